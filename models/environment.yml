@@ -1,0 +1,20 @@
+# Optional: only the scripts in models/ and bench/ need it.
+name: ingot-models
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  # Both come from conda-forge: pip would fetch the CUDA builds to satisfy timm.
+  - pytorch=2.13=cpu*
+  - torchvision=0.28=cpu*
+  - numpy=2.4
+  - pillow
+  - pip
+  - pip:
+      - onnx==1.22.0
+      - onnxruntime==1.32.0
+      - onnxscript==0.7.2
+      - py-cpuinfo==9.0.0
+      - timm==1.0.32
+      - transformers==5.27.1
