@@ -27,31 +27,23 @@ TORCHSCRIPT_OPSET = 17
 TOLERANCE = 1e-3
 
 
-def export_with_torchscript(recipe: Recipe, path: Path) -> None:
+def export(recipe: Recipe, path: Path, *, dynamo: bool) -> None:
+    options: dict[str, object]
+    if dynamo:
+        # The outer tuple has one entry, for the module's `*inputs`.
+        options = {"dynamic_shapes": (tuple(recipe.inputs.values()),), "external_data": False}
+    else:
+        axes = recipe.inputs | recipe.outputs
+        options = {"dynamic_axes": axes, "opset_version": TORCHSCRIPT_OPSET}
     torch.onnx.export(
         recipe.module,
         tuple(recipe.samples[0].values()),
         path,
         input_names=list(recipe.inputs),
         output_names=list(recipe.outputs),
-        dynamic_axes=recipe.inputs | recipe.outputs,
-        opset_version=TORCHSCRIPT_OPSET,
-        dynamo=False,
-    )
-
-
-def export_with_dynamo(recipe: Recipe, path: Path) -> None:
-    torch.onnx.export(
-        recipe.module,
-        tuple(recipe.samples[0].values()),
-        path,
-        input_names=list(recipe.inputs),
-        output_names=list(recipe.outputs),
-        # One entry, for the module's `*inputs`.
-        dynamic_shapes=(tuple(recipe.inputs.values()),),
-        external_data=False,
-        dynamo=True,
+        dynamo=dynamo,
         verbose=False,
+        **options,
     )
 
 
@@ -93,8 +85,7 @@ def build(name: str, folder: Path) -> None:
         return
     recipe = RECIPES[name.removesuffix(DYNAMO_SUFFIX)]()
     recipe.module.eval()
-    export = export_with_dynamo if name.endswith(DYNAMO_SUFFIX) else export_with_torchscript
-    export(recipe, folder / "model.onnx")
+    export(recipe, folder / "model.onnx", dynamo=name.endswith(DYNAMO_SUFFIX))
     store_samples(recipe.samples, folder)
     check_against_pytorch(recipe, folder)
 
