@@ -1,0 +1,63 @@
+# Each target works alone on a fresh clone. Without make: `cmake --preset release` in any
+# environment that has the libraries of environment.yml.
+
+CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
+JOBS ?= $(shell nproc)
+CMAKE_ARGS ?=
+
+ENVIRONMENTS := $(or $(realpath .env),$(CURDIR)/.env)
+BUILD_ENV := $(ENVIRONMENTS)/build
+LINT_ENV := $(ENVIRONMENTS)/lint
+BUILD := build/release
+
+# An environment is made again when its file's content changes.
+stamp = .env/$(1)/.ready-$(firstword $(shell cksum $(2)))
+BUILD_READY := $(call stamp,build,environment.yml)
+LINT_READY := $(call stamp,lint,cmake/lint-environment.yml)
+
+export PATH := $(BUILD_ENV)/bin:$(PATH)
+export CCACHE_BASEDIR := $(CURDIR)
+
+define create_environment
+	@test -n "$(CONDA)" || { echo "Ingot's build needs micromamba, mamba or conda: see https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html" >&2; exit 1; }
+	rm -rf "$(1)"
+	"$(CONDA)" env create --yes --quiet --prefix "$(1)" --file $(2)
+	touch $@
+endef
+
+.PHONY: build configure test demo lint format clean
+
+# TARGET=name builds one CMake target.
+build: configure
+	cmake --build --preset release --parallel $(JOBS) $(if $(TARGET),--target $(TARGET))
+
+configure: $(BUILD_READY)
+	CONDA_PREFIX="$(BUILD_ENV)" CXX="$(BUILD_ENV)/bin/c++" cmake --preset release --log-level=WARNING $(CMAKE_ARGS)
+
+test: build
+	ctest --preset release --parallel $(JOBS)
+
+demo: $(BUILD_READY)
+	$(MAKE) build TARGET=ingot
+	python models/demo.py $(BUILD)/bin/ingot build/demo
+
+# FILES="a.cpp b.cpp" limits clang-tidy to these.
+lint: configure $(LINT_READY)
+	ruff format --check .
+	ruff check .
+	mypy
+	cmake --build --preset release --target ingot_generated
+	python cmake/lint_cpp.py --clang "$(LINT_ENV)/bin" --build $(BUILD) --jobs $(JOBS) $(FILES)
+
+format: $(BUILD_READY) $(LINT_READY)
+	ruff format .
+	python cmake/lint_cpp.py --clang "$(LINT_ENV)/bin" --reformat
+
+clean:
+	rm -rf build
+
+$(BUILD_READY):
+	$(call create_environment,$(BUILD_ENV),environment.yml)
+
+$(LINT_READY):
+	$(call create_environment,$(LINT_ENV),cmake/lint-environment.yml)

@@ -1,0 +1,32 @@
+# How a folder becomes a target.
+
+find_program(INGOT_CCACHE ccache)
+if(INGOT_CCACHE AND PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${INGOT_CCACHE})
+endif()
+
+# Whatever has to be generated before the sources can be parsed.
+add_custom_target(ingot_generated)
+
+function(ingot_configure_target target)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wnon-virtual-dtor
+                                           -Wno-missing-field-initializers)
+endfunction()
+
+# A static library of every source file in and below the current folder.
+function(ingot_add_library target)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(${target} STATIC ${sources})
+  ingot_configure_target(${target})
+endfunction()
+
+# For a library that ships no CMake package: makes the target `ingot_external::<name>`.
+function(ingot_find_library name header)
+  find_path(INGOT_${name}_INCLUDE_DIR ${header} REQUIRED)
+  find_library(INGOT_${name}_LIBRARY ${name} REQUIRED)
+  add_library(ingot_external::${name} UNKNOWN IMPORTED)
+  set_target_properties(ingot_external::${name} PROPERTIES
+    IMPORTED_LOCATION ${INGOT_${name}_LIBRARY}
+    INTERFACE_INCLUDE_DIRECTORIES ${INGOT_${name}_INCLUDE_DIR})
+endfunction()

@@ -1,0 +1,32 @@
+# Everything that builds and tests Ingot. `make` creates it under .env/build.
+name: ingot
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cxx-compiler=2.0
+  - gxx=15
+  - cmake=4
+  - ninja=1
+  - ccache=4
+  - onednn=3.13
+  - libonnx=1.22
+  - libprotobuf=7.35
+  - flatbuffers=25
+  - libhwy=1.4
+  - xxhash=0.8
+  - cli11=2
+  - nlohmann_json=3.12
+  - indicators=2.3
+  - libjpeg-turbo=3
+  - libpng=1.6
+  - libzip=1
+  - gtest=1.18
+  # The Python tests and linters. The onnx package also carries ONNX's test cases.
+  - python=3.11
+  - onnx=1.22
+  - numpy=2
+  - pillow=12
+  - pytest=9
+  - ruff=0.16
+  - mypy=2.3
