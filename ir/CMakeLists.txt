@@ -1,0 +1,3 @@
+ingot_add_library(ingot_ir)
+# Folded constants must not depend on whether the target has fused multiply-add.
+target_compile_options(ingot_ir PRIVATE -ffp-contract=off)

@@ -1,0 +1,100 @@
+#include "ir/files.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <system_error>
+
+#include "ir/error.h"
+
+namespace ingot {
+namespace {
+
+[[noreturn]] void fail(std::string_view action, const std::filesystem::path& path,
+                       const std::string& cause) {
+  raise_error(ErrorKind::File, formatted("cannot {} {}: {}", action, quote(path.string()), cause));
+}
+
+std::string last_failure() { return std::generic_category().message(errno); }
+
+/// Closes the file when it goes out of scope.
+class OpenFile {
+ public:
+  explicit OpenFile(int descriptor) : descriptor_(descriptor) {}
+  OpenFile(const OpenFile&) = delete;
+  OpenFile& operator=(const OpenFile&) = delete;
+  ~OpenFile() {
+    if (descriptor_ >= 0) ::close(descriptor_);
+  }
+  int descriptor() const { return descriptor_; }
+
+ private:
+  int descriptor_;
+};
+
+}  // namespace
+
+SharedBytes map_file(const std::filesystem::path& path) {
+  // Without O_NONBLOCK, opening a named pipe would wait for a writer.
+  const OpenFile file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  struct stat status{};
+  if (file.descriptor() < 0 || ::fstat(file.descriptor(), &status) != 0) {
+    fail("read", path, last_failure());
+  }
+  if (S_ISDIR(status.st_mode)) fail("read", path, "it is a folder");
+  if (!S_ISREG(status.st_mode)) fail("read", path, "it is not a regular file");
+  const auto size = static_cast<std::size_t>(status.st_size);
+  if (size == 0) return {};
+  void* address = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.descriptor(), 0);
+  if (address == MAP_FAILED) fail("read", path, last_failure());
+  return {{static_cast<const std::byte*>(address), size},
+          std::shared_ptr<void>(address, [size](void* mapping) { ::munmap(mapping, size); })};
+}
+
+AtomicFile::AtomicFile(std::filesystem::path target) : target_(std::move(target)) {
+  std::error_code ignored;
+  const std::filesystem::file_status status = std::filesystem::status(target_, ignored);
+  if (std::filesystem::exists(status) && !std::filesystem::is_regular_file(status)) {
+    fail("write", target_, "it exists and is not a regular file");
+  }
+  static std::atomic<unsigned> next_number;
+  constexpr mode_t kReadAndWrite = 0666;
+  while (descriptor_ < 0) {
+    temporary_ = target_.parent_path() / formatted(".ingot-{}-{}.tmp", ::getpid(), next_number++);
+    descriptor_ =
+        ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kReadAndWrite);
+    if (descriptor_ < 0 && errno != EEXIST) fail("write", target_, last_failure());
+  }
+}
+
+AtomicFile::~AtomicFile() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+}
+
+void AtomicFile::write(std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) fail("write", target_, last_failure());
+    if (written > 0) bytes = bytes.subspan(written);
+  }
+}
+
+void AtomicFile::commit() {
+  if (::fsync(descriptor_) != 0 || ::rename(temporary_.c_str(), target_.c_str()) != 0) {
+    fail("write", target_, last_failure());
+  }
+  temporary_.clear();
+}
+
+void write_file(const std::filesystem::path& path, std::string_view content) {
+  AtomicFile file(path);
+  file.write(content);
+  file.commit();
+}
+
+}  // namespace ingot

@@ -1,0 +1,11 @@
+#include "ir/ops/families.h"
+#include "ir/ops/normalization/softmax.h"
+#include "ir/registry.h"
+
+namespace ingot {
+
+void add_normalization_operators(Registry& registry) {
+  registry.add<Softmax, LogSoftmax, Hardmax>();
+}
+
+}  // namespace ingot

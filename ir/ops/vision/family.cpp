@@ -1,0 +1,7 @@
+#include "ir/ops/families.h"
+
+namespace ingot {
+
+void add_vision_operators(Registry& /*registry*/) {}
+
+}  // namespace ingot

@@ -1,0 +1,31 @@
+find_package(GTest CONFIG REQUIRED)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
+
+if(NOT INGOT_ONNX_CASES)
+  execute_process(
+    COMMAND ${Python_EXECUTABLE} -c "import onnx; print(onnx.__path__[0], end='')"
+    OUTPUT_VARIABLE onnx_package COMMAND_ERROR_IS_FATAL ANY)
+  set(INGOT_ONNX_CASES ${onnx_package}/backend/test/data CACHE PATH "ONNX's own test cases")
+endif()
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(ingot_test_support STATIC ${support_sources})
+ingot_configure_target(ingot_test_support)
+# Test code runs once, so its compile time is what counts.
+target_compile_options(ingot_test_support PUBLIC -O0)
+target_link_libraries(ingot_test_support PUBLIC ingot_ir GTest::gtest_main)
+set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
+  "INGOT_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";INGOT_ONNX_CASES=\"${INGOT_ONNX_CASES}\";INGOT_TEST_DATA=\"${INGOT_TEST_DATA}\"")
+
+# The program `<folder>_test`, from the sources in that folder and the given libraries.
+function(ingot_add_test folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${folder}_test ${sources})
+  ingot_configure_target(${folder}_test)
+  set_target_properties(${folder}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_link_libraries(${folder}_test PRIVATE ingot_test_support ${ARGN})
+  add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
+endfunction()
+
+ingot_add_test(ir)
+ingot_add_test(conformance ingot_importer)
