@@ -1,0 +1,99 @@
+#include "importer/onnx/importer.h"
+
+#include <utility>
+
+#include "importer/onnx/graph_import.h"
+#include "importer/onnx/protos.h"
+
+namespace ingot {
+namespace {
+
+onnx::ModelProto parse_model(const SharedBytes& file) {
+  require(!file.bytes.empty(), "the file is empty");
+  onnx::ModelProto proto;
+  require(parse(file, proto) && proto.has_graph(),
+          "it is not an ONNX model, or it is truncated or damaged");
+  return proto;
+}
+
+void import_input(const onnx::ValueInfoProto& proto, std::optional<Tensor> default_value,
+                  Scope& scope, ModelContext& context) {
+  std::vector<std::string> labels;
+  Type type = default_value && !proto.has_type() ? Type::of(*default_value)
+                                                 : read_type(proto.type(), &labels);
+  if (default_value && !type.admits(*default_value)) {
+    context.note(formatted("the input {} is declared as {}, but its initializer is {}",
+                           quote(proto.name()), type, *default_value));
+    type = Type::of(*default_value);
+    labels.clear();
+  }
+  // The items of a sequence need not agree in their dynamic sizes.
+  if (type.shape && !type.is_sequence) {
+    for (std::size_t axis = 0; axis < type.shape->size(); ++axis) {
+      Dim& dim = (*type.shape)[axis];
+      if (dim.is_unknown()) dim = input_symbol(proto.name(), axis);
+    }
+  }
+  context.tensor_names.insert(proto.name());
+  scope.define(proto.name(), scope.graph().add_input(proto.name(), std::move(type),
+                                                     std::move(default_value), std::move(labels)));
+}
+
+Graph import_main_graph(onnx::GraphProto& proto, const Site& site) {
+  Graph graph;
+  Scope scope(graph);
+  const auto initializers = take_initializers(proto, site.model);
+  const std::map<std::string, Tensor> by_name(initializers.begin(), initializers.end());
+  require(by_name.size() == initializers.size(), "two initializers have the same name");
+  for (const onnx::ValueInfoProto& input : proto.input()) {
+    const auto initializer = by_name.find(input.name());
+    std::optional<Tensor> default_value;
+    if (initializer != by_name.end()) default_value = initializer->second;
+    with_context([&] { return "input " + quote(input.name()); },
+                 [&] { import_input(input, default_value, scope, site.model); });
+  }
+  for (const auto& [name, tensor] : initializers) {
+    if (!scope.defines(name)) scope.define(name, graph.add_constant(tensor, name));
+  }
+  import_nodes(*proto.mutable_node(), scope, site);
+  require(proto.output_size() > 0, "the model has no outputs");
+  import_outputs(proto, scope);
+  return graph;
+}
+
+Model import_model(onnx::ModelProto proto, ModelContext& context) {
+  for (const onnx::FunctionProto& function : proto.functions()) {
+    context.functions[function_key(function.domain(), function.name(), function.overload())] =
+        &function;
+  }
+  Site site{context};
+  read_opsets(proto.opset_import(), site.opsets);
+  if (proto.opset_import().empty()) {
+    // The list follows the graph in the file, so a truncated file can lack just this.
+    constexpr std::int64_t kFirstVersionWithOpsets = 3;
+    require(proto.ir_version() < kFirstVersionWithOpsets,
+            "it names no opset, so it is truncated or damaged");
+    context.note("the model names no opset; opset 1 is assumed");
+  }
+  Model model{import_main_graph(*proto.mutable_graph(), site)};
+  for (const auto& entry : proto.metadata_props()) {
+    if (!entry.key().starts_with("ingot.")) model.metadata[entry.key()] = entry.value();
+  }
+  if (site.opsets.contains(""))
+    model.metadata["ingot.source_opset"] = std::to_string(site.opsets[""]);
+  return model;
+}
+
+}  // namespace
+
+Model import_onnx(const std::filesystem::path& path, const ImportOptions& options) {
+  SharedBytes file = map_file(path);
+  ModelContext context{options, path.parent_path()};
+  return with_context([&] { return printable(path.string()); },
+                      [&] {
+                        onnx::ModelProto proto = parse_model(std::exchange(file, {}));
+                        return import_model(std::move(proto), context);
+                      });
+}
+
+}  // namespace ingot

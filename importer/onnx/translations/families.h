@@ -1,0 +1,21 @@
+// The translations for each folder of ir/ops/.
+#pragma once
+
+#include "importer/onnx/translation.h"
+
+namespace ingot {
+
+Translations control_translations();
+Translations convolution_translations();
+Translations elementwise_translations();
+Translations indexing_translations();
+Translations linear_translations();
+Translations normalization_translations();
+Translations quantization_translations();
+Translations recurrent_translations();
+Translations reduction_translations();
+Translations shape_translations();
+Translations signal_translations();
+Translations vision_translations();
+
+}  // namespace ingot

@@ -1,0 +1,7 @@
+#include "importer/onnx/translations/families.h"
+
+namespace ingot {
+
+Translations normalization_translations() { return {}; }
+
+}  // namespace ingot
