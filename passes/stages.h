@@ -1,0 +1,42 @@
+// The stages of compilation. Each is a list of named passes, and none consults the host CPU.
+//
+//   specialize -> simplify -> quantize (optional) -> fuse
+#pragma once
+
+#include <set>
+
+#include "ir/graph.h"
+
+namespace ingot {
+
+struct PassOptions {
+  /// Names of passes to skip.
+  std::set<std::string, std::less<>> disabled;
+};
+
+struct PassDescription {
+  std::string_view stage;
+  std::string_view name;
+  std::string_view summary;
+};
+
+/// Every pass that can be switched off, in the order in which they first run.
+std::vector<PassDescription> describe_passes();
+
+/// What one pass did, over all of its runs.
+struct PassRecord {
+  std::string name;
+  std::size_t changes = 0;
+  /// Why rewrites whose pattern matched did not apply, as "node: reason".
+  std::set<std::string> declined;
+};
+
+using PassLog = std::vector<PassRecord>;
+
+/// Leaves standard ONNX operators. Raises Invalid if `options` names a pass that does not exist.
+PassLog simplify(Graph& graph, const PassOptions& options = {});
+
+/// Makes Ingot's own nodes, in channels-last layout, and in int8 where the graph is quantized.
+PassLog fuse(Graph& graph, const PassOptions& options = {});
+
+}  // namespace ingot

@@ -1,0 +1,9 @@
+find_package(dnnl 3.13 CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+ingot_add_library(ingot_runtime)
+target_link_libraries(ingot_runtime PUBLIC ingot_ir PRIVATE DNNL::dnnl hwy::hwy OpenMP::OpenMP_CXX)
+# Vector kernels are compiled for SSE2, AVX2 and AVX-512; the targets between them gain little.
+target_compile_definitions(ingot_runtime PRIVATE
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")

@@ -1,0 +1,78 @@
+// Running a model. A Program is immutable and shared; a Session belongs to one thread at a time.
+#pragma once
+
+#include <chrono>
+
+#include "ir/graph.h"
+
+namespace ingot {
+
+class Executor;
+class WeightCache;
+
+/// A model, and the packed weights that all of its sessions share.
+class Program {
+ public:
+  explicit Program(Model model);
+  ~Program();
+
+  const Model& model() const { return model_; }
+  const Graph& graph() const { return model_.graph; }
+
+ private:
+  friend class Session;
+
+  Model model_;
+  std::unique_ptr<WeightCache> weights_;
+};
+
+enum class KernelChoice {
+  Fastest,
+  /// oneDNN and the reference kernels, but none of Ingot's own fast ones.
+  LibraryOnly,
+  ReferenceOnly,
+};
+
+struct SessionOptions {
+  /// 0 means one for each CPU that this process may use.
+  int threads = 0;
+  KernelChoice kernels = KernelChoice::Fastest;
+};
+
+/// Hears of each node, in subgraphs too, right after it ran. The data is valid only during the
+/// call. A node that was computed ahead of the run is reported with no time.
+using RunObserver = std::function<void(const Node& node, std::span<Datum* const> outputs,
+                                       std::chrono::nanoseconds time)>;
+
+/// Plans for each new set of input shapes, and keeps the most recent plans.
+class Session {
+ public:
+  explicit Session(std::shared_ptr<const Program> program, SessionOptions options = {});
+  Session(Session&& other) noexcept;
+  Session& operator=(Session&& other) noexcept;
+  ~Session();
+
+  const Program& program() const { return *program_; }
+  int threads() const { return options_.threads; }
+
+  /// The outputs, in the graph's order; they share no memory with the feed or the session. Raises
+  /// Invalid for an input that is missing, unknown, or of the wrong type or shape.
+  std::vector<Datum> run(const Feed& feed, const RunObserver& observer = {});
+
+  /// Plans for this feed without running.
+  void prepare(const Feed& feed);
+
+  /// The kernel of each node in the latest plan: "onednn:...", "vector:...", "reference", "view" or
+  /// "constant". A node whose shapes depend on data, or that is in a subgraph, appears once it ran.
+  std::map<const Node*, std::string> kernels() const;
+
+  /// The memory that the session holds for intermediate values.
+  std::size_t arena_bytes() const;
+
+ private:
+  std::shared_ptr<const Program> program_;
+  SessionOptions options_;
+  std::unique_ptr<Executor> executor_;
+};
+
+}  // namespace ingot
