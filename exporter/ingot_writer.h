@@ -1,0 +1,18 @@
+// Graph to .ingot file. The same model always gives the same bytes.
+//
+// Equal constants are stored once, and constants that nothing reads are left out. A dimension of
+// an input is stored as a number, an `input_symbol` or unknown.
+#pragma once
+
+#include "ir/files.h"
+#include "ir/graph.h"
+
+namespace ingot {
+
+/// The file appears whole or not at all, and the weights are not copied on their way there.
+void write_ingot(const Model& model, const std::filesystem::path& path);
+
+/// The bytes of that file, aligned so that `load_ingot` uses them in place.
+SharedBytes to_ingot_bytes(const Model& model);
+
+}  // namespace ingot

@@ -1,0 +1,64 @@
+// What `--data PATH` names, as feeds for one graph. docs/data.md lists the forms.
+#pragma once
+
+#include <filesystem>
+#include <set>
+
+#include "importer/samples/image_recipe.h"
+#include "ir/graph.h"
+
+namespace ingot {
+
+struct SampleOptions {
+  ImageRecipe images;
+  /// Where the batch is free, a longer array is taken this many rows at a time. 0 keeps it whole.
+  std::int64_t max_rows = 0;
+  /// Inputs that the data may leave out although they have no default, such as fed-back state.
+  std::set<std::string, std::less<>> optional_inputs;
+  /// Inputs that the model once had and has now frozen. Data for one is an error, whereas other
+  /// arrays that match no input are ignored with a note.
+  std::set<std::string, std::less<>> frozen_inputs;
+  Notes notes;
+};
+
+/// The inputs of one run, in the types and shapes that the graph takes.
+struct Sample {
+  /// For messages, as in "cats/1.jpg", "test_data_set_0" or "x.npy[8:16]".
+  std::string name;
+  Feed feed;
+  /// The size of the first axis, if all that is fed shares it, and otherwise 1.
+  std::int64_t rows = 1;
+};
+
+/// Reads a file only when one of its samples is asked for, and keeps one at a time. An error names
+/// the file. Not for use by two threads at once.
+class SampleSource {
+ public:
+  /// Raises Invalid if the path holds no samples. Keeps no reference to the graph.
+  SampleSource(const std::filesystem::path& path, const Graph& graph, SampleOptions options = {});
+  SampleSource(SampleSource&& other) noexcept;
+  SampleSource& operator=(SampleSource&& other) noexcept;
+  ~SampleSource();
+
+  /// At least 1.
+  std::size_t size() const;
+
+  /// In any order, though ascending is the fastest.
+  Sample read(std::size_t index) const;
+
+  /// Whether the samples are pictures, so that the recipe applies.
+  bool holds_images() const;
+
+  /// For each row of each sample in turn, the path of its file below PATH. See `read_labels`.
+  std::vector<std::string> row_files() const;
+
+  /// The `output_K.pb` files beside a sample's `input_K.pb`, one for each of the graph's outputs
+  /// and nothing where there is no file. Raises Invalid if the sample has none at all.
+  std::vector<std::optional<Datum>> expected_outputs(std::size_t index) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace ingot

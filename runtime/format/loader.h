@@ -1,0 +1,21 @@
+// .ingot file to graph. docs/file-format.md describes the format.
+//
+// Loading checks every byte against the checksums, and rebuilds the graph node by node, so that
+// each operator checks its inputs as it does on import. Constants point into the file's bytes.
+#pragma once
+
+#include "ir/files.h"
+#include "ir/graph.h"
+#include "ir/registry.h"
+
+namespace ingot {
+
+/// Maps the file, which must not be overwritten in place while any of its tensors lives. Every
+/// error names the file.
+Model load_ingot(const std::filesystem::path& path, const Registry& registry = Registry::builtin());
+
+/// Uses the bytes in place if they have an owner and start at kTensorAlignment, and otherwise
+/// copies them.
+Model load_ingot(const SharedBytes& file, const Registry& registry = Registry::builtin());
+
+}  // namespace ingot

@@ -1,0 +1,14 @@
+// Loads custom operators from a shared library. runtime/include/ingot/plugin.h is its interface.
+#pragma once
+
+#include <filesystem>
+
+#include "ir/registry.h"
+
+namespace ingot {
+
+/// Adds the library's operators to the registry, or none if that raises an error. The library
+/// stays loaded while any of them lives. Loading runs its code, so it must be trusted.
+void load_plugin(const std::filesystem::path& path, Registry& registry);
+
+}  // namespace ingot
