@@ -1,4 +1,5 @@
 #include "ir/ops/families.h"
+#include "ir/ops/normalization/batch_normalization.h"
 #include "ir/ops/normalization/softmax.h"
 #include "ir/registry.h"
 
@@ -6,6 +7,7 @@ namespace ingot {
 
 void add_normalization_operators(Registry& registry) {
   registry.add<Softmax, LogSoftmax, Hardmax>();
+  registry.add<BatchNormalization>();
 }
 
 }  // namespace ingot
