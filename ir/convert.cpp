@@ -5,6 +5,8 @@
 #include <limits>
 
 #include "ir/dispatch.h"
+#include "ir/half_floats.h"
+#include "ir/tiny_types.h"
 
 namespace ingot {
 namespace {
@@ -26,59 +28,62 @@ To convert_value(From value) {
   }
 }
 
-std::uint16_t encode_bfloat16(float value) {
-  const auto bits = std::bit_cast<std::uint32_t>(value);
-  if (std::isnan(value)) return (bits >> 16U) | 0x40U;
-  return (bits + 0x7fffU + ((bits >> 16U) & 1U)) >> 16U;
+void convert_plain(const Tensor& source, Tensor& target) {
+  dispatch_numbers<bool>(source.type(), [&]<class From>() {
+    dispatch_numbers<bool>(target.type(), [&]<class To>() {
+      const std::span<const From> in = source.values<From>();
+      const std::span<To> out = target.mutable_values<To>();
+      for (std::size_t i = 0; i < in.size(); ++i) out[i] = convert_value<To>(in[i]);
+    });
+  });
 }
 
-float decode_bfloat16(std::uint16_t bits) {
-  return std::bit_cast<float>(static_cast<std::uint32_t>(bits) << 16U);
+/// Where f32 cannot hold the value, takes the neighbour whose last bit is set. Rounding that to a
+/// narrower float gives what rounding the value itself would.
+float round_to_odd(double value) {
+  const auto nearest = static_cast<float>(value);
+  if (nearest == value || std::isnan(value)) return nearest;
+  const bool rounded_away = std::abs(nearest) > std::abs(value);
+  return std::bit_cast<float>((std::bit_cast<std::uint32_t>(nearest) - (rounded_away ? 1 : 0)) |
+                              1U);
 }
 
-void decode_half(const Tensor& source, Tensor& target) {
-  const std::span<float> out = target.mutable_values<float>();
-  if (source.type() == ElementType::BF16) {
-    std::ranges::transform(source.bits<std::uint16_t>(), out.begin(), decode_bfloat16);
-  } else {
-    std::ranges::copy(source.bits<_Float16>(), out.begin());
-  }
-}
-
-void encode_half(const Tensor& source, Tensor& target) {
-  if (target.type() == ElementType::BF16) {
-    const Tensor floats = convert(source, ElementType::F32);
-    std::ranges::transform(floats.values<float>(), target.mutable_bits<std::uint16_t>().begin(),
-                           encode_bfloat16);
-    return;
+/// The f32 values from which half floats are encoded.
+Tensor floats_for_narrowing(const Tensor& source) {
+  if (byte_width(source.type()) < 4 || source.type() == ElementType::F32) {
+    return convert(source, ElementType::F32);
   }
   const Tensor doubles = convert(source, ElementType::F64);
-  std::ranges::transform(doubles.values<double>(), target.mutable_bits<_Float16>().begin(),
-                         [](double value) { return static_cast<_Float16>(value); });
+  Tensor floats = Tensor::uninitialized(ElementType::F32, source.shape());
+  std::ranges::transform(doubles.values<double>(), floats.mutable_values<float>().begin(),
+                         round_to_odd);
+  return floats;
 }
 
 }  // namespace
 
 void convert_into(const Tensor& source, Tensor& target) {
   require(source.size() == target.size(), "cannot convert {} to {}", source, target);
-  if (source.type() == target.type()) {
+  const ElementType from = source.type();
+  const ElementType to = target.type();
+  if (from == to) {
     target.copy_from(source);
-  } else if (kHalfFloats.contains(source.type())) {
-    if (target.type() == ElementType::F32) {
-      decode_half(source, target);
-    } else {
-      convert_into(convert(source, ElementType::F32), target);
-    }
-  } else if (kHalfFloats.contains(target.type())) {
-    encode_half(source, target);
+  } else if (kTinyIntegers.contains(from)) {
+    convert_into(Tensor::wrap(ElementType::I8, source.shape(), source.data()), target);
+  } else if ((kHalfFloats | kTinyFloats).contains(from) && to != ElementType::F32) {
+    convert_into(convert(source, ElementType::F32), target);
+  } else if (kHalfFloats.contains(from)) {
+    decode_half_floats(source, target);
+  } else if (kTinyFloats.contains(from)) {
+    decode_tiny_floats(source, target);
+  } else if (kHalfFloats.contains(to)) {
+    encode_half_floats(floats_for_narrowing(source), target);
+  } else if (kTinyFloats.contains(to)) {
+    encode_tiny_floats(convert(source, ElementType::F64), target, {});
+  } else if (kTinyIntegers.contains(to)) {
+    encode_tiny_integers(convert(source, ElementType::I8), target);
   } else {
-    dispatch_numbers<bool>(source.type(), [&]<class From>() {
-      dispatch_numbers<bool>(target.type(), [&]<class To>() {
-        const std::span<const From> in = source.values<From>();
-        const std::span<To> out = target.mutable_values<To>();
-        for (std::size_t i = 0; i < in.size(); ++i) out[i] = convert_value<To>(in[i]);
-      });
-    });
+    convert_plain(source, target);
   }
 }
 
