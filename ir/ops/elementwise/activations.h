@@ -1,0 +1,200 @@
+// Activation functions. Those with an `activation` member can be fused into their producer.
+#pragma once
+
+#include "ir/ops/elementwise/unary.h"
+
+namespace ingot {
+
+void evaluate_activation(const Activation& function, Inputs in, Outputs out);
+
+/// Only f32 nodes are fused.
+inline std::optional<Activation> if_f32(const Activation& function, const Operands& in) {
+  return in.element(0) == ElementType::F32 ? std::optional(function) : std::nullopt;
+}
+
+/// The activations without attributes.
+template <Activation::Kind Kind>
+struct FixedActivation {
+  static constexpr std::string_view kName = names_of(Kind)[static_cast<std::size_t>(Kind)];
+  static constexpr Signature kSignature =
+      unary_signature(Kind == Activation::Kind::Relu ? kNumbers : kFloats);
+
+  Types infer(const Operands& in) const { return {in.like(0)}; }
+  void evaluate(Inputs in, Outputs out) const { evaluate_activation(function(), in, out); }
+  std::optional<Activation> activation(const Operands& in) const { return if_f32(function(), in); }
+  Activation function() const {
+    if (Kind == Activation::Kind::HardSwish) return {Kind, 1.0F / 6, 0.5F};
+    return {Kind};
+  }
+};
+
+using Relu = FixedActivation<Activation::Kind::Relu>;
+using Sigmoid = FixedActivation<Activation::Kind::Sigmoid>;
+using Tanh = FixedActivation<Activation::Kind::Tanh>;
+using HardSwish = FixedActivation<Activation::Kind::HardSwish>;
+using Mish = FixedActivation<Activation::Kind::Mish>;
+
+/// Its inputs are the data, `min` and `max`. Where the bounds cross, every value becomes `max`.
+struct Clip {
+  static constexpr std::string_view kName = "Clip";
+  static constexpr Signature kSignature{
+      .inputs = {1, 3}, .types = kNumbers, .traits = Trait::Elementwise | Trait::AnyRank};
+
+  Types infer(const Operands& in) const;
+  void evaluate(Inputs in, Outputs out) const;
+  std::optional<Activation> activation(const Operands& in) const;
+};
+
+struct LeakyRelu {
+  static constexpr std::string_view kName = "LeakyRelu";
+  static constexpr Signature kSignature = unary_signature(kFloats);
+
+  float alpha = 0.01F;
+
+  static void fields(auto& self, auto& visit) { visit("alpha", self.alpha); }
+  Types infer(const Operands& in) const { return {in.like(0)}; }
+  void evaluate(Inputs in, Outputs out) const { evaluate_activation(function(), in, out); }
+  std::optional<Activation> activation(const Operands& in) const { return if_f32(function(), in); }
+  Activation function() const { return {Activation::Kind::LeakyRelu, alpha}; }
+};
+
+struct Elu {
+  static constexpr std::string_view kName = "Elu";
+  static constexpr Signature kSignature = unary_signature(kFloats);
+
+  float alpha = 1;
+
+  static void fields(auto& self, auto& visit) { visit("alpha", self.alpha); }
+  Types infer(const Operands& in) const { return {in.like(0)}; }
+  void evaluate(Inputs in, Outputs out) const { evaluate_activation(function(), in, out); }
+  std::optional<Activation> activation(const Operands& in) const { return if_f32(function(), in); }
+  Activation function() const { return {Activation::Kind::Elu, alpha}; }
+};
+
+struct HardSigmoid {
+  static constexpr std::string_view kName = "HardSigmoid";
+  static constexpr Signature kSignature = unary_signature(kFloats);
+
+  float alpha = 0.2F;
+  float beta = 0.5F;
+
+  static void fields(auto& self, auto& visit) {
+    visit("alpha", self.alpha);
+    visit("beta", self.beta);
+  }
+  Types infer(const Operands& in) const { return {in.like(0)}; }
+  void evaluate(Inputs in, Outputs out) const { evaluate_activation(function(), in, out); }
+  std::optional<Activation> activation(const Operands& in) const { return if_f32(function(), in); }
+  Activation function() const { return {Activation::Kind::HardSigmoid, alpha, beta}; }
+};
+
+struct Swish {
+  static constexpr std::string_view kName = "Swish";
+  static constexpr Signature kSignature = unary_signature(kFloats);
+
+  float alpha = 1;
+
+  static void fields(auto& self, auto& visit) { visit("alpha", self.alpha); }
+  Types infer(const Operands& in) const { return {in.like(0)}; }
+  void evaluate(Inputs in, Outputs out) const { evaluate_activation(function(), in, out); }
+  std::optional<Activation> activation(const Operands& in) const { return if_f32(function(), in); }
+  Activation function() const { return {Activation::Kind::Swish, alpha}; }
+};
+
+enum class GeluApproximation { None, Tanh };
+
+constexpr auto names_of(GeluApproximation /*approximation*/) {
+  return std::to_array<std::string_view>({"none", "tanh"});
+}
+
+struct Gelu {
+  static constexpr std::string_view kName = "Gelu";
+  static constexpr Signature kSignature = unary_signature(kFloats);
+
+  GeluApproximation approximate = GeluApproximation::None;
+
+  static void fields(auto& self, auto& visit) { visit("approximate", self.approximate); }
+  Types infer(const Operands& in) const { return {in.like(0)}; }
+  void evaluate(Inputs in, Outputs out) const { evaluate_activation(function(), in, out); }
+  std::optional<Activation> activation(const Operands& in) const { return if_f32(function(), in); }
+  Activation function() const {
+    return {approximate == GeluApproximation::Tanh ? Activation::Kind::GeluTanh
+                                                   : Activation::Kind::Gelu};
+  }
+};
+
+/// gamma * Elu(x).
+struct Selu {
+  static constexpr std::string_view kName = "Selu";
+  static constexpr Signature kSignature = unary_signature(kFloats);
+
+  float alpha = 1.67326319F;
+  float gamma = 1.05070102F;
+
+  static void fields(auto& self, auto& visit) {
+    visit("alpha", self.alpha);
+    visit("gamma", self.gamma);
+  }
+  Types infer(const Operands& in) const { return {in.like(0)}; }
+  void evaluate(Inputs in, Outputs out) const;
+};
+
+/// alpha * (exp(x / alpha) - 1) below zero.
+struct Celu {
+  static constexpr std::string_view kName = "Celu";
+  static constexpr Signature kSignature = unary_signature(kFloats);
+
+  float alpha = 1;
+
+  static void fields(auto& self, auto& visit) { visit("alpha", self.alpha); }
+  Types infer(const Operands& in) const { return {in.like(0)}; }
+  void evaluate(Inputs in, Outputs out) const;
+};
+
+/// log(1 + exp(x)).
+struct Softplus {
+  static constexpr std::string_view kName = "Softplus";
+  static constexpr Signature kSignature = unary_signature(kFloats);
+
+  Types infer(const Operands& in) const { return {in.like(0)}; }
+  void evaluate(Inputs in, Outputs out) const;
+};
+
+/// x / (1 + |x|).
+struct Softsign {
+  static constexpr std::string_view kName = "Softsign";
+  static constexpr Signature kSignature = unary_signature(kFloats);
+
+  Types infer(const Operands& in) const { return {in.like(0)}; }
+  void evaluate(Inputs in, Outputs out) const;
+};
+
+/// Zero up to and including alpha, and x above.
+struct ThresholdedRelu {
+  static constexpr std::string_view kName = "ThresholdedRelu";
+  static constexpr Signature kSignature = unary_signature(kFloats);
+
+  float alpha = 1;
+
+  static void fields(auto& self, auto& visit) { visit("alpha", self.alpha); }
+  Types infer(const Operands& in) const { return {in.like(0)}; }
+  void evaluate(Inputs in, Outputs out) const;
+};
+
+/// Zero within [-lambd, lambd]. Other values move towards zero by `bias`.
+struct Shrink {
+  static constexpr std::string_view kName = "Shrink";
+  static constexpr Signature kSignature = unary_signature(kNumbers);
+
+  float bias = 0;
+  float lambd = 0.5F;
+
+  static void fields(auto& self, auto& visit) {
+    visit("bias", self.bias);
+    visit("lambd", self.lambd);
+  }
+  Types infer(const Operands& in) const { return {in.like(0)}; }
+  void evaluate(Inputs in, Outputs out) const;
+};
+
+}  // namespace ingot
