@@ -115,6 +115,16 @@ Types infer_and_type_bodies(Node& node, std::size_t output_count, Graph::Role ro
   return infer_in_role(node, operands_of(node.inputs()), output_count, role, type_body);
 }
 
+Types infer_results(const Graph& body, std::span<const Datum> inputs) {
+  Types types;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    Type type = Type::of(inputs[i], body.inputs().at(i).value->type);
+    if (type.is_tensor()) type.contents = Operands({{&type, &inputs[i].tensor()}}, 0).tracked(0);
+    types.push_back(std::move(type));
+  }
+  return infer_graph(body, types);
+}
+
 void refresh_types(Graph& graph) {
   for (Node& node : graph.nodes()) {
     Types types = infer_and_type_bodies(node, node.output_count(), graph.role());

@@ -14,6 +14,9 @@ Types infer_node(const Node& node, const std::vector<Operand>& operands);
 /// In a body, a node whose shapes do not fit gets outputs of unknown shape in place of an error.
 Types infer_and_type_bodies(Node& node, std::size_t output_count, Graph::Role role);
 
+/// The types of a body's outputs for these inputs, without running it.
+Types infer_results(const Graph& body, std::span<const Datum> inputs);
+
 /// Infers every value's type again from the graph's inputs and constants.
 void refresh_types(Graph& graph);
 

@@ -12,6 +12,9 @@ class BodyInterpreter final : public BodyRunner {
   std::vector<Datum> run(std::size_t body, std::span<const Datum> inputs) override {
     return interpret(node_.bodies.at(body), inputs);
   }
+  Types infer(std::size_t body, std::span<const Datum> inputs) override {
+    return infer_results(node_.bodies.at(body), inputs);
+  }
 
  private:
   const Node& node_;

@@ -78,6 +78,11 @@ std::vector<Datum> Inputs::run_body(std::size_t body, std::span<const Datum> inp
   return bodies_->run(body, inputs);
 }
 
+Types Inputs::infer_body(std::size_t body, std::span<const Datum> inputs) const {
+  if (bodies_ == nullptr) internal_fault("a subgraph's types are needed, but it is out of reach");
+  return bodies_->infer(body, inputs);
+}
+
 void Outputs::set(std::size_t i, const Datum& datum) const {
   if (!has(i)) return;
   if (!is_allocated(i)) {

@@ -77,6 +77,9 @@ class BodyRunner {
  public:
   virtual ~BodyRunner() = default;
   virtual std::vector<Datum> run(std::size_t body, std::span<const Datum> inputs) = 0;
+
+  /// The types that `run` would give, for a loop that never runs: see `infer_results`.
+  virtual Types infer(std::size_t body, std::span<const Datum> inputs) = 0;
 };
 
 /// Inputs may be borrowed: they are valid only during the call.
@@ -91,6 +94,7 @@ class Inputs {
   const Tensor& operator[](std::size_t i) const { return datum(i).tensor(); }
 
   std::vector<Datum> run_body(std::size_t body, std::span<const Datum> inputs) const;
+  Types infer_body(std::size_t body, std::span<const Datum> inputs) const;
 
  private:
   std::span<const Datum* const> data_;
