@@ -49,7 +49,7 @@ void BatchNormalization::evaluate(Inputs in, Outputs out) const {
     const Tensor by_channel =
         convert(transposed(in[0].reshaped({batch, channels, area}), {1, 0, 2}), ElementType::F64);
     for (std::int64_t c = 0; c < channels; ++c) {
-      const Moments moments(by_channel.rows(c, 1).values<double>());
+      const Moments moments = Moments::of(by_channel.rows(c, 1).values<double>());
       mean[c] = moments.mean;
       variance[c] = moments.variance;
     }

@@ -14,7 +14,7 @@ struct BatchNormalization {
       .inputs = {5, 5},
       .outputs = {1, 3},
       .types = kFloats,
-      .traits = Trait::AnyRank,
+      .traits = Trait::WidensHalf | Trait::AnyRank,
       .limits = "no saved_mean and saved_var outputs (before opset 14)"};
 
   float epsilon = 1e-5F;
