@@ -1,4 +1,8 @@
 #include "importer/onnx/translations/families.h"
+#include "ir/ops/linear/einsum.h"
+#include "ir/ops/linear/einsum_equation.h"
+#include "ir/ops/linear/matmul.h"
+#include "ir/ops/shape/transpose.h"
 
 namespace ingot {
 namespace {
@@ -9,8 +13,48 @@ Values gemm_with_broadcast_switch(NodeImport& node) {
   return node.add_as_is();
 }
 
+Value* rearranged(NodeImport& node, Value* value, const Labels& from, const Labels& to) {
+  return from == to ? value : node.add(Transpose{.perm = positions_in(from, to)}, {value});
+}
+
+/// Null unless the Einsum is a MatMul between transpositions.
+Value* add_as_matmul(NodeImport& node, const Einsum& op) {
+  if (node.inputs.size() != 2 || node.output_count != 1) return nullptr;
+  Value* a = node.input(0);
+  Value* b = node.input(1);
+  if (!a->type.shape || !b->type.shape) return nullptr;
+  const EinsumEquation equation(op.equation, {*a->type.shape, *b->type.shape});
+  const Labels& a_labels = equation.inputs[0];
+  const Labels& b_labels = equation.inputs[1];
+  const auto [batch, rows, summed, columns] = ProductLabels(a_labels, b_labels, equation.output);
+  const Labels left = joined(batch, rows, summed);
+  const Labels right = joined(batch, summed, columns);
+  const bool is_product = summed.size() == 1 && columns.size() == 1 &&
+                          (batch.empty() || rows.size() == 1) && left.size() == a_labels.size() &&
+                          right.size() == b_labels.size();
+  if (!is_product) return nullptr;
+
+  // MatMul does not broadcast along the axis that it sums over.
+  const Dim& a_depth = (*a->type.shape)[positions_in(a_labels, summed).front()];
+  const Dim& b_depth = (*b->type.shape)[positions_in(b_labels, summed).front()];
+  if ((a_depth == 1) != (b_depth == 1)) return nullptr;
+
+  Value* product = node.add(
+      MatMul{}, {rearranged(node, a, a_labels, left), rearranged(node, b, b_labels, right)});
+  return rearranged(node, product, joined(batch, rows, columns), equation.output);
+}
+
+/// As a MatMul, a product can be fused and quantized.
+Values einsum(NodeImport& node) {
+  const auto op = read_operator<Einsum>(node.attributes);
+  if (Value* product = add_as_matmul(node, op)) return {product};
+  return node.add_node(op, node.inputs, node.output_count);
+}
+
 }  // namespace
 
-Translations linear_translations() { return {{"Gemm", 1, 6, gemm_with_broadcast_switch}}; }
+Translations linear_translations() {
+  return {{"Gemm", 1, 6, gemm_with_broadcast_switch}, {"Einsum", 12, kNewestOpset, einsum}};
+}
 
 }  // namespace ingot

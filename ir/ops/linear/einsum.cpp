@@ -44,7 +44,8 @@ void Einsum::evaluate(Inputs in, Outputs out) const {
   std::vector<Dims> shapes;
   for (std::size_t i = 0; i < in.size(); ++i) shapes.push_back(to_dims(in[i].shape()));
   const EinsumEquation parsed(equation, shapes);
-  const auto sum = kFloats.contains(in[0].type()) ? sum_products<double> : sum_products<std::uint64_t>;
+  const auto sum =
+      kFloats.contains(in[0].type()) ? sum_products<double> : sum_products<std::uint64_t>;
   convert_into(sum(parsed, in, out[0].shape()), out[0]);
 }
 

@@ -108,4 +108,37 @@ Extents EinsumEquation::strides(std::size_t input, const Extents& shape) const {
   return by_label;
 }
 
+ProductLabels::ProductLabels(const Labels& left, const Labels& right, const Labels& kept) {
+  const auto holds = [](const Labels& labels, std::int64_t label) {
+    return std::ranges::count(labels, label) > 0;
+  };
+  const auto add = [&](Labels& role, std::int64_t label) {
+    if (!holds(role, label)) role.push_back(label);
+  };
+  for (const std::int64_t label : left) {
+    if (holds(right, label)) {
+      add(holds(kept, label) ? batch : summed, label);
+    } else if (holds(kept, label)) {
+      add(rows, label);
+    }
+  }
+  for (const std::int64_t label : right) {
+    if (!holds(left, label) && holds(kept, label)) add(columns, label);
+  }
+}
+
+Labels joined(Labels first, const Labels& second, const Labels& third) {
+  first.insert(first.end(), second.begin(), second.end());
+  first.insert(first.end(), third.begin(), third.end());
+  return first;
+}
+
+Permutation positions_in(const Labels& labels, const Labels& wanted) {
+  Permutation positions;
+  for (const std::int64_t label : wanted) {
+    positions.push_back(std::ranges::find(labels, label) - labels.begin());
+  }
+  return positions;
+}
+
 }  // namespace ingot

@@ -25,4 +25,20 @@ struct EinsumEquation {
   Extents strides(std::size_t input, const Extents& shape) const;
 };
 
+/// The roles of labels when two operands are multiplied as batches of matrices, and only the labels
+/// `kept` are needed afterwards. A label that has no role is in one operand alone, and not kept.
+struct ProductLabels {
+  ProductLabels(const Labels& left, const Labels& right, const Labels& kept);
+
+  Labels batch;    ///< In both, and kept.
+  Labels rows;     ///< Only on the left, and kept.
+  Labels summed;   ///< In both, and not kept.
+  Labels columns;  ///< Only on the right, and kept.
+};
+
+Labels joined(Labels first, const Labels& second, const Labels& third = {});
+
+/// Where each of the labels `wanted` first stands in `labels`.
+Permutation positions_in(const Labels& labels, const Labels& wanted);
+
 }  // namespace ingot

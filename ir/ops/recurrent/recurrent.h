@@ -28,7 +28,16 @@ constexpr auto names_of(Direction /*direction*/) {
 
 /// The attributes of all three operators.
 struct RecurrentOptions {
-  enum Input : std::size_t { kX, kW, kR, kBias, kLengths, kInitialHidden, kInitialCell, kPeepholes };
+  enum Input : std::size_t {
+    kX,
+    kW,
+    kR,
+    kBias,
+    kLengths,
+    kInitialHidden,
+    kInitialCell,
+    kPeepholes
+  };
   enum Output : std::size_t { kY, kFinalHidden, kFinalCell };
 
   /// Follows from R if it is absent.
@@ -94,7 +103,8 @@ struct RecurrentShape {
                                  : (((step * directions) + direction) * batch) + sample);
   }
   std::int64_t state_offset(std::int64_t direction, std::int64_t sample) const {
-    return hidden * (batch_first ? (sample * directions) + direction : (direction * batch) + sample);
+    return hidden *
+           (batch_first ? (sample * directions) + direction : (direction * batch) + sample);
   }
 
   /// The number of steps of one sample. Raises Invalid if the lengths give one out of range.
