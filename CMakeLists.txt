@@ -18,6 +18,7 @@ include(cmake/targets.cmake)
 add_subdirectory(ir)
 add_subdirectory(importer)
 add_subdirectory(runtime)
+add_subdirectory(exporter)
 
 if(INGOT_BUILD_TESTS)
   enable_testing()

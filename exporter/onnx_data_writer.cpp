@@ -1,0 +1,66 @@
+#include "exporter/data_writer.h"
+#include "exporter/tensor_proto.h"
+#include "ir/files.h"
+// This generated header needs the macros that the ones above bring.
+#include <onnx/onnx-data.pb.h>
+
+namespace ingot {
+namespace {
+
+void write_sequence(const Sequence& sequence, onnx::SequenceProto& proto) {
+  proto.set_elem_type(onnx::SequenceProto::TENSOR);
+  for (const Tensor& item : sequence.items) write_tensor(item, *proto.add_tensor_values());
+}
+
+template <class Proto>
+std::string serialize_as(const std::string& name, Proto& proto) {
+  proto.set_name(name);
+  if (proto.ByteSizeLong() > INT_MAX) {
+    unsupported("the output {} is above the 2 GiB that a .pb file holds; write an .npz file",
+                quote(name));
+  }
+  return proto.SerializeAsString();
+}
+
+std::string serialize(const GraphOutput& output, const Datum& datum) {
+  const Type& type = output.value->type;
+  if (type.is_optional) {
+    onnx::OptionalProto proto;
+    proto.set_elem_type(type.is_sequence ? onnx::OptionalProto::SEQUENCE
+                                         : onnx::OptionalProto::TENSOR);
+    if (datum.is_tensor()) write_tensor(datum.tensor(), *proto.mutable_tensor_value());
+    if (datum.is_sequence()) write_sequence(datum.sequence(), *proto.mutable_sequence_value());
+    return serialize_as(output.name, proto);
+  }
+  if (type.is_sequence) {
+    onnx::SequenceProto proto;
+    write_sequence(datum.sequence(), proto);
+    return serialize_as(output.name, proto);
+  }
+  onnx::TensorProto proto;
+  write_tensor(datum.tensor(), proto);
+  return serialize_as(output.name, proto);
+}
+
+}  // namespace
+
+void write_onnx_outputs(const std::filesystem::path& folder, const Graph& graph,
+                        std::span<const Datum> outputs) {
+  require(outputs.size() == graph.outputs().size(), "the graph has {}, but {} are to be written",
+          counted(graph.outputs().size(), "output"), outputs.size());
+  std::error_code failure;
+  std::filesystem::create_directories(folder, failure);
+  if (failure) {
+    raise_error(ErrorKind::File, formatted("cannot create the folder {}: {}",
+                                           quote(folder.string()), failure.message()));
+  }
+  // No file appears before all are written, so that a full disk does not mix two runs' outputs.
+  std::list<AtomicFile> files;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    files.emplace_back(folder / formatted("output_{}.pb", i))
+        .write(serialize(graph.outputs()[i], outputs[i]));
+  }
+  for (AtomicFile& file : files) file.commit();
+}
+
+}  // namespace ingot

@@ -1,0 +1,52 @@
+#include "ir/file_kind.h"
+
+#include <array>
+
+namespace ingot {
+namespace {
+
+struct Mark {
+  std::size_t offset;
+  std::string_view bytes;
+  std::string_view description;
+};
+
+constexpr std::string_view kZipMark = "PK\x03\x04";
+constexpr std::string_view kCheckpoint = "a PyTorch checkpoint; export it with torch.onnx.export";
+constexpr std::string_view kWebPage = "a web page; download the file that it shows";
+
+constexpr std::array kMarks{
+    Mark{0, "version https://git-lfs",
+         "a Git LFS pointer; fetch the real file with `git lfs pull`"},
+    Mark{0, "\x89INGOT\r\n", "an .ingot file; give the ONNX model that it was made from"},
+    Mark{0, "\x80\x02\x8a\x0a", kCheckpoint},
+    Mark{0, "\x93NUMPY", "a NumPy array"},
+    Mark{0, kZipMark, "a zip archive"},
+    Mark{0, "\x1f\x8b", "a gzip archive; unpack it"},
+    Mark{0, "\x89HDF", "an HDF5 file; export the model to ONNX"},
+    Mark{0, "GGUF", "a GGUF file"},
+    Mark{4, "TFL3", "a TensorFlow Lite model; convert it to ONNX"},
+    Mark{4, "ORTM", "in ONNX Runtime's own format; give the ONNX model that it was made from"},
+    Mark{7, std::string_view("\0{\"", 3), "a safetensors file, which holds no graph"},
+    Mark{0, "<!DOCTYPE", kWebPage},
+    Mark{0, "<!doctype", kWebPage},
+    Mark{0, "<html", kWebPage},
+};
+
+}  // namespace
+
+std::optional<std::string_view> recognize_file(const SharedBytes& file) {
+  constexpr std::size_t kEnoughForAnyMark = 512;
+  const std::string_view start = file.text().substr(0, kEnoughForAnyMark);
+  if (start.starts_with(kZipMark) && start.find("data.pkl") != std::string_view::npos) {
+    return kCheckpoint;
+  }
+  for (const Mark& mark : kMarks) {
+    if (mark.offset < start.size() && start.substr(mark.offset).starts_with(mark.bytes)) {
+      return mark.description;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace ingot
