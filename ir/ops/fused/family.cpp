@@ -1,7 +1,13 @@
 #include "ir/ops/families.h"
+#include "ir/ops/fused/elementwise.h"
+#include "ir/ops/fused/layers.h"
+#include "ir/ops/fused/pool.h"
+#include "ir/registry.h"
 
 namespace ingot {
 
-void add_fused_operators(Registry& /*registry*/) {}
+void add_fused_operators(Registry& registry) {
+  registry.add<FusedConv, FusedMatMul, FusedPool, FusedElementwise>();
+}
 
 }  // namespace ingot
