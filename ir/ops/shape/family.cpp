@@ -6,13 +6,16 @@
 #include "ir/ops/shape/reshape.h"
 #include "ir/ops/shape/shape.h"
 #include "ir/ops/shape/transpose.h"
+#include "ir/ops/shape/pad.h"
+#include "ir/ops/shape/trilu.h"
+#include "ir/ops/shape/depth_to_space.h"
 #include "ir/registry.h"
 
 namespace ingot {
 
 void add_shape_operators(Registry& registry) {
   registry.add<Identity, Dropout, Reshape, Flatten, Squeeze, Unsqueeze, Shape, Size>();
-  registry.add<Transpose, Concat, Split, Expand, Tile>();
+  registry.add<Transpose, Concat, Split, Expand, Tile, Pad, DepthToSpace, SpaceToDepth, Trilu>();
   registry.add<ConstantOfShape, Range, EyeLike>();
 }
 
