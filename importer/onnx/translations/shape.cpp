@@ -5,6 +5,7 @@
 #include "importer/onnx/translations/families.h"
 #include "ir/convert.h"
 #include "ir/ops/shape/concat.h"
+#include "ir/ops/shape/expand.h"
 #include "ir/ops/shape/generators.h"
 #include "ir/ops/shape/identity.h"
 #include "ir/ops/shape/transpose.h"
@@ -81,18 +82,38 @@ Values concat_with_default_axis(NodeImport& node) {
 }
 
 /// Before opset 6, sizes come in the type of the data.
-Value* as_integers(NodeImport& node, std::size_t slot) {
+Tensor constant_integers(NodeImport& node, std::size_t slot) {
   const Tensor* tensor = node.input(slot)->constant();
   if (tensor == nullptr) unsupported("before opset 6, input {} must be a constant", slot);
-  return node.constant(convert(*tensor, ElementType::I64));
+  return convert(*tensor, ElementType::I64);
 }
 
 Values split_without_count(NodeImport& node) {
-  if (node.opset == 1 && node.optional_input(1) != nullptr) node.set_input(1, as_integers(node, 1));
+  if (node.opset == 1 && node.optional_input(1) != nullptr) {
+    node.set_input(1, node.constant(constant_integers(node, 1)));
+  }
   if (node.opset < 13) node.attribute_to_input<Extents>("split", 1);
   auto op = read_operator<Split>(node.attributes);
   if (node.optional_input(1) == nullptr) op.num_outputs = node.output_count;
   return node.add_node(op, node.inputs, node.output_count);
+}
+
+Values tile_along_one_axis(NodeImport& node) {
+  Value* data = node.input(0);
+  if (!data->type.shape) unsupported("before opset 6, the data's rank must be known");
+  Extents repeats(data->type.shape->size(), 1);
+  const auto axis = to_scalar<std::int64_t>(constant_integers(node, 2));
+  repeats[normalize_axis(axis, std::ssize(repeats))] =
+      to_scalar<std::int64_t>(constant_integers(node, 1));
+  return {node.add(Tile{}, {data, node.constant(Tensor::vector(repeats))})};
+}
+
+Values pad_with_attributes(NodeImport& node) {
+  node.attribute_to_input<Extents>(node.opset == 1 ? "paddings" : "pads", 1);
+  if (const auto value = node.attributes.take<float>("value")) {
+    node.set_input(2, node.constant(convert(Tensor::scalar(*value), node.input(0)->type.element)));
+  }
+  return node.add_as_is();
 }
 
 }  // namespace
@@ -100,8 +121,9 @@ Values split_without_count(NodeImport& node) {
 Translations shape_translations() {
   return {
       {"Concat", 1, 3, concat_with_default_axis}, {"Constant", 1, kNewestOpset, constant},
-      {"Dropout", 1, kNewestOpset, dropout},      {"Reshape", 1, 4, reshape_with_attribute},
-      {"Split", 1, 17, split_without_count},      {"Squeeze", 1, 12, squeeze_with_attribute},
+      {"Dropout", 1, kNewestOpset, dropout},      {"Pad", 1, 10, pad_with_attributes},
+      {"Reshape", 1, 4, reshape_with_attribute},  {"Split", 1, 17, split_without_count},
+      {"Squeeze", 1, 12, squeeze_with_attribute}, {"Tile", 1, 5, tile_along_one_axis},
       {"Transpose", 1, kNewestOpset, transpose},  {"Unsqueeze", 1, 12, unsqueeze_with_attribute},
   };
 }

@@ -1,10 +1,10 @@
 #include "ir/ops/families.h"
 #include "ir/ops/indexing/gather.h"
-#include "ir/ops/indexing/slice.h"
-#include "ir/ops/indexing/scatter.h"
 #include "ir/ops/indexing/one_hot.h"
-#include "ir/ops/indexing/selection.h"
 #include "ir/ops/indexing/reverse_sequence.h"
+#include "ir/ops/indexing/scatter.h"
+#include "ir/ops/indexing/selection.h"
+#include "ir/ops/indexing/slice.h"
 #include "ir/registry.h"
 
 namespace ingot {

@@ -20,8 +20,8 @@ void ReverseSequence::evaluate(Inputs in, Outputs out) const {
   const Extents& shape = in[0].shape();
   const Extents lengths = to_vector<std::int64_t>(in[1]);
   for (const std::int64_t length : lengths) {
-    require(length >= 0 && length <= shape[time_axis], "a length is {}, but there are {} time steps",
-            length, shape[time_axis]);
+    require(length >= 0 && length <= shape[time_axis],
+            "a length is {}, but there are {} time steps", length, shape[time_axis]);
   }
   if (in[0].size() == 0) return;
   const Extents strides = strides_of(shape);

@@ -61,8 +61,8 @@ std::vector<std::uint64_t> sort_keys(const Tensor& tensor) {
 /// The positions of equal slices. Each group ascends, and the groups are sorted by their slices.
 std::vector<Extents> equal_groups(const Slices& slices) {
   const AxisSplit split(slices.data.shape(), slices.axis);
-  const std::vector<std::uint64_t> keys =
-      sort_keys(transposed(slices.data.reshaped({split.outer, split.size, split.inner}), {1, 0, 2}));
+  const std::vector<std::uint64_t> keys = sort_keys(
+      transposed(slices.data.reshaped({split.outer, split.size, split.inner}), {1, 0, 2}));
   const std::int64_t length = split.outer * split.inner;
   const auto precedes = [&](std::int64_t a, std::int64_t b) {
     return std::ranges::lexicographical_compare(std::span(keys).subspan(a * length, length),

@@ -38,8 +38,9 @@ StridedView DepthToSpace::view(const Extents& image) const {
 Types SpaceToDepth::infer(const Operands& in) const {
   const std::int64_t area = block_area(in, blocksize);
   const Dims& image = in.dims(0);
-  return {{in.element(0), Dims{image[0], image[1] * area, divide_evenly(image[2], blocksize, "height"),
-                               divide_evenly(image[3], blocksize, "width")}}};
+  return {
+      {in.element(0), Dims{image[0], image[1] * area, divide_evenly(image[2], blocksize, "height"),
+                           divide_evenly(image[3], blocksize, "width")}}};
 }
 
 StridedView SpaceToDepth::view(const Extents& image) const {

@@ -7,7 +7,8 @@ namespace ingot {
 Types Trilu::infer(const Operands& in) const {
   require(in.rank(0) >= 2, "the data needs at least 2 axes, but is {}", in.type(0));
   in.require_element(1, kSignedIntegers);
-  if (in.has(1)) require(!differ(product(in.dims(1)), 1), "k must be a scalar, but is {}", in.type(1));
+  if (in.has(1))
+    require(!differ(product(in.dims(1)), 1), "k must be a scalar, but is {}", in.type(1));
   return {in.like(0)};
 }
 

@@ -5,7 +5,8 @@
 
 namespace ingot {
 
-/// Inputs: data, k. Keeps diagonal k and all above it, or below if not `upper`, and zeroes the rest.
+/// Inputs: data, k. Keeps diagonal k and all above it, or below if not `upper`, and zeroes the
+/// rest.
 struct Trilu {
   static constexpr std::string_view kName = "Trilu";
   static constexpr Signature kSignature{.inputs = {1, 2}, .types = kNumbers | kBooleans};
