@@ -53,9 +53,10 @@ TEST(Slice, TakesOneElementWithAHugeStep) {
 
 TEST(ScatterElements, WrapsIntegersAndCarriesNaN) {
   using Bytes = std::vector<std::int8_t>;
-  EXPECT_EQ(evaluate(ScatterElements{0, ScatterReduction::Add},
-                     {Tensor::vector(Bytes{100, 1}), integers({0, -2}), Tensor::vector(Bytes{20, 10})}),
-            Tensor::vector(Bytes{-126, 1}));
+  EXPECT_EQ(
+      evaluate(ScatterElements{0, ScatterReduction::Add},
+               {Tensor::vector(Bytes{100, 1}), integers({0, -2}), Tensor::vector(Bytes{20, 10})}),
+      Tensor::vector(Bytes{-126, 1}));
   EXPECT_TRUE(is_close(evaluate(ScatterElements{0, ScatterReduction::Max},
                                 {floats({2}, {NAN, 1}), integers({0, 1}), floats({2}, {5, NAN})}),
                        floats({2}, {NAN, NAN})));

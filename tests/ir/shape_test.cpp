@@ -58,9 +58,8 @@ TEST(ShapeOperators, RefuseWhatHasNoMeaning) {
 }
 
 TEST(Dropout, RefusesToTrain) {
-  EXPECT_TRUE(raises(ErrorKind::Unsupported, "training mode", [] {
-    evaluate(Dropout{}, {zeros({2}), Tensor(), Tensor::scalar(true)});
-  }));
+  EXPECT_TRUE(raises(ErrorKind::Unsupported, "training mode",
+                     [] { evaluate(Dropout{}, {zeros({2}), Tensor(), Tensor::scalar(true)}); }));
 }
 
 TEST(Reshape, FindsTheOpenSizeOfAnEmptyBatch) {
