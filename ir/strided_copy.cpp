@@ -1,37 +1,16 @@
 #include "ir/strided_copy.h"
 
 #include "ir/dispatch.h"
+#include "ir/strided_walk.h"
 
 namespace ingot {
-namespace {
-
-/// The same walk in as few axes as possible, and in at least one.
-struct Walk {
-  Walk(const Extents& all_extents, const Extents& all_strides) {
-    for (std::size_t axis = 0; axis < all_extents.size(); ++axis) {
-      if (all_extents[axis] == 1) continue;
-      if (!extents.empty() && strides.back() == all_strides[axis] * all_extents[axis]) {
-        extents.back() *= all_extents[axis];
-        strides.back() = all_strides[axis];
-      } else {
-        extents.push_back(all_extents[axis]);
-        strides.push_back(all_strides[axis]);
-      }
-    }
-    if (extents.empty()) extents = strides = {1};
-  }
-  Extents extents;
-  Extents strides;
-};
-
-}  // namespace
 
 void strided_copy(const Tensor& source, std::int64_t offset, const Extents& strides,
                   const Extents& extents, Tensor& target) {
   require(source.type() == target.type() && element_count(extents) == target.size(),
           "cannot fill {} from {}", target, source);
   if (target.size() == 0) return;
-  const Walk walk(extents, strides);
+  const StridedWalk walk(extents, strides);
   const std::int64_t length = walk.extents.back();
   const std::int64_t step = walk.strides.back();
   dispatch_width(source.type(), [&]<class T>() {

@@ -1,4 +1,5 @@
 find_package(GTest CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
 
 if(NOT INGOT_ONNX_CASES)
@@ -29,3 +30,10 @@ endfunction()
 
 ingot_add_test(ir)
 ingot_add_test(conformance ingot_importer)
+ingot_add_test(runtime ingot_runtime hwy::hwy)
+
+# The kernels again, as CPUs without VNNI or AVX-512 run them.
+foreach(isa AVX2 AVX512_CORE)
+  add_test(NAME runtime_${isa} COMMAND runtime_test --gtest_brief=1)
+  set_tests_properties(runtime_${isa} PROPERTIES ENVIRONMENT ONEDNN_MAX_CPU_ISA=${isa})
+endforeach()

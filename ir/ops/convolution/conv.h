@@ -30,6 +30,11 @@ struct Conv {
     return window.resolve(spatial(data), spatial(weights));
   }
 
+  /// Whether weights of this shape filter each channel by itself.
+  bool is_depthwise(const Extents& weights) const {
+    return group > 1 && weights[0] == group && weights[1] == 1;
+  }
+
   /// The sums, without bias, in f64: exact for integers. The tensors may have any type.
   Tensor sums(const Tensor& data, const Tensor& weights) const;
 };

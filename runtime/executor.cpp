@@ -1,0 +1,210 @@
+#include "runtime/executor.h"
+
+#include "ir/inference.h"
+#include "ir/interpreter.h"
+
+namespace ingot {
+namespace {
+
+constexpr std::size_t kMaxPlans = 32;
+constexpr std::size_t kMaxKernelsPerDynamicStep = 8;
+
+/// Appends what a plan or kernel may depend on.
+void append_shape(const Datum* datum, std::vector<std::int64_t>& key) {
+  constexpr std::int64_t kAbsent = -1;
+  constexpr std::int64_t kNoTensor = -2;
+  if (datum == nullptr || !datum->is_tensor()) {
+    key.push_back(datum == nullptr ? kAbsent : kNoTensor);
+    return;
+  }
+  const Extents& shape = datum->tensor().shape();
+  key.push_back(std::ssize(shape));
+  key.insert(key.end(), shape.begin(), shape.end());
+}
+
+/// Later steps were planned for these types, and their kernels check nothing.
+void check_results(const Step& step) {
+  for (std::size_t i = 0; i < step.outputs.size(); ++i) {
+    require(step.output_types[i].admits(*step.outputs[i]), "output {} should be {}, but is {}", i,
+            step.output_types[i], *step.outputs[i]);
+  }
+}
+
+}  // namespace
+
+class Executor::Bodies final : public BodyRunner {
+ public:
+  Bodies(Executor& parent, const Node& node, const RunObserver& observer)
+      : parent_(parent), node_(node), observer_(observer) {}
+
+  std::vector<Datum> run(std::size_t body, std::span<const Datum> inputs) override {
+    const Graph& graph = node_.bodies.at(body);
+    require(inputs.size() == graph.inputs().size(), "a subgraph has {} inputs, but is given {}",
+            graph.inputs().size(), inputs.size());
+    std::unique_ptr<Executor>& executor = parent_.bodies_[&graph];
+    if (!executor) executor = std::make_unique<Executor>(graph, parent_.context_);
+    std::vector<const Datum*> pointers;
+    pointers.reserve(inputs.size());
+    for (const Datum& input : inputs) pointers.push_back(&input);
+    return executor->run(pointers, observer_);
+  }
+
+  Types infer(std::size_t body, std::span<const Datum> inputs) override {
+    return infer_results(node_.bodies.at(body), inputs);
+  }
+
+ private:
+  Executor& parent_;
+  const Node& node_;
+  const RunObserver& observer_;
+};
+
+Executor::Executor(const Graph& graph, KernelContext context)
+    : graph_(graph), context_(context), plans_(kMaxPlans) {}
+
+Executor::~Executor() = default;
+
+std::byte* Executor::Block::reserve(std::size_t wanted) {
+  if (wanted > bytes || !memory) {
+    *this = {};
+    *this = {allocate_aligned(wanted), wanted};
+  }
+  return memory.get();
+}
+
+Executor::BoundPlan& Executor::plan_for(std::span<const Datum* const> inputs) {
+  key_.clear();
+  for (const Datum* input : inputs) append_shape(input, key_);
+  BoundPlan& bound =
+      plans_.get(key_, [&] { return BoundPlan{make_plan(graph_, inputs, context_)}; });
+  const std::byte* arena = arena_.reserve(bound.plan.arena_bytes);
+  if (bound.arena != arena) {
+    for (const ArenaValue& value : bound.plan.arena_values) {
+      *value.slot = Tensor::wrap(value.element, value.shape, arena + value.offset);
+    }
+    bound.arena = arena;
+  }
+  return bound;
+}
+
+std::vector<Datum> Executor::run(std::span<const Datum* const> inputs,
+                                 const RunObserver& observer) {
+  BoundPlan& bound = plan_for(inputs);
+  std::vector<Datum>& slots = bound.plan.slots;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i] != nullptr) slots[graph_.inputs()[i].value->id()] = *inputs[i];
+  }
+  using Clock = std::chrono::steady_clock;
+  for (Step& step : bound.plan.steps) {
+    const Clock::time_point start = observer ? Clock::now() : Clock::time_point();
+    run_step(step, bound, observer);
+    if (observer) {
+      const bool ran = step.kind != Step::Kind::Constant;
+      observer(*step.node, step.outputs, ran ? Clock::now() - start : Clock::duration());
+    }
+    for (Datum* slot : step.expiring) *slot = {};
+  }
+
+  std::vector<Datum> results;
+  results.reserve(graph_.outputs().size());
+  for (const GraphOutput& output : graph_.outputs()) {
+    results.push_back(slots[output.value->id()].owned());
+  }
+  // A cached plan holds on to no data of a past run.
+  for (const Step& step : bound.plan.steps) {
+    for (const std::size_t i : step.heap_outputs) *step.outputs[i] = {};
+  }
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i] != nullptr) slots[graph_.inputs()[i].value->id()] = {};
+  }
+  return results;
+}
+
+void Executor::run_step(Step& step, BoundPlan& bound, const RunObserver& observer) {
+  switch (step.kind) {
+    case Step::Kind::Constant:
+      break;
+    case Step::Kind::View:
+      if (!step.heap_outputs.empty()) {
+        *step.outputs[0] = step.inputs[0]->tensor().reshaped(*step.output_types[0].extents());
+      }
+      break;
+    case Step::Kind::Kernel:
+      for (const std::size_t i : step.heap_outputs) {
+        *step.outputs[i] = allocate_output(step.output_types[i]);
+      }
+      with_context([&] { return to_string(*step.node); }, [&] { run_kernel(*step.kernel, step); });
+      break;
+    case Step::Kind::Dynamic:
+      run_dynamic(step, bound);
+      break;
+    case Step::Kind::Control:
+      with_context([&] { return to_string(*step.node); }, [&] { run_control(step, observer); });
+      break;
+  }
+}
+
+void Executor::run_kernel(Kernel& kernel, const Step& step) {
+  kernel.run(Inputs(step.inputs), Outputs(step.outputs), scratch_.reserve(kernel.scratch_bytes()));
+}
+
+void Executor::run_dynamic(Step& step, BoundPlan& bound) {
+  ExactTypes types(*step.node, step.inputs);
+  // A kernel may rely on the plan's constants and on small integer inputs, but on no other value.
+  key_.clear();
+  const Operands seen(types.operands, step.outputs.size());
+  for (std::size_t i = 0; i < step.inputs.size(); ++i) {
+    append_shape(step.inputs[i], key_);
+    if (!seen.has(i) || step.constant_inputs[i]) continue;
+    types.input_types[i].contents = seen.tracked(i);
+    types.operands[i].constant = nullptr;
+    for (const Dim& element : types.input_types[i].contents.value_or(Dims())) {
+      key_.push_back(element.number());
+    }
+  }
+  with_context(
+      [&] { return to_string(*step.node); },
+      [&] {
+        for (std::size_t i = 0; i < step.outputs.size(); ++i) {
+          *step.outputs[i] = allocate_output(types.output_types[i]);
+          append_shape(step.outputs[i], key_);
+        }
+        auto& kernels =
+            bound.dynamic_kernels.try_emplace(step.node, kMaxKernelsPerDynamicStep).first->second;
+        const auto select = [&] {
+          return select_kernel(step.node->op(), types.operands, types.output_types, context_);
+        };
+        run_kernel(*kernels.get(key_, select), step);
+        check_results(step);
+      });
+}
+
+void Executor::run_control(Step& step, const RunObserver& observer) {
+  for (Datum* output : step.outputs) *output = {};
+  Bodies bodies(*this, *step.node, observer);
+  step.node->op().evaluate(Inputs(step.inputs, &bodies), Outputs(step.outputs));
+  check_results(step);
+}
+
+void Executor::list_kernels(std::map<const Node*, std::string>& kernels) const {
+  for (const auto& [graph, body] : bodies_) body->list_kernels(kernels);
+  const BoundPlan* bound = plans_.latest();
+  if (bound == nullptr) return;
+  for (const Step& step : bound->plan.steps) {
+    if (step.kind == Step::Kind::Constant) kernels[step.node] = "constant";
+    if (step.kind == Step::Kind::View) kernels[step.node] = "view";
+    if (step.kind == Step::Kind::Control) kernels[step.node] = "reference";
+    if (step.kind == Step::Kind::Kernel) kernels[step.node] = step.kernel->name();
+  }
+  for (const auto& [node, cache] : bound->dynamic_kernels) {
+    if (const auto* kernel = cache.latest()) kernels[node] = (*kernel)->name();
+  }
+}
+
+std::size_t Executor::arena_bytes() const {
+  std::size_t bytes = arena_.bytes + scratch_.bytes;
+  for (const auto& [graph, body] : bodies_) bytes += body->arena_bytes();
+  return bytes;
+}
+
+}  // namespace ingot

@@ -1,0 +1,45 @@
+#include "runtime/kernels/kernel.h"
+#include "runtime/kernels/onednn/kernels.h"
+#include "runtime/kernels/vector/epilogue_sweep.h"
+
+namespace ingot {
+
+const std::vector<KernelEntry>& kernel_table() {
+  constexpr KernelFamily kOneDnn = KernelFamily::OneDnn;
+  constexpr KernelFamily kVector = KernelFamily::Vector;
+  constexpr TypeSet kF32{ElementType::F32};
+  constexpr TypeSet kF32AndU8{ElementType::F32, ElementType::U8};
+  static const std::vector<KernelEntry> table{
+      // Convolution and pooling.
+      {{"Conv"}, kOneDnn, kF32, onednn::prepare_convolution},
+      {{"FusedConv"}, kOneDnn, kF32AndU8, onednn::prepare_convolution},
+      {{"AveragePool", "GlobalAveragePool", "GlobalMaxPool"},
+       kOneDnn,
+       kF32,
+       onednn::prepare_pooling},
+      {{"MaxPool", "FusedPool"}, kOneDnn, kF32AndU8, onednn::prepare_pooling},
+
+      // Matrix products.
+      {{"MatMul", "Gemm"}, kOneDnn, kF32, onednn::prepare_matmul},
+      {{"FusedMatMul"}, kOneDnn, kF32AndU8, onednn::prepare_matmul},
+
+      // Quantized operators and conversions.
+
+      // Normalization and recurrence.
+
+      // Elementwise operators and reductions.
+      {{"FusedElementwise"}, kVector, kF32AndU8, prepare_sweep},
+      {{"Relu", "Clip", "LeakyRelu", "Elu", "Sigmoid", "Tanh", "HardSigmoid", "HardSwish", "Swish",
+        "Gelu", "Mish"},
+       kVector,
+       kF32,
+       prepare_sweep},
+
+      // Data movement.
+
+      // Resizing and deconvolution.
+  };
+  return table;
+}
+
+}  // namespace ingot

@@ -1,0 +1,17 @@
+// The oneDNN kernels, for the kernel table.
+#pragma once
+
+#include "runtime/kernels/kernel.h"
+
+namespace ingot::onednn {
+
+/// Conv and FusedConv.
+std::unique_ptr<Kernel> prepare_convolution(const KernelRequest& request);
+
+/// MatMul, Gemm and FusedMatMul.
+std::unique_ptr<Kernel> prepare_matmul(const KernelRequest& request);
+
+/// Max and average pooling, fused or not.
+std::unique_ptr<Kernel> prepare_pooling(const KernelRequest& request);
+
+}  // namespace ingot::onednn

@@ -1,0 +1,214 @@
+#include "runtime/kernels/vector/rows.h"
+
+#include <numbers>
+
+// Highway compiles this file once for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "runtime/kernels/vector/rows.cpp"
+#include <hwy/foreach_target.h>
+// These must follow foreach_target.h.
+#include <hwy/contrib/math/math-inl.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace ingot::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Lanes = hn::ScalableTag<float>;
+using Floats = hn::Vec<Lanes>;
+constexpr Lanes kFloatLanes;
+constexpr hn::Rebind<std::int32_t, Lanes> kIntegerLanes;
+constexpr hn::Rebind<std::uint8_t, Lanes> kByteLanes;
+
+HWY_INLINE Floats splat(float value) { return hn::Set(kFloatLanes, value); }
+
+template <class Tag, class T>
+HWY_INLINE auto load(Tag tag, const T* from, std::size_t count) {
+  return count == hn::Lanes(tag) ? hn::LoadU(tag, from) : hn::LoadN(tag, from, count);
+}
+
+template <class Vector, class Tag, class T>
+HWY_INLINE void store(Vector vector, Tag tag, T* to, std::size_t count) {
+  if (count == hn::Lanes(tag)) {
+    hn::StoreU(vector, tag, to);
+  } else {
+    hn::StoreN(vector, tag, to, count);
+  }
+}
+
+/// Calls `work(start, count)` for each full vector, and then for the rest.
+template <class Work>
+HWY_INLINE void for_each_vector(std::size_t count, const Work& work) {
+  const std::size_t lanes = hn::Lanes(kFloatLanes);
+  std::size_t start = 0;
+  for (; start + lanes <= count; start += lanes) work(start, lanes);
+  if (start < count) work(start, count - start);
+}
+
+template <class Function>
+HWY_INLINE void map(const float* in, float* out, std::size_t count, const Function& function) {
+  for_each_vector(count, [&](std::size_t at, std::size_t n) HWY_ATTR {
+    store(function(load(kFloatLanes, in + at, n)), kFloatLanes, out + at, n);
+  });
+}
+
+/// Unlike Min and Max, these pass a NaN on.
+HWY_INLINE Floats at_least(Floats x, float low) {
+  return hn::IfThenElse(hn::Lt(x, splat(low)), splat(low), x);
+}
+HWY_INLINE Floats at_most(Floats x, float high) {
+  return hn::IfThenElse(hn::Gt(x, splat(high)), splat(high), x);
+}
+
+/// Highway's Exp gives 0 for NaN, and needs its argument bounded above.
+HWY_INLINE Floats exponential(Floats x) {
+  constexpr float kOverflows = 100;
+  return hn::IfThenElse(hn::IsNaN(x), x, hn::Exp(kFloatLanes, at_most(x, kOverflows)));
+}
+
+HWY_INLINE Floats sigmoid(Floats x) {
+  return hn::Div(splat(1), hn::Add(splat(1), exponential(hn::Neg(x))));
+}
+
+HWY_INLINE Floats hard_sigmoid(Floats x, float alpha, float beta) {
+  return at_most(at_least(hn::MulAdd(x, splat(alpha), splat(beta)), 0), 1);
+}
+
+/// The normal distribution function, from a Chebyshev fit of erfc whose relative error stays below
+/// 1.2e-7 even in the tail.
+HWY_INLINE Floats normal_distribution(Floats x) {
+  constexpr std::array kCoefficients{0.17087277F, -0.82215223F, 1.48851587F, -1.13520398F,
+                                     0.27886807F, -0.18628806F, 0.09678418F, 0.37409196F,
+                                     1.00002368F, -1.26551223F};
+  const Floats z = hn::Mul(hn::Abs(x), splat(1 / std::numbers::sqrt2_v<float>));
+  const Floats t = hn::Div(splat(1), hn::MulAdd(z, splat(0.5F), splat(1)));
+  Floats series = splat(0);
+  HWY_UNROLL(10)
+  for (const float coefficient : kCoefficients) series = hn::MulAdd(series, t, splat(coefficient));
+  const Floats tail = hn::Mul(hn::Mul(t, splat(0.5F)), exponential(hn::NegMulAdd(z, z, series)));
+  return hn::IfThenElse(hn::Lt(x, splat(0)), tail, hn::Sub(splat(1), tail));
+}
+
+HWY_INLINE Floats gelu_tanh(Floats x) {
+  constexpr float kLinear = 2 * std::numbers::sqrt2_v<float> * std::numbers::inv_sqrtpi_v<float>;
+  constexpr float kCubic = 0.044715F * kLinear;
+  return hn::Mul(x, sigmoid(hn::Mul(x, hn::MulAdd(hn::Mul(x, x), splat(kCubic), splat(kLinear)))));
+}
+
+/// tanh(log(1 + e)) is n / (n + 2) with n = e * (e + 2), which is 1 long before e overflows.
+HWY_INLINE Floats mish(Floats x) {
+  constexpr float kSaturated = 20;
+  const Floats e = exponential(at_most(x, kSaturated));
+  const Floats n = hn::Mul(e, hn::Add(e, splat(2)));
+  return hn::Mul(x, hn::Div(n, hn::Add(n, splat(2))));
+}
+
+HWY_INLINE Floats hyperbolic_tangent(Floats x) {
+  return hn::IfThenElse(hn::IsNaN(x), x, hn::Tanh(kFloatLanes, x));
+}
+
+void activate(const Activation& activation, const float* in, float* out, std::size_t count) {
+  using Kind = Activation::Kind;
+  const float alpha = activation.alpha;
+  const float beta = activation.beta;
+  const auto apply = [&](const auto& function) HWY_ATTR { map(in, out, count, function); };
+  switch (activation.kind) {
+    case Kind::Relu:
+      return apply([](Floats x) HWY_ATTR { return at_least(x, 0); });
+    case Kind::Clip:
+      return apply([=](Floats x) HWY_ATTR { return at_most(at_least(x, alpha), beta); });
+    case Kind::LeakyRelu:
+      return apply([=](Floats x) HWY_ATTR {
+        return hn::IfThenElse(hn::Lt(x, splat(0)), hn::Mul(x, splat(alpha)), x);
+      });
+    case Kind::Elu:
+      return apply([=](Floats x) HWY_ATTR {
+        const Floats below = hn::Mul(hn::Expm1(kFloatLanes, at_most(x, 0)), splat(alpha));
+        return hn::IfThenElse(hn::Lt(x, splat(0)), below, x);
+      });
+    case Kind::Sigmoid:
+      return apply([](Floats x) HWY_ATTR { return sigmoid(x); });
+    case Kind::Tanh:
+      return apply([](Floats x) HWY_ATTR { return hyperbolic_tangent(x); });
+    case Kind::HardSigmoid:
+      return apply([=](Floats x) HWY_ATTR { return hard_sigmoid(x, alpha, beta); });
+    case Kind::HardSwish:
+      return apply([=](Floats x) HWY_ATTR { return hn::Mul(x, hard_sigmoid(x, alpha, beta)); });
+    case Kind::Swish:
+      return apply([=](Floats x)
+                       HWY_ATTR { return hn::Mul(x, sigmoid(hn::Mul(x, splat(alpha)))); });
+    case Kind::Gelu:
+      return apply([](Floats x) HWY_ATTR { return hn::Mul(x, normal_distribution(x)); });
+    case Kind::GeluTanh:
+      return apply([](Floats x) HWY_ATTR { return gelu_tanh(x); });
+    case Kind::Mish:
+      return apply([](Floats x) HWY_ATTR { return mish(x); });
+    case Kind::Linear:
+      return apply([=](Floats x) HWY_ATTR { return hn::MulAdd(x, splat(alpha), splat(beta)); });
+  }
+}
+
+void combine(bool multiply, const float* a, const float* b, float* out, std::size_t count) {
+  for_each_vector(count, [=](std::size_t at, std::size_t n) HWY_ATTR {
+    const Floats x = load(kFloatLanes, a + at, n);
+    const Floats y = load(kFloatLanes, b + at, n);
+    store(multiply ? hn::Mul(x, y) : hn::Add(x, y), kFloatLanes, out + at, n);
+  });
+}
+
+void quantize(float scale, int zero_point, const float* in, std::uint8_t* out, std::size_t count) {
+  for_each_vector(count, [=](std::size_t at, std::size_t n) HWY_ATTR {
+    const Floats steps = hn::Div(load(kFloatLanes, in + at, n), splat(scale));
+    const auto whole = hn::NearestInt(hn::Clamp(steps, splat(-UINT8_MAX), splat(UINT8_MAX)));
+    const auto shifted = hn::Add(whole, hn::Set(kIntegerLanes, zero_point));
+    store(hn::DemoteTo(kByteLanes, shifted), kByteLanes, out + at, n);
+  });
+}
+
+void dequantize(float scale, int zero_point, const std::uint8_t* in, float* out,
+                std::size_t count) {
+  for_each_vector(count, [=](std::size_t at, std::size_t n) HWY_ATTR {
+    const auto stored = hn::PromoteTo(kIntegerLanes, load(kByteLanes, in + at, n));
+    const auto steps = hn::Sub(stored, hn::Set(kIntegerLanes, zero_point));
+    store(hn::Mul(hn::ConvertTo(kFloatLanes, steps), splat(scale)), kFloatLanes, out + at, n);
+  });
+}
+
+}  // namespace
+}  // namespace ingot::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ingot {
+
+HWY_EXPORT(activate);
+HWY_EXPORT(combine);
+HWY_EXPORT(quantize);
+HWY_EXPORT(dequantize);
+
+void activate_row(const Activation& activation, const float* in, float* out, std::size_t count) {
+  HWY_DYNAMIC_DISPATCH(activate)(activation, in, out, count);
+}
+
+void add_rows(const float* a, const float* b, float* out, std::size_t count) {
+  HWY_DYNAMIC_DISPATCH(combine)(false, a, b, out, count);
+}
+
+void multiply_rows(const float* a, const float* b, float* out, std::size_t count) {
+  HWY_DYNAMIC_DISPATCH(combine)(true, a, b, out, count);
+}
+
+void quantize_row(const Quantization& quantization, const float* in, std::uint8_t* out,
+                  std::size_t count) {
+  HWY_DYNAMIC_DISPATCH(quantize)(quantization.scale, quantization.zero_point, in, out, count);
+}
+
+void dequantize_row(const Quantization& quantization, const std::uint8_t* in, float* out,
+                    std::size_t count) {
+  HWY_DYNAMIC_DISPATCH(dequantize)(quantization.scale, quantization.zero_point, in, out, count);
+}
+
+}  // namespace ingot
+#endif

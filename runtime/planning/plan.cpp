@@ -1,0 +1,130 @@
+#include "runtime/planning/plan.h"
+
+#include "ir/inference.h"
+#include "ir/interpreter.h"
+
+namespace ingot {
+namespace {
+
+/// What follows from shapes is kept with the plan up to this size. Larger results, such as
+/// attention masks, are left to fast kernels.
+constexpr std::int64_t kMaxPlannedElements = 4096;
+
+/// Ordered from most to least stable.
+enum class Known { ForModel, ForPlan, AtRunTime };
+
+class Planner {
+ public:
+  Planner(const Graph& graph, const KernelContext& context)
+      : context_(context),
+        types_(graph.value_id_limit()),
+        known_(graph.value_id_limit(), Known::AtRunTime) {
+    plan_.slots.resize(graph.value_id_limit());
+    for (const Value* value : graph.constants()) fix(value, *value->constant(), Known::ForModel);
+  }
+
+  void add_input(const GraphInput& input, const Datum* datum) {
+    if (datum == nullptr) {
+      fix(input.value, input.default_value.value(), Known::ForModel);
+    } else {
+      types_[input.value->id()] = Type::of(*datum, input.value->type);
+    }
+  }
+
+  void add_step(const Node& node) {
+    Step step{&node};
+    std::vector<Operand> operands;
+    Known known = Known::ForModel;
+    for (const Value* input : node.inputs()) {
+      const Datum* slot = input != nullptr ? &plan_.slots[input->id()] : nullptr;
+      step.inputs.push_back(slot);
+      operands.emplace_back();
+      if (input != nullptr) {
+        operands.back() = {&types_[input->id()], slot->is_tensor() ? &slot->tensor() : nullptr};
+        known = std::max(known, known_[input->id()]);
+      }
+      step.constant_inputs.push_back(operands.back().constant != nullptr);
+    }
+    step.output_types = infer_node(node, operands);
+    for (std::size_t i = 0; i < node.output_count(); ++i) {
+      step.outputs.push_back(&plan_.slots[node.output(i)->id()]);
+      types_[node.output(i)->id()] = step.output_types[i];
+    }
+    step.kind = compute_ahead(step, known) ? Step::Kind::Constant : kind_of(step, operands);
+    if (step.kind == Step::Kind::Kernel) {
+      step.kernel = with_context(
+          [&] { return to_string(node); },
+          [&] { return select_kernel(node.op(), operands, step.output_types, context_); });
+    }
+    plan_.steps.push_back(std::move(step));
+  }
+
+  Plan take() { return std::move(plan_); }
+
+ private:
+  void fix(const Value* value, const Datum& datum, Known known) {
+    types_[value->id()] = Type::of(datum, value->type);
+    plan_.slots[value->id()] = datum;
+    known_[value->id()] = known;
+  }
+
+  bool compute_ahead(const Step& step, Known inputs_known) {
+    const Node& node = *step.node;
+    if (node.op().has(Trait::Opaque) || !node.bodies.empty()) return false;
+    const auto fix_outputs = [&](const std::vector<Datum>& results, Known known) {
+      for (std::size_t i = 0; i < results.size(); ++i) fix(node.output(i), results[i], known);
+      return true;
+    };
+    const auto evaluate = [&] { return evaluate_node(node, step.inputs); };
+    if (inputs_known == Known::ForModel) {
+      const std::string key = formatted("{}", static_cast<const void*>(&node));
+      const auto results = context_.weights.get(Tensor(), key, evaluate);
+      plan_.shared_constants.push_back(results);
+      return fix_outputs(*results, Known::ForModel);
+    }
+    if (node.output_count() == 1) {
+      if (const auto tensor = step.output_types[0].known_tensor()) {
+        return fix_outputs({*tensor}, Known::ForPlan);
+      }
+    }
+    const auto is_small = [](const Type& type) {
+      const std::optional<Extents> extents = type.extents();
+      return extents && element_count(*extents) <= kMaxPlannedElements;
+    };
+    return inputs_known == Known::ForPlan && std::ranges::all_of(step.output_types, is_small) &&
+           fix_outputs(evaluate(), Known::ForPlan);
+  }
+
+  static Step::Kind kind_of(const Step& step, const std::vector<Operand>& operands) {
+    if (!step.node->bodies.empty()) return Step::Kind::Control;
+    const auto is_exact = [](const Type& type) { return type.extents().has_value(); };
+    const auto is_settled = [&](const Operand& operand) {
+      return operand.type == nullptr || is_exact(*operand.type);
+    };
+    if (!std::ranges::all_of(operands, is_settled) ||
+        !std::ranges::all_of(step.output_types, is_exact)) {
+      return Step::Kind::Dynamic;
+    }
+    const bool is_view = step.node->op().has(Trait::Reshapes) && step.outputs.size() == 1;
+    return is_view ? Step::Kind::View : Step::Kind::Kernel;
+  }
+
+  const KernelContext& context_;
+  Plan plan_;
+  Types types_;
+  std::vector<Known> known_;
+};
+
+}  // namespace
+
+Plan make_plan(const Graph& graph, std::span<const Datum* const> inputs,
+               const KernelContext& context) {
+  Planner planner(graph, context);
+  for (std::size_t i = 0; i < inputs.size(); ++i) planner.add_input(graph.inputs()[i], inputs[i]);
+  for (const Node& node : graph.nodes()) planner.add_step(node);
+  Plan plan = planner.take();
+  assign_memory(graph, plan);
+  return plan;
+}
+
+}  // namespace ingot

@@ -1,0 +1,62 @@
+// How one graph runs for one set of input shapes: what is known ahead, each node's kernel, and
+// where each value lives.
+#pragma once
+
+#include "runtime/planning/kernel_selection.h"
+
+namespace ingot {
+
+struct Step {
+  enum class Kind {
+    Constant,  ///< Computed while planning.
+    View,      ///< The output is input 0 under another shape.
+    Kernel,    ///< All shapes are known, and the kernel is prepared.
+    Dynamic,   ///< Shapes depend on data, so the kernel is found when it runs.
+    Control,   ///< It runs subgraphs.
+  };
+
+  const Node* node;
+  Kind kind;
+  std::vector<const Datum*> inputs;
+  std::vector<Datum*> outputs;
+  /// As far as the plan knows them.
+  Types output_types;
+  /// For each input, whether it is the same in every run.
+  std::vector<bool> constant_inputs;
+  std::unique_ptr<Kernel> kernel;
+
+  /// Outputs that get new memory in every run. The others of a View or Kernel are in the arena.
+  std::vector<std::size_t> heap_outputs;
+  /// Slots that nothing reads after this step, and whose memory is not the arena's.
+  std::vector<Datum*> expiring;
+};
+
+struct ArenaValue {
+  Datum* slot;
+  ElementType element;
+  Extents shape;
+  std::size_t offset;
+};
+
+/// Steps point into `slots`, so a plan cannot be copied.
+struct Plan {
+  /// Each value's datum, by its id.
+  std::vector<Datum> slots;
+  std::vector<Step> steps;
+
+  std::vector<ArenaValue> arena_values;
+  std::size_t arena_bytes = 0;
+
+  /// Keeps alive what was computed from weights alone, which plans share.
+  std::vector<std::shared_ptr<const void>> shared_constants;
+};
+
+/// `inputs` has a datum for each input of the graph, or null to use its default. The plan suits all
+/// inputs with the same shapes.
+Plan make_plan(const Graph& graph, std::span<const Datum* const> inputs,
+               const KernelContext& context);
+
+/// Fills in the plan's arena, and each step's heap outputs and expiring slots.
+void assign_memory(const Graph& graph, Plan& plan);
+
+}  // namespace ingot

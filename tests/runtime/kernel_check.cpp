@@ -1,0 +1,45 @@
+#include "tests/runtime/kernel_check.h"
+
+namespace ingot::test {
+
+testing::AssertionResult kernel_matches_reference(const KernelCase& test, std::string_view kernel) {
+  Graph graph;
+  Feed feed;
+  std::vector<Value*> values;
+  std::vector<std::string> shapes;
+  for (const Tensor& input : test.inputs) {
+    shapes.push_back(to_string(input));
+    const std::string name = std::to_string(values.size());
+    if (input.type() == ElementType::Undefined) {
+      values.push_back(nullptr);
+    } else if (values.size() < test.fed_inputs) {
+      values.push_back(graph.add_input(name, Type::of(input)));
+      feed[name] = input;
+    } else {
+      values.push_back(graph.add_constant(input));
+    }
+  }
+  const Node& node = graph.add_node({test.op, values, test.output_count});
+  for (Value* output : node.outputs()) graph.add_output(std::to_string(output->id()), output);
+  const auto program = std::make_shared<const Program>(Model{std::move(graph)});
+  const std::vector<Datum> expected = evaluate_all(test.op, test.inputs, test.output_count);
+
+  for (const int threads : {1, 2}) {
+    Session session(program, {.threads = threads});
+    for (int run = 0; run < 2; ++run) {
+      const std::vector<Datum> outputs = session.run(feed);
+      const std::string name = session.kernels().at(&node);
+      const std::string context =
+          formatted(" ({} on {}, {}, {} threads)", test.op, join(shapes), name, threads);
+      if (!name.starts_with(kernel))
+        return testing::AssertionFailure() << "wrong kernel" << context;
+      for (std::size_t i = 0; i < outputs.size(); ++i) {
+        auto result = is_close(outputs[i], expected[i], test.tolerance);
+        if (!result) return result << " in output " << i << context;
+      }
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
+}  // namespace ingot::test

@@ -1,0 +1,23 @@
+// Compares the fast kernel that a node gets with its reference kernel.
+#pragma once
+
+#include "runtime/session.h"
+#include "tests/support/tensors.h"
+
+namespace ingot::test {
+
+struct KernelCase {
+  Operator op;
+  /// A default Tensor stands for an omitted input.
+  std::vector<Tensor> inputs;
+  /// This many leading inputs are fed at run time. The others are constants.
+  std::size_t fed_inputs = 1;
+  std::size_t output_count = 1;
+  Tolerance tolerance{1e-4, 1e-5};
+};
+
+/// Runs the node twice, on one thread and on two. Fails unless the kernel's name starts with
+/// `kernel` ("onednn", "vector", "reference", or "" for any) and the results are close.
+testing::AssertionResult kernel_matches_reference(const KernelCase& test, std::string_view kernel);
+
+}  // namespace ingot::test

@@ -1,0 +1,229 @@
+// Convolution, matrix products, pooling and epilogues, on seeded random shapes.
+#include <random>
+
+#include "ir/ops/fused/elementwise.h"
+#include "ir/ops/fused/layers.h"
+#include "ir/ops/fused/pool.h"
+#include "ir/ops/linear/matmul.h"
+#include "tests/runtime/kernel_check.h"
+
+namespace ingot::test {
+namespace {
+
+constexpr Tolerance kOneStep{0, 1};
+constexpr Tolerance kSummed{1e-4, 1e-4};
+
+class Dice {
+ public:
+  explicit Dice(unsigned seed) : generator_(seed) {}
+
+  std::int64_t between(std::int64_t low, std::int64_t high) {
+    return low + static_cast<std::int64_t>(generator_() % (high - low + 1));
+  }
+  bool flip() { return between(0, 1) == 1; }
+  Extents several(std::int64_t count, std::int64_t low, std::int64_t high) {
+    Extents numbers(count);
+    for (std::int64_t& number : numbers) number = between(low, high);
+    return numbers;
+  }
+  Tensor real(const Extents& shape, double low = -1, double high = 1) {
+    return random_tensor(shape, generator_(), low, high);
+  }
+  Tensor whole(const Extents& shape, ElementType type, double low, double high) {
+    return random_tensor(shape, generator_(), low, high, type);
+  }
+  Quantization quantization() { return {0.02F, flip() ? 0 : between(1, 255)}; }
+  Tensor data(const Extents& shape, bool quantized) {
+    return quantized ? whole(shape, ElementType::U8, 0, 255) : real(shape);
+  }
+
+  /// Adds the steps' operands to `inputs`. They broadcast to `shape` in any way.
+  Epilogue epilogue(const Extents& shape, bool quantized, std::vector<Tensor>& inputs) {
+    Epilogue result;
+    for (std::int64_t count = between(0, 3); count > 0; --count) {
+      EpilogueStep& step = result.steps.emplace_back();
+      if (flip()) {
+        const auto kinds = std::ssize(names_of(Activation::Kind{}));
+        step.activation = {static_cast<Activation::Kind>(between(0, kinds - 1)), 0.25F, 0.75F};
+        continue;
+      }
+      step.kind = between(0, 3) > 0 ? EpilogueStep::Kind::Add : EpilogueStep::Kind::Multiply;
+      if (quantized && flip()) step.operand = quantization();
+      Extents operand = shape;
+      if (flip()) {
+        for (std::int64_t& size : operand) size = flip() ? size : 1;
+        operand.erase(operand.begin(), operand.begin() + between(0, std::ssize(shape)));
+      }
+      inputs.push_back(data(operand, step.operand.has_value()));
+    }
+    if (flip() && quantized) result.output = quantization();
+    return result;
+  }
+
+  /// The inputs before a layer's operands. Weights up to 64 are safe on every CPU.
+  std::vector<Tensor> layer_inputs(const Extents& shape, const Extents& weights,
+                                   std::int64_t channels, bool quantized) {
+    return {data(shape, quantized),
+            quantized ? whole(weights, ElementType::I8, -64, 64) : real(weights),
+            flip() ? real({channels}) : Tensor(),
+            quantized ? real({channels}, 0.001, 0.003) : Tensor(), Tensor()};
+  }
+
+ private:
+  std::mt19937 generator_;
+};
+
+KernelCase random_convolution(Dice& dice, bool quantized) {
+  const std::int64_t rank = dice.between(1, 3);
+  FusedConv op;
+  op.channels_last = quantized || dice.flip();
+  op.conv.group = dice.flip() ? 1 : dice.between(2, 5);
+  op.conv.window = {.strides = dice.several(rank, 1, 2),
+                    .dilations = dice.several(rank, 1, 2),
+                    .pads = dice.several(2 * rank, 0, 2)};
+  const bool depthwise = op.conv.group > 1 && dice.flip();
+  const std::int64_t depth = depthwise ? 1 : dice.between(1, 9);
+  const std::int64_t maps = op.conv.group * (depthwise ? 1 : dice.between(1, 20));
+  const Extents data =
+      with_spatial(dice.between(1, 2), depth * op.conv.group, dice.several(rank, 5, 8));
+  const Extents weights = with_spatial(maps, depth, dice.several(rank, 1, 3));
+  const Extents result = *to_extents(op.conv.output_dims(to_dims(data), to_dims(weights)));
+  if (quantized) op.input = dice.quantization();
+  auto inputs = dice.layer_inputs(as_stored(data, op.channels_last), weights, maps, quantized);
+  op.epilogue = dice.epilogue(as_stored(result, op.channels_last), quantized, inputs);
+  return {op, inputs, 1, 1, op.epilogue.output ? kOneStep : kSummed};
+}
+
+TEST(LayerKernels, FloatConvolution) {
+  Dice dice(1);
+  for (int trial = 0; trial < 150; ++trial) {
+    EXPECT_TRUE(kernel_matches_reference(random_convolution(dice, false), "onednn"));
+  }
+}
+
+TEST(LayerKernels, Int8Convolution) {
+  Dice dice(2);
+  for (int trial = 0; trial < 200; ++trial) {
+    EXPECT_TRUE(kernel_matches_reference(random_convolution(dice, true), ""));
+  }
+}
+
+TEST(LayerKernels, FusedMatMul) {
+  Dice dice(3);
+  for (int trial = 0; trial < 200; ++trial) {
+    const bool quantized = dice.flip();
+    FusedMatMul op{.transposed_weights = dice.flip()};
+    const Extents data = dice.several(dice.between(1, 3), 1, 40);
+    Extents result = data;
+    result.back() = dice.between(1, 70);
+    Extents weights{data.back(), result.back()};
+    if (op.transposed_weights) std::swap(weights[0], weights[1]);
+    if (quantized) op.input = dice.quantization();
+    auto inputs = dice.layer_inputs(data, weights, result.back(), quantized);
+    op.epilogue = dice.epilogue(result, quantized, inputs);
+    const Tolerance tolerance = op.epilogue.output ? kOneStep : kSummed;
+    EXPECT_TRUE(kernel_matches_reference({op, inputs, 1, 1, tolerance}, "onednn"));
+  }
+}
+
+TEST(LayerKernels, Int8SumsDoNotSaturate) {
+  // Each pair of products is 255 * 127 * 2, nearly twice what 16 bits hold.
+  for (const std::int64_t group : {1, 16}) {
+    const std::int64_t depth = 16 / group;
+    FusedConv op{{Quantization{1, 0}}, {.group = group}, true};
+    const std::vector<Tensor> inputs{random_tensor({1, 3, 3, 16}, 0, 255, 255, ElementType::U8),
+                                     random_tensor({16, depth, 3, 3}, 0, 127, 127, ElementType::I8),
+                                     Tensor(), floats({16}, std::vector<float>(16, 1))};
+    EXPECT_EQ(evaluate(op, inputs).values<float>()[0], 255.0F * 127 * 9 * depth);
+    EXPECT_TRUE(kernel_matches_reference({op, inputs, 1, 1, {0, 0}}, ""));
+  }
+  const std::vector<Tensor> inputs{random_tensor({4, 64}, 0, 255, 255, ElementType::U8),
+                                   random_tensor({64, 16}, 0, -128, -128, ElementType::I8),
+                                   Tensor(), floats({16}, std::vector<float>(16, 1))};
+  EXPECT_TRUE(
+      kernel_matches_reference({FusedMatMul{{Quantization{1, 0}}}, inputs, 1, 1, {0, 0}}, ""));
+}
+
+TEST(LayerKernels, MatMulBroadcastsBatches) {
+  Dice dice(4);
+  const std::vector<std::pair<Extents, Extents>> shapes{{{5}, {5}},
+                                                        {{5}, {2, 5, 3}},
+                                                        {{2, 3, 5}, {5}},
+                                                        {{2, 3, 5}, {5, 7}},
+                                                        {{3, 5}, {2, 5, 7}},
+                                                        {{2, 1, 3, 5}, {4, 5, 7}},
+                                                        {{2, 4, 17, 33}, {2, 4, 33, 17}}};
+  for (const auto& [a, b] : shapes) {
+    for (const std::size_t fed : {1, 2}) {
+      EXPECT_TRUE(
+          kernel_matches_reference({MatMul{}, {dice.real(a), dice.real(b)}, fed}, "onednn"));
+    }
+  }
+}
+
+TEST(LayerKernels, Gemm) {
+  Dice dice(5);
+  for (int trial = 0; trial < 60; ++trial) {
+    const Gemm op{dice.flip() ? 1 : 0.5F, static_cast<float>(dice.between(0, 2)), dice.flip(),
+                  dice.flip()};
+    const auto [m, k, n] = std::array{dice.between(1, 9), dice.between(1, 20), dice.between(1, 20)};
+    const std::vector<Tensor> inputs{dice.real(op.trans_a ? Extents{k, m} : Extents{m, k}),
+                                     dice.real(op.trans_b ? Extents{n, k} : Extents{k, n}),
+                                     dice.real({dice.flip() ? m : 1, dice.flip() ? n : 1})};
+    const auto fed = static_cast<std::size_t>(dice.between(1, 3));
+    EXPECT_TRUE(kernel_matches_reference({op, inputs, fed}, "onednn"));
+  }
+}
+
+TEST(LayerKernels, Pooling) {
+  Dice dice(6);
+  for (int trial = 0; trial < 300; ++trial) {
+    const std::int64_t rank = dice.between(1, 3);
+    const bool quantized = dice.flip();
+    FusedPool op{.channels_last = quantized || dice.flip()};
+    op.pooling = {dice.flip() ? PoolKind::Max : PoolKind::Average,
+                  dice.between(0, 4) == 0,
+                  {.kernel_shape = dice.several(rank, 2, 3),
+                   .strides = dice.several(rank, 1, 3),
+                   .pads = dice.several(2 * rank, 0, 1)},
+                  dice.flip(),
+                  dice.flip()};
+    if (quantized) op.input = dice.quantization();
+    if (quantized && dice.flip())
+      op.epilogue.output = dice.flip() ? op.input : Quantization{0.03F, 9};
+    const Extents data =
+        with_spatial(dice.between(1, 2), dice.between(1, 35), dice.several(rank, 3, 8));
+    const Tensor input = dice.data(as_stored(data, op.channels_last), quantized);
+    // oneDNN cannot count the padding and leave out ceil mode's overhang.
+    const bool may_decline = op.pooling.ceil_mode && op.pooling.count_include_pad;
+    EXPECT_TRUE(kernel_matches_reference(
+        {op, {input}, 1, 1, op.epilogue.output ? kOneStep : kSummed}, may_decline ? "" : "onednn"));
+  }
+}
+
+TEST(LayerKernels, ElementwiseSweep) {
+  Dice dice(7);
+  for (int trial = 0; trial < 200; ++trial) {
+    const bool quantized = dice.flip();
+    const Extents shape = dice.several(dice.between(0, 3), 1, 45);
+    FusedElementwise op;
+    if (quantized && dice.flip()) op.input = dice.quantization();
+    std::vector<Tensor> inputs{dice.data(shape, op.input.has_value())};
+    op.epilogue = dice.epilogue(shape, quantized, inputs);
+    const Tolerance tolerance = op.epilogue.output ? kOneStep : Tolerance{1e-4, 1e-5};
+    EXPECT_TRUE(kernel_matches_reference({op, inputs, inputs.size(), 1, tolerance}, "vector"));
+  }
+}
+
+TEST(LayerKernels, ActivationsHoldAtExtremes) {
+  const Tensor x =
+      Tensor::vector<float>({-1e30F, -200, -88, -9, -1e-20F, 0, 9, 88, 200, 1e30F, NAN});
+  for (std::size_t kind = 0; kind < names_of(Activation::Kind{}).size(); ++kind) {
+    const EpilogueStep step{.activation = {static_cast<Activation::Kind>(kind), 0.25F, 0.75F}};
+    const FusedElementwise op{.epilogue = {{step}}};
+    EXPECT_TRUE(kernel_matches_reference({op, {x}, 1, 1, {1e-4, 1e-30}}, "vector"));
+  }
+}
+
+}  // namespace
+}  // namespace ingot::test
