@@ -15,10 +15,24 @@ Values lp_pool_with_float_order(NodeImport& node) {
   return node.add_as_is();
 }
 
+/// Some exporters list the batch and the channels in `output_shape` too.
+Values conv_transpose_with_full_shape(NodeImport& node) {
+  std::optional<Extents> shape = node.attributes.take<Extents>("output_shape");
+  if (!shape) return node.add_as_is();
+  const std::optional<Dims>& weights = node.input(1)->type.shape;
+  if (weights && weights->size() == shape->size() && shape->size() > 2) {
+    node.note("output_shape lists the batch and the channels; they were ignored");
+    shape->erase(shape->begin(), shape->begin() + 2);
+  }
+  node.attributes.remaining()["output_shape"] = *shape;
+  return node.add_as_is();
+}
+
 }  // namespace
 
 Translations convolution_translations() {
   return {
+      {"ConvTranspose", 1, kNewestOpset, conv_transpose_with_full_shape},
       {"GlobalLpPool", 1, 1, lp_pool_with_float_order},
       {"LpPool", 1, 1, lp_pool_with_float_order},
   };
