@@ -1,0 +1,107 @@
+#include "ir/ops/vision/non_max_suppression.h"
+
+#include <cmath>
+
+#include "ir/convert.h"
+
+namespace ingot {
+namespace {
+
+constexpr std::size_t kMaxBoxes = 2;
+constexpr std::size_t kOverlapThreshold = 3;
+constexpr std::size_t kScoreThreshold = 4;
+
+struct Box {
+  std::array<float, 2> low;
+  std::array<float, 2> high;
+
+  float area() const { return (high[0] - low[0]) * (high[1] - low[1]); }
+};
+
+std::vector<Box> read_boxes(const Tensor& tensor, bool centered) {
+  const std::vector<float> numbers = to_vector<float>(tensor);
+  std::vector<Box> boxes(numbers.size() / 4);
+  for (std::size_t i = 0; i < boxes.size(); ++i) {
+    for (std::size_t axis = 0; axis < 2; ++axis) {
+      const float a = numbers[(4 * i) + axis];
+      const float b = numbers[(4 * i) + axis + 2];
+      boxes[i].low[axis] = centered ? a - (b / 2) : std::min(a, b);
+      boxes[i].high[axis] = centered ? a + (b / 2) : std::max(a, b);
+    }
+  }
+  return boxes;
+}
+
+float intersection_over_union(const Box& a, const Box& b) {
+  float shared = 1;
+  for (std::size_t axis = 0; axis < 2; ++axis) {
+    const float side = std::min(a.high[axis], b.high[axis]) - std::max(a.low[axis], b.low[axis]);
+    if (side <= 0) return 0;
+    shared *= side;
+  }
+  return shared / (a.area() + b.area() - shared);
+}
+
+/// The boxes whose score passes, best first. Of equal scores the earlier box leads.
+std::vector<std::int64_t> ranked_boxes(std::span<const float> scores,
+                                       std::optional<float> threshold) {
+  std::vector<std::int64_t> order;
+  for (std::int64_t i = 0; i < std::ssize(scores); ++i) {
+    if (threshold ? scores[i] > *threshold : !std::isnan(scores[i])) order.push_back(i);
+  }
+  std::ranges::stable_sort(order, std::greater(), [&](std::int64_t i) { return scores[i]; });
+  return order;
+}
+
+template <class T>
+std::optional<T> optional_scalar(Inputs in, std::size_t i) {
+  return in.has(i) && in[i].size() > 0 ? std::optional(to_scalar<T>(in[i])) : std::nullopt;
+}
+
+}  // namespace
+
+Types NonMaxSuppression::infer(const Operands& in) const {
+  in.require_rank(0, 3);
+  in.require_rank(1, 3);
+  in.require_element(kMaxBoxes, kIntegers);
+  for (const std::size_t i : {std::size_t{1}, kOverlapThreshold, kScoreThreshold}) {
+    in.require_element(i, kFloats);
+  }
+  if (in.ranked(0) && in.ranked(1)) {
+    require(!differ(in.dims(0)[2], 4), "a box must have 4 numbers, but the boxes are {}",
+            in.type(0));
+    unify(in.dims(0)[0], in.dims(1)[0], "the batch sizes");
+    unify(in.dims(0)[1], in.dims(1)[2], "the numbers of boxes and scores");
+  }
+  return {{ElementType::I64, Dims{Dim(), 3}}};
+}
+
+void NonMaxSuppression::evaluate(Inputs in, Outputs out) const {
+  const std::int64_t most = optional_scalar<std::int64_t>(in, kMaxBoxes).value_or(0);
+  const float overlap = optional_scalar<float>(in, kOverlapThreshold).value_or(0);
+  const std::optional<float> threshold = optional_scalar<float>(in, kScoreThreshold);
+  require(overlap >= 0 && overlap <= 1, "iou_threshold must be in [0, 1], but is {}", overlap);
+  const std::vector<Box> all_boxes = read_boxes(in[0], center_point_box);
+  const std::vector<float> scores = to_vector<float>(in[1]);
+  const std::int64_t classes = in[1].shape()[1];
+  const std::int64_t count = in[1].shape()[2];
+
+  std::vector<std::int64_t> rows;
+  for (std::int64_t line = 0; line * count < std::ssize(scores); ++line) {
+    const Box* boxes = &all_boxes[line / classes * count];
+    std::vector<Box> kept;
+    for (const std::int64_t i :
+         ranked_boxes(std::span(scores).subspan(line * count, count), threshold)) {
+      if (std::ssize(kept) >= most) break;
+      const auto suppresses = [&](const Box& better) {
+        return intersection_over_union(better, boxes[i]) > overlap;
+      };
+      if (std::ranges::any_of(kept, suppresses)) continue;
+      kept.push_back(boxes[i]);
+      rows.insert(rows.end(), {line / classes, line % classes, i});
+    }
+  }
+  out.set(0, Tensor::of({std::ssize(rows) / 3, 3}, rows));
+}
+
+}  // namespace ingot

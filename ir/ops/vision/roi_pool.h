@@ -1,0 +1,62 @@
+// The operators that pool regions of interest of an image [N, C, H, W] to one size.
+#pragma once
+
+#include "ir/operator.h"
+
+namespace ingot {
+
+enum class RoiPooling { Average, Max };
+
+constexpr auto names_of(RoiPooling /*mode*/) {
+  return std::to_array<std::string_view>({"avg", "max"});
+}
+
+enum class RoiCoordinates { HalfPixel, OutputHalfPixel };
+
+constexpr auto names_of(RoiCoordinates /*mode*/) {
+  return std::to_array<std::string_view>({"half_pixel", "output_half_pixel"});
+}
+
+/// Pools bilinear samples. Takes the image, rows of (x1, y1, x2, y2), and each row's batch index.
+struct RoiAlign {
+  static constexpr std::string_view kName = "RoiAlign";
+  static constexpr Signature kSignature{
+      .inputs = {3, 3}, .types = kFloats, .traits = Trait::WidensHalf};
+
+  RoiPooling mode = RoiPooling::Average;
+  RoiCoordinates coordinate_transformation_mode = RoiCoordinates::HalfPixel;
+  std::int64_t output_height = 1;
+  std::int64_t output_width = 1;
+  std::int64_t sampling_ratio = 0;  ///< Samples along each side of a bin; 0 is one per pixel.
+  float spatial_scale = 1;
+
+  static void fields(auto& self, auto& visit) {
+    visit("mode", self.mode);
+    visit("coordinate_transformation_mode", self.coordinate_transformation_mode);
+    visit("output_height", self.output_height);
+    visit("output_width", self.output_width);
+    visit("sampling_ratio", self.sampling_ratio);
+    visit("spatial_scale", self.spatial_scale);
+  }
+  Types infer(const Operands& in) const;
+  void evaluate(Inputs in, Outputs out) const;
+};
+
+/// Pools whole pixels. Takes the image and rows of (batch index, x1, y1, x2, y2).
+struct MaxRoiPool {
+  static constexpr std::string_view kName = "MaxRoiPool";
+  static constexpr Signature kSignature{
+      .inputs = {2, 2}, .types = kFloats, .traits = Trait::WidensHalf};
+
+  std::vector<std::int64_t> pooled_shape;
+  float spatial_scale = 1;
+
+  static void fields(auto& self, auto& visit) {
+    visit.required("pooled_shape", self.pooled_shape);
+    visit("spatial_scale", self.spatial_scale);
+  }
+  Types infer(const Operands& in) const;
+  void evaluate(Inputs in, Outputs out) const;
+};
+
+}  // namespace ingot
