@@ -119,7 +119,8 @@ Types infer_results(const Graph& body, std::span<const Datum> inputs) {
   Types types;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     Type type = Type::of(inputs[i], body.inputs().at(i).value->type);
-    if (inputs[i].is_tensor()) type.contents = Operands({{&type, &inputs[i].tensor()}}, 0).tracked(0);
+    if (inputs[i].is_tensor())
+      type.contents = Operands({{&type, &inputs[i].tensor()}}, 0).tracked(0);
     types.push_back(std::move(type));
   }
   return infer_graph(body, types);

@@ -15,6 +15,7 @@ const Registry& Registry::builtin() {
     add_linear_operators(all);
     add_normalization_operators(all);
     add_quantization_operators(all);
+    add_random_operators(all);
     add_recurrent_operators(all);
     add_reduction_operators(all);
     add_shape_operators(all);

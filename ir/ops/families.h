@@ -13,6 +13,7 @@ void add_indexing_operators(Registry& registry);
 void add_linear_operators(Registry& registry);
 void add_normalization_operators(Registry& registry);
 void add_quantization_operators(Registry& registry);
+void add_random_operators(Registry& registry);
 void add_recurrent_operators(Registry& registry);
 void add_reduction_operators(Registry& registry);
 void add_shape_operators(Registry& registry);

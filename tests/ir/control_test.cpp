@@ -189,8 +189,8 @@ TEST(Scan, RefusesWhatDoesNotFit) {
                      [&] { run(pair, {floats({1}, {1}), floats({2}, {1, 2})}); }));
   EXPECT_TRUE(raises(ErrorKind::Invalid, "num_scan_inputs",
                      [] { scanning({.num_scan_inputs = 2}, {kAnyFloats}); }));
-  EXPECT_TRUE(raises(ErrorKind::Invalid, "own_inputs",
-                     [] { scanning({.own_inputs = 2}, {kAnyFloats}); }));
+  EXPECT_TRUE(
+      raises(ErrorKind::Invalid, "own_inputs", [] { scanning({.own_inputs = 2}, {kAnyFloats}); }));
 }
 
 TEST(SequenceMap, AnEmptySequenceGetsTheBodysElementType) {

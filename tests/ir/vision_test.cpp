@@ -101,8 +101,10 @@ TEST(RoiPools, MaxRoiPoolTakesTheLargestPixelOfEachBin) {
 TEST(RoiPools, RegionsAreChecked) {
   const Tensor image = floats({1, 1, 1, 1}, {1});
   EXPECT_TRUE(refuses(MaxRoiPool{{1, 1}}, {image, floats({1, 5}, {1, 0, 0, 0, 0})}, "image 1"));
-  EXPECT_TRUE(refuses(RoiAlign{}, {image, floats({1, 4}, {0, 0, 1, 1}), integers({-1})}, "image -1"));
-  EXPECT_TRUE(refuses(RoiAlign{}, {image, floats({1, 4}, {0, 0, NAN, 1}), integers({0})}, "reaches"));
+  EXPECT_TRUE(
+      refuses(RoiAlign{}, {image, floats({1, 4}, {0, 0, 1, 1}), integers({-1})}, "image -1"));
+  EXPECT_TRUE(
+      refuses(RoiAlign{}, {image, floats({1, 4}, {0, 0, NAN, 1}), integers({0})}, "reaches"));
   EXPECT_EQ(evaluate(RoiAlign{}, {image, floats({0, 4}, {}), integers({})}).shape(),
             (Extents{0, 1, 1, 1}));
 }
@@ -133,7 +135,8 @@ TEST(ConvTranspose, GroupsKeepTheirChannelsApart) {
   const ConvTranspose op{.group = 2};
   const Tensor x = floats({1, 2, 1}, {1, 10});
   const Tensor w = floats({2, 2, 1}, {1, 2, 3, 4});
-  EXPECT_TRUE(is_close(evaluate(op, {x, w, line({1, 1, 2, 2})}), floats({1, 4, 1}, {2, 3, 32, 42})));
+  EXPECT_TRUE(
+      is_close(evaluate(op, {x, w, line({1, 1, 2, 2})}), floats({1, 4, 1}, {2, 3, 32, 42})));
   const Types types{Type::of(x), Type::of(w)};
   EXPECT_EQ(op.multiply_adds(Operands({{&types.front()}, {&types.back()}}, 1)), 4);
   EXPECT_TRUE(refuses(ConvTranspose{.group = 3}, {x, w}, "3 groups"));

@@ -71,7 +71,8 @@ Values add_shortened_scan(Graph& graph, NodeSpec spec, Value* length) {
     spec.inputs[states + i] = add("Gather", {spec.inputs[states + i], steps});
   }
   Values outputs =
-      graph.add_node({spec.op, spec.inputs, spec.output_count, spec.origins, std::move(spec.bodies)})
+      graph
+          .add_node({spec.op, spec.inputs, spec.output_count, spec.origins, std::move(spec.bodies)})
           .outputs();
   for (std::size_t i = states; i < outputs.size(); ++i) {
     outputs[i] = add("Pad", {outputs[i], pads, nullptr, first_axis});

@@ -54,7 +54,8 @@ Types Scan::infer(const Operands& in) const {
   Dim length;
   for (std::int64_t i = 0; i < num_scan_inputs; ++i) {
     if (!in.ranked(states + i)) continue;
-    const std::int64_t axis = normalize_axis(entry_or_zero(scan_input_axes, i), in.rank(states + i));
+    const std::int64_t axis =
+        normalize_axis(entry_or_zero(scan_input_axes, i), in.rank(states + i));
     length = unify(length, in.dims(states + i)[axis], "the lengths of the scan inputs");
   }
   Types types = infer_iterations(in, inputs, {0, 0, states});
@@ -84,7 +85,8 @@ void Scan::evaluate(Inputs in, Outputs out) const {
   for (std::int64_t step = 0; step < length; ++step) {
     for (std::size_t i = 0; i < axes.size(); ++i) {
       const bool backwards = entry_or_zero(scan_input_directions, i) == 1;
-      arguments[states + i] = slice_of(in[states + i], axes[i], backwards ? length - 1 - step : step);
+      arguments[states + i] =
+          slice_of(in[states + i], axes[i], backwards ? length - 1 - step : step);
     }
     std::vector<Datum> results = in.run_body(0, arguments);
     std::move(results.begin(), results.begin() + states, arguments.begin());

@@ -95,7 +95,8 @@ Types DeformConv::infer(const Operands& in) const {
   const Dim& channels = in.dims(0)[1];
   require(offset_group >= 1 && (!channels.is_number() || channels.number() % offset_group == 0),
           "{} channels do not divide into {} offset groups", channels, offset_group);
-  if (in.has(kBias)) dims[1] = unify(dims[1], in.dims(kBias)[0], "the output channels and the bias");
+  if (in.has(kBias))
+    dims[1] = unify(dims[1], in.dims(kBias)[0], "the output channels and the bias");
   const Dim taps = product(spatial(in.dims(1))) * offset_group;
   for (const std::size_t i : {kOffsets, kMask}) {
     Dims wanted = dims;

@@ -38,8 +38,8 @@ Types MaxUnpool::infer(const Operands& in) const {
   in.require_element(1, {ElementType::I64});
   require(std::ranges::equal(data, in.dims(1), std::not_fn(differ)),
           "the data {} and the indices {} must have one shape", data, in.dims(1));
-  Dims dims = ConvTranspose{window}.output_dims(
-      data, like_weights(data[1], to_dims(window.kernel_shape)));
+  Dims dims =
+      ConvTranspose{window}.output_dims(data, like_weights(data[1], to_dims(window.kernel_shape)));
   dims[1] = data[1];
   if (!in.has(2)) return {{in.element(0), dims}};
   dims = in.contents(2).value_or(Dims(data.size()));

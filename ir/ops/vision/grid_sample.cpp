@@ -38,8 +38,9 @@ class Sampler {
   /// Computed in the grid's own precision, which decides the ties of the nearest neighbour.
   double coordinate(double x, std::int64_t size) const {
     constexpr double kFarOutside = 0x1p52;
-    return std::clamp(is_single_precision_ ? denormalize<float>(x, size) : denormalize<double>(x, size),
-                      -kFarOutside, kFarOutside);
+    return std::clamp(
+        is_single_precision_ ? denormalize<float>(x, size) : denormalize<double>(x, size),
+        -kFarOutside, kFarOutside);
   }
 
   void add_axis(double x, std::int64_t size) {
@@ -70,7 +71,8 @@ class Sampler {
 
   /// The mirrors stand on the outer elements if corners are aligned, and else half a step out.
   std::int64_t reflect(std::int64_t index, std::int64_t size) const {
-    const std::int64_t period = std::max<std::int64_t>(2 * (op_.align_corners ? size - 1 : size), 1);
+    const std::int64_t period =
+        std::max<std::int64_t>(2 * (op_.align_corners ? size - 1 : size), 1);
     const std::int64_t phase = index - (floor_divide(index, period) * period);
     return phase < size ? phase : period - phase - (op_.align_corners ? 0 : 1);
   }
@@ -119,7 +121,8 @@ void GridSample::evaluate(Inputs in, Outputs out) const {
       for (const Tap& tap : taps) {
         const std::int64_t source = (channel * plane) + tap.offset;
         if (copies) {
-          std::copy_n(data.data() + (source * bytes), bytes, result.mutable_data() + (target * bytes));
+          std::copy_n(data.data() + (source * bytes), bytes,
+                      result.mutable_data() + (target * bytes));
         } else {
           result.mutable_bits<double>()[target] += tap.weight * data.bits<double>()[source];
         }

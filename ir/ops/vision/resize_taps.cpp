@@ -154,7 +154,8 @@ void fill_outside(const std::vector<AxisTaps>& tables, float value, Tensor& outp
       for (std::int64_t outer = 0; outer < split.outer; ++outer) {
         for (const std::int64_t position : taps.outside) {
           const std::int64_t first = ((outer * split.size) + position) * split.inner;
-          std::ranges::fill(output.mutable_bits<T>().subspan(first, split.inner), fill.bits<T>()[0]);
+          std::ranges::fill(output.mutable_bits<T>().subspan(first, split.inner),
+                            fill.bits<T>()[0]);
         }
       }
     });

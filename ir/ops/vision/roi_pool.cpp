@@ -63,7 +63,8 @@ Bins align_bins(const RoiAlign& op, T from, T to, std::int64_t count, std::int64
       const double inside = std::clamp<double>(x, 0, size - 1);
       const auto below = static_cast<std::int64_t>(inside);
       const double fraction = inside - below;
-      bins.samples[bin].push_back({{below, std::min(below + 1, size - 1)}, {1 - fraction, fraction}});
+      bins.samples[bin].push_back(
+          {{below, std::min(below + 1, size - 1)}, {1 - fraction, fraction}});
     }
   }
   return bins;
@@ -101,7 +102,8 @@ std::vector<PixelRange> pixel_bins(T from, T to, std::int64_t count, std::int64_
   const auto clip = [&](T x) { return static_cast<std::int64_t>(std::clamp<double>(x, 0, size)); };
   std::vector<PixelRange> bins;
   for (std::int64_t bin = 0; bin < count; ++bin) {
-    bins.push_back({clip(start + std::floor(bin * step)), clip(start + std::ceil((bin + 1) * step))});
+    bins.push_back(
+        {clip(start + std::floor(bin * step)), clip(start + std::ceil((bin + 1) * step))});
   }
   return bins;
 }
