@@ -1,0 +1,50 @@
+// Times a model on one sample.
+#pragma once
+
+#include "pipeline/inspect.h"
+
+namespace ingot {
+
+struct BenchRequest {
+  std::filesystem::path model;
+  /// Inputs are generated if the path is empty.
+  DataOptions data;
+  InputSizes sizes;
+  /// 0 means as many as take about a second.
+  std::size_t runs = 0;
+  bool per_node = false;
+};
+
+struct Latency {
+  double median = 0;
+  double min = 0;
+  double p90 = 0;
+};
+
+/// `times` must not be empty. The 90th percentile is by nearest rank.
+Latency summarize_times(std::vector<double> times);
+
+struct NodeTime {
+  NodeSummary node;
+  /// The mean over the runs. It includes the node's subgraphs.
+  double time_ms = 0;
+};
+
+struct BenchResult {
+  std::vector<Port> inputs;  ///< Those that were fed.
+  int threads = 0;
+  std::size_t runs = 0;
+  Latency latency_ms;
+  double load_ms = 0;
+  /// Includes planning and packing the weights.
+  double first_run_ms = 0;
+  /// The most that this whole process has held.
+  std::size_t peak_memory_bytes = 0;
+  std::size_t arena_bytes = 0;
+  /// Slowest first, from runs of their own, so that timing them does not add to the latency.
+  std::vector<NodeTime> nodes;
+};
+
+BenchResult bench_model(const BenchRequest& request, const JobContext& context);
+
+}  // namespace ingot

@@ -1,0 +1,84 @@
+#include "pipeline/data/dataset.h"
+
+#include "ir/convert.h"
+#include "pipeline/provenance.h"
+
+namespace ingot {
+namespace {
+
+/// Enough to keep the threads busy, and few enough that a large model's activations stay small.
+constexpr std::int64_t kRowsAtATime = 8;
+
+std::map<std::string, Tensor> repeatable_values(const Model& model, DataUse use) {
+  std::map<std::string, Tensor> values;
+  if (use == DataUse::Run) return values;
+  for (const auto& [name, value] : recorded_frozen_inputs(model)) {
+    if (value) values[name] = *value;
+  }
+  return values;
+}
+
+/// The graph, with the repeatable values as inputs that the data may leave out.
+Graph interface_of(const Graph& graph, const std::map<std::string, Tensor>& repeatable) {
+  Graph interface = graph.clone();
+  for (const auto& [name, value] : repeatable) interface.add_input(name, Type::of(value), value);
+  return interface;
+}
+
+SampleOptions sample_options(const DataOptions& data, const Model& model, DataUse use,
+                             const ImageRecipe& recipe, const Notes& notes) {
+  SampleOptions options{.images = recipe, .notes = notes};
+  // With state, the rows of a batch are streams that have to stay together.
+  if (use == DataUse::Statistics && data.state.empty()) options.max_rows = kRowsAtATime;
+  for (const auto& [output, input] : data.state) options.optional_inputs.insert(input);
+  for (const auto& [name, value] : recorded_frozen_inputs(model)) {
+    if (!value || use == DataUse::Run) options.frozen_inputs.insert(name);
+  }
+  return options;
+}
+
+void describe_picture(const Sample& sample, const Notes& notes) {
+  for (const auto& [name, datum] : sample.feed) {
+    const std::vector<float> values = to_vector<float>(datum.tensor());
+    if (values.empty()) continue;
+    const auto [low, high] = std::ranges::minmax(values);
+    notes(formatted("{} becomes {} with values from {:.4g} to {:.4g}", quote(sample.name), datum,
+                    low, high));
+  }
+}
+
+}  // namespace
+
+ImageRecipe with_flags(ImageRecipe recipe, const ImageFlags& flags) {
+  const auto preset = flags.find("preprocess");
+  if (preset != flags.end()) recipe.set(preset->first, preset->second);
+  for (auto flag = flags.begin(); flag != flags.end(); ++flag) {
+    if (flag != preset) recipe.set(flag->first, flag->second);
+  }
+  return recipe;
+}
+
+Dataset::Dataset(const DataOptions& options, const Model& model, DataUse use, const Notes& notes)
+    : recipe_(with_flags(recorded_image_recipe(model), options.image_flags)),
+      repeatable_(repeatable_values(model, use)),
+      source_(options.path, interface_of(model.graph, repeatable_),
+              sample_options(options, model, use, recipe_, notes)) {
+  if (source_.holds_images()) {
+    describe_picture(read(0), notes);
+  } else if (!options.image_flags.empty()) {
+    notes("the data holds no pictures, so the image flags do not apply to it");
+  }
+}
+
+Sample Dataset::read(std::size_t index) const {
+  Sample sample = source_.read(index);
+  for (const auto& [name, value] : repeatable_) {
+    const auto fed = sample.feed.extract(name);
+    require(!fed || fed.mapped().tensor() == value,
+            "the input {} is frozen by --set, but the sample {} feeds it another value",
+            quote(name), quote(sample.name));
+  }
+  return sample;
+}
+
+}  // namespace ingot

@@ -1,0 +1,55 @@
+// The user's samples, as feeds for a model that may have frozen some of the original's inputs.
+#pragma once
+
+#include "importer/samples/sample_source.h"
+
+namespace ingot {
+
+/// Pairs of an output and the input that it feeds in the next run.
+using StateLinks = std::vector<std::pair<std::string, std::string>>;
+
+/// Flags for `ImageRecipe::set`, with their values.
+using ImageFlags = std::map<std::string, std::string>;
+
+/// The recipe with a preset among the flags applied first, and then the others.
+ImageRecipe with_flags(ImageRecipe recipe, const ImageFlags& flags);
+
+struct DataOptions {
+  std::filesystem::path path;
+  /// These go on top of the recipe that the model stores.
+  ImageFlags image_flags;
+  StateLinks state;
+};
+
+enum class DataUse {
+  /// Each array is fed whole, and data for a frozen input is an error.
+  Run,
+  /// The data is the original's, so it may repeat the value to which `--set` froze an input.
+  StoredOutputs,
+  /// The same, and a long array is taken a few rows at a time where the batch is free.
+  Statistics,
+};
+
+class Dataset {
+ public:
+  /// Keeps no reference to the model. Notes what the first picture becomes.
+  Dataset(const DataOptions& options, const Model& model, DataUse use, const Notes& notes);
+
+  std::size_t size() const { return source_.size(); }
+  Sample read(std::size_t index) const;
+  const SampleSource& source() const { return source_; }
+  const ImageRecipe& image_recipe() const { return recipe_; }
+
+ private:
+  ImageRecipe recipe_;
+  std::map<std::string, Tensor> repeatable_;
+  SampleSource source_;
+};
+
+/// Runs `work`, and names the sample in an Error that leaves it.
+template <class Work>
+decltype(auto) for_sample(const Sample& sample, const Work& work) {
+  return with_context([&] { return "sample " + quote(sample.name); }, work);
+}
+
+}  // namespace ingot

@@ -1,0 +1,68 @@
+#include "pipeline/data/first_run.h"
+
+namespace ingot {
+namespace {
+
+std::string labelled_type(Type type, const Graph& graph) {
+  std::map<std::string, Dim> labels;
+  for (const GraphInput& input : graph.inputs()) {
+    for (std::size_t axis = 0; axis < input.dim_labels.size(); ++axis) {
+      if (input.dim_labels[axis].empty()) continue;
+      labels[*input_symbol(input.name, axis).symbol_name()] = Dim::symbol(input.dim_labels[axis]);
+    }
+  }
+  if (type.shape) {
+    for (Dim& dim : *type.shape) {
+      dim = dim.substitute(labels);
+      // A long expression would tell the reader less than the shape of the run beside it.
+      if (!dim.is_number() && !dim.symbol_name()) dim = Dim();
+    }
+  }
+  return to_string(type);
+}
+
+std::optional<Extents> shape_of(const Datum& datum) {
+  return datum.is_tensor() ? std::optional(datum.tensor().shape()) : std::nullopt;
+}
+
+}  // namespace
+
+FirstRun run_first_sample(Runner& runner, const DataOptions& data, const InputSizes& sizes,
+                          const Notes& notes) {
+  FirstRun first;
+  const auto run = [&](const Sample& sample) {
+    first.feed = runner.feed_for(sample);
+    const auto start = std::chrono::steady_clock::now();
+    first.outputs = runner.run(sample);
+    first.time = std::chrono::steady_clock::now() - start;
+  };
+  if (data.path.empty()) {
+    generate_sample(runner.graph(), {sizes}, run);
+  } else {
+    require(sizes.shapes.empty() && sizes.dims.empty(),
+            "--shape and --dim size generated inputs, so they do not go with --data");
+    run(Dataset(data, runner.model(), DataUse::Run, notes).read(0));
+  }
+  return first;
+}
+
+std::vector<Port> describe_inputs(const Graph& graph, const Feed& feed) {
+  std::vector<Port> ports;
+  for (const GraphInput& input : graph.inputs()) {
+    const auto fed = feed.find(input.name);
+    ports.push_back({input.name, labelled_type(input.value->type, graph),
+                     fed != feed.end() ? shape_of(fed->second) : std::nullopt});
+  }
+  return ports;
+}
+
+std::vector<Port> describe_outputs(const Graph& graph, std::span<const Datum> data) {
+  std::vector<Port> ports;
+  for (const GraphOutput& output : graph.outputs()) {
+    ports.push_back({output.name, labelled_type(output.value->type, graph),
+                     data.empty() ? std::nullopt : shape_of(data[ports.size()])});
+  }
+  return ports;
+}
+
+}  // namespace ingot

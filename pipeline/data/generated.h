@@ -1,0 +1,32 @@
+// Seeded inputs for a model that comes without data.
+#pragma once
+
+#include "importer/samples/sample_source.h"
+
+namespace ingot {
+
+/// The sizes that the user chose.
+struct InputSizes {
+  /// Whole shapes, by input name.
+  std::map<std::string, Extents> shapes;
+  /// By the label of a dynamic dimension.
+  std::map<std::string, std::int64_t> dims;
+};
+
+/// Raises Invalid for a name that matches nothing, and for a shape that the input does not take.
+void check_sizes(const Graph& graph, const InputSizes& sizes);
+
+struct Generation {
+  InputSizes sizes;
+  /// A batch of 1 is tried after this one.
+  std::int64_t batch = 1;
+  unsigned seed = 0;
+};
+
+/// Tries sizes for the dynamic dimensions until `attempt` raises no Invalid error, and returns that
+/// sample. Dimensions with one label get one size, indices stay inside the table that they index,
+/// and masks are ones. Raises Invalid, with the first refusal, if no size will do.
+Sample generate_sample(const Graph& graph, const Generation& generation,
+                       const std::function<void(const Sample&)>& attempt);
+
+}  // namespace ingot

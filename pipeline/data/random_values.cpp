@@ -1,0 +1,86 @@
+#include "pipeline/data/random_values.h"
+
+#include <cctype>
+#include <cmath>
+
+#include "ir/convert.h"
+
+namespace ingot {
+namespace {
+
+/// The size of the axis that this use indexes, if it is a Gather's index and the size is known.
+std::optional<std::int64_t> table_size(const Use& use) {
+  if (use.node->op().name() != "Gather" || use.slot != 1) return std::nullopt;
+  const std::optional<Dims>& table = use.node->input(0)->type.shape;
+  if (!table) return std::nullopt;
+  const auto axis = AttributeReader(use.node->op().attributes()).take<std::int64_t>("axis");
+  const Dim& size = (*table)[normalize_axis(axis.value_or(0), std::ssize(*table))];
+  return size.is_number() ? std::optional(size.number()) : std::nullopt;
+}
+
+/// The smallest table that the value's elements index, moved or cast as they may be on the way.
+std::optional<std::int64_t> smallest_table(const Value& input) {
+  std::optional<std::int64_t> smallest;
+  std::set<const Value*> seen;
+  for (std::vector<const Value*> pending = {&input}; !pending.empty();) {
+    const Value* value = pending.back();
+    pending.pop_back();
+    for (const Use& use : value->uses()) {
+      const Operator& op = use.node->op();
+      if (const std::optional<std::int64_t> size = table_size(use)) {
+        smallest = std::min(smallest.value_or(*size), *size);
+      } else if (use.slot == 0 && (op.has(Trait::Reshapes) || op.has(Trait::SelectsElements) ||
+                                   op.name() == "Cast")) {
+        for (const Value* output : use.node->outputs()) {
+          if (seen.insert(output).second) pending.push_back(output);
+        }
+      }
+    }
+  }
+  return smallest;
+}
+
+struct Interval {
+  double low;
+  double high;  ///< Not included, unless it equals `low`.
+};
+
+Interval integer_interval(const GraphInput& input, const Extents& shape) {
+  constexpr double kByteValues = 256;
+  const ElementType type = input.value->type.element;
+  if (const std::optional<std::int64_t> size = smallest_table(*input.value)) {
+    // The largest value of a narrow type may lie below the table's size.
+    const int value_bits = bit_width(type) - (kSignedIntegers.contains(type) ? 1 : 0);
+    return {0, std::min(static_cast<double>(*size), std::ldexp(1.0, value_bits))};
+  }
+  if (type == ElementType::U8) return {0, kByteValues};
+  if (type == ElementType::I8) return {-kByteValues / 2, kByteValues / 2};
+  // Scalars and vectors tend to be lengths, counts and shapes, for which 1 is the safest.
+  return shape.size() <= 1 && type != ElementType::Bool ? Interval{1, 1} : Interval{0, 2};
+}
+
+}  // namespace
+
+bool mentions(std::string name, std::string_view word) {
+  for (char& letter : name) letter = std::tolower(static_cast<unsigned char>(letter));
+  return name.find(word) != std::string::npos;
+}
+
+Tensor random_values(const GraphInput& input, const Extents& shape, bool negative,
+                     std::mt19937& random) {
+  const ElementType type = input.value->type.element;
+  const bool is_float = (kFloats | kTinyFloats).contains(type);
+  Interval interval = is_float ? Interval{negative ? -1.0 : 0.0, 1} : integer_interval(input, shape);
+  if (mentions(input.name, "mask")) interval = {1, 1};
+
+  Tensor tensor = Tensor::uninitialized(ElementType::F64, shape);
+  for (double& value : tensor.mutable_values<double>()) {
+    // The standard's distributions differ between libraries; its engines do not.
+    const double unit = std::ldexp(random(), -static_cast<int>(std::mt19937::word_size));
+    value = interval.low + (unit * (interval.high - interval.low));
+    if (!is_float) value = std::floor(value);
+  }
+  return convert(tensor, type);
+}
+
+}  // namespace ingot

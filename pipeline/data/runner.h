@@ -1,0 +1,36 @@
+// A session that runs samples in turn, and carries state from each to the next.
+#pragma once
+
+#include "pipeline/data/dataset.h"
+#include "runtime/session.h"
+
+namespace ingot {
+
+class Runner {
+ public:
+  /// Raises Invalid for a link that names no output or no input, or joins two types.
+  Runner(Model model, SessionOptions options, const StateLinks& state = {});
+
+  const Model& model() const { return session_.program().model(); }
+  const Graph& graph() const { return model().graph; }
+  Session& session() { return session_; }
+
+  /// What the next run is fed. A state input starts as the sample has it, or else as its default
+  /// or zeros. From then on it is the last run's output, whatever the sample holds.
+  Feed feed_for(const Sample& sample) const;
+
+  /// Errors name the sample.
+  std::vector<Datum> run(const Sample& sample, const RunObserver& observer = {});
+
+ private:
+  struct Link {
+    std::size_t output;
+    const GraphInput* input;
+  };
+
+  Session session_;
+  std::vector<Link> links_;
+  Feed state_;
+};
+
+}  // namespace ingot

@@ -1,0 +1,40 @@
+// What a model holds, and the kernel that each node gets on this CPU.
+#pragma once
+
+#include "pipeline/data/first_run.h"
+#include "pipeline/job.h"
+
+namespace ingot {
+
+struct InspectRequest {
+  std::filesystem::path model;
+  /// Kernels depend on shapes. Inputs are generated if the path is empty.
+  DataOptions data;
+  InputSizes sizes;
+};
+
+struct NodeSummary {
+  std::string name;
+  std::string op;
+  std::string precision;
+  /// As `Session::kernels` has it, or "not run".
+  std::string kernel;
+  std::vector<std::string> origins;
+  /// The number of subgraphs around it.
+  int depth = 0;
+};
+
+struct InspectResult {
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  std::vector<NodeSummary> nodes;
+  std::map<std::string, std::string> metadata;
+};
+
+/// In the order of `for_each_node`.
+std::vector<NodeSummary> summarize_nodes(const Session& session);
+
+/// If no generated input suits the model, that is a note and no node has a kernel.
+InspectResult inspect_model(const InspectRequest& request, const JobContext& context);
+
+}  // namespace ingot

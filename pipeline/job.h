@@ -1,0 +1,34 @@
+// What every job shares. A job takes a request, returns a result, and prints nothing.
+#pragma once
+
+#include <filesystem>
+
+#include "ir/graph.h"
+#include "ir/registry.h"
+
+namespace ingot {
+
+/// Hears that `done` of `total` steps of an activity are over. It may throw to stop the job.
+using Progress =
+    std::function<void(std::string_view activity, std::size_t done, std::size_t total)>;
+
+struct JobContext {
+  const Registry* registry = &Registry::builtin();
+  /// 0 means one for each CPU that this process may use.
+  int threads = 0;
+  Notes notes = [](const std::string&) {};
+  Progress progress = [](std::string_view, std::size_t, std::size_t) {};
+};
+
+/// Loads a file that ends in .ingot, and imports any other as ONNX with no pass applied.
+Model open_model(const std::filesystem::path& path, const JobContext& context);
+
+/// The same, but raises Invalid for an .ingot file.
+Model open_onnx_model(const std::filesystem::path& path, const JobContext& context);
+
+/// Raises Invalid if `output` is one of the inputs, or an existing file in a folder among them.
+/// Empty paths are skipped.
+void require_apart(const std::filesystem::path& output,
+                   const std::vector<std::filesystem::path>& inputs);
+
+}  // namespace ingot

@@ -1,0 +1,73 @@
+#include "pipeline/precision.h"
+
+namespace ingot {
+namespace {
+
+bool holds_bytes(const Value* value) {
+  return value != nullptr &&
+         TypeSet{ElementType::U8, ElementType::I8}.contains(value->type.element);
+}
+
+/// Whether the node is a convolution or a matrix product.
+bool is_layer(const Node& node) {
+  const auto is_unranked = [](const Value* input) { return input && !input->type.shape; };
+  return std::ranges::none_of(node.inputs(), is_unranked) &&
+         !(node.op().multiply_adds(node.operands()) == 0);
+}
+
+bool dequantizes(const Node* node) {
+  return node != nullptr && node->op().name() == "DequantizeLinear";
+}
+
+ElementType computed_type(const Node& node) {
+  const Value* input = node.input(0);
+  const bool reads_floats = input != nullptr && kFloats.contains(input->type.element) &&
+                            !node.op().has(Trait::ReadsShapeOnly);
+  if (node.output_count() == 0) return ElementType::Undefined;
+  const ElementType output = node.output()->type.element;
+  return reads_floats && !kFloats.contains(output) ? input->type.element : output;
+}
+
+}  // namespace
+
+std::map<const Node*, std::string> node_precisions(const Graph& graph) {
+  std::map<const Node*, std::string> precisions;
+  // Bytes that stand for real numbers, unlike the pixels that a model may take as they are.
+  std::set<const Value*> quantized;
+  for_each_node(graph, [&](const Node& node) {
+    const Value* input = node.input(0);
+    const bool is_int8 =
+        holds_bytes(input) && !dequantizes(&node) && !node.op().has(Trait::ReadsShapeOnly) &&
+        (quantized.contains(input) || node.op().has(Trait::Internal) || is_layer(node));
+    if (is_int8 || node.op().name().ends_with("QuantizeLinear")) {
+      for (const Value* output : node.outputs()) quantized.insert(output);
+    }
+    precisions[&node] = is_int8 ? "int8" : to_string(computed_type(node));
+  });
+  return precisions;
+}
+
+bool has_quantized_layer(const Graph& graph) {
+  const auto is_quantized = [](const Value* value) {
+    return holds_bytes(value) || (value != nullptr && dequantizes(value->producer()));
+  };
+  bool found = false;
+  for_each_node(graph, [&](const Node& node) {
+    found = found || (std::ranges::any_of(node.inputs(), is_quantized) && is_layer(node));
+  });
+  return found;
+}
+
+std::optional<ElementType> half_float_in(const Graph& graph) {
+  std::set<ElementType> types;
+  for_each_node(graph, [&](const Node& node) {
+    for (const Value* output : node.outputs()) types.insert(output->type.element);
+    if (node.input(0) != nullptr) types.insert(node.input(0)->type.element);
+  });
+  for (const ElementType type : {ElementType::BF16, ElementType::F16}) {
+    if (types.contains(type)) return type;
+  }
+  return std::nullopt;
+}
+
+}  // namespace ingot

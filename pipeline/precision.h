@@ -1,0 +1,19 @@
+// In what precision the nodes of a graph compute.
+#pragma once
+
+#include "ir/graph.h"
+
+namespace ingot {
+
+/// "int8" for a node that computes on quantized data, and otherwise the element type that it
+/// computes in, as in "f32". A node that only quantizes or dequantizes counts as float. Covers
+/// subgraphs too.
+std::map<const Node*, std::string> node_precisions(const Graph& graph);
+
+/// Whether some convolution or matrix product reads quantized data, fused or not.
+bool has_quantized_layer(const Graph& graph);
+
+/// The coarsest of f16 and bf16 that any node reads or gives.
+std::optional<ElementType> half_float_in(const Graph& graph);
+
+}  // namespace ingot

@@ -1,0 +1,59 @@
+#include "pipeline/provenance.h"
+
+#include "pipeline/data/values.h"
+#include "runtime/frozen_inputs.h"
+
+namespace ingot {
+namespace {
+
+constexpr const char* kQuantizationKey = "ingot.quantization";
+
+}  // namespace
+
+void record_options(Model& model, const Specialization& specialization, const PassOptions& passes,
+                    const std::map<std::string, Tensor>& frozen) {
+  auto& entries = model.metadata;
+  for (const auto& [input, shape] : specialization.shapes) {
+    entries["ingot.shape." + input] = extents_text(shape);
+  }
+  for (const auto& [label, size] : specialization.dims) {
+    entries["ingot.dim." + label] = std::to_string(size);
+  }
+  for (const std::string& input : specialization.kept_inputs) entries["ingot.kept." + input] = "";
+  for (const auto& [input, value] : frozen) {
+    entries[std::string(kFrozenInputKey) + input] =
+        specialization.values.contains(input) ? tensor_text(value) : "";
+  }
+  if (!passes.disabled.empty()) {
+    entries["ingot.disabled"] = join({passes.disabled.begin(), passes.disabled.end()}, ",");
+  }
+}
+
+void record_image_recipe(Model& model, const ImageRecipe& recipe) {
+  if (recipe != ImageRecipe()) model.metadata[std::string(kImageRecipeKey)] = to_string(recipe);
+}
+
+void record_quantization(Model& model, std::string_view method) {
+  model.metadata[kQuantizationKey] = method;
+}
+
+std::map<std::string, std::optional<Tensor>> recorded_frozen_inputs(const Model& model) {
+  std::map<std::string, std::optional<Tensor>> frozen;
+  for (const auto& [key, text] : model.metadata) {
+    if (!key.starts_with(kFrozenInputKey)) continue;
+    frozen[key.substr(kFrozenInputKey.size())] =
+        text.empty() ? std::nullopt : std::optional(parse_tensor(text));
+  }
+  return frozen;
+}
+
+ImageRecipe recorded_image_recipe(const Model& model) {
+  const auto entry = model.metadata.find(std::string(kImageRecipeKey));
+  return entry == model.metadata.end() ? ImageRecipe() : ImageRecipe::parse(entry->second);
+}
+
+bool has_recorded_quantization(const Model& model) {
+  return model.metadata.contains(kQuantizationKey);
+}
+
+}  // namespace ingot

@@ -1,0 +1,26 @@
+// How a model was made, kept in its metadata under keys that start with "ingot.".
+// docs/commands.md lists them. None depends on a path, the time or the host.
+#pragma once
+
+#include "importer/samples/image_recipe.h"
+#include "passes/specialize.h"
+#include "passes/stages.h"
+
+namespace ingot {
+
+/// `frozen` is what `specialize` returned.
+void record_options(Model& model, const Specialization& specialization, const PassOptions& passes,
+                    const std::map<std::string, Tensor>& frozen);
+void record_image_recipe(Model& model, const ImageRecipe& recipe);
+void record_quantization(Model& model, std::string_view method);
+
+/// Each frozen input, with its value if the user set one.
+std::map<std::string, std::optional<Tensor>> recorded_frozen_inputs(const Model& model);
+
+/// The default recipe if none is recorded.
+ImageRecipe recorded_image_recipe(const Model& model);
+
+/// Whether Ingot quantized the model, as opposed to its author.
+bool has_recorded_quantization(const Model& model);
+
+}  // namespace ingot

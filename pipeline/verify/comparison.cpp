@@ -1,0 +1,91 @@
+#include "pipeline/verify/comparison.h"
+
+#include "pipeline/provenance.h"
+
+namespace ingot {
+namespace {
+
+bool certainly_differ(const Type& a, const Type& b) {
+  if (a.element != b.element || a.is_sequence != b.is_sequence) return true;
+  const auto may_equal = [](const Dim& x, const Dim& y) { return !differ(x, y); };
+  return a.shape && b.shape && !std::ranges::equal(*a.shape, *b.shape, may_equal);
+}
+
+/// `may_lack` says whether the other model can do without a port.
+template <class Port, class MayLack>
+void compare_ports(std::string_view kind, const std::vector<Port>& original,
+                   const std::vector<Port>& candidate, const MayLack& may_lack,
+                   std::vector<std::string>& differences) {
+  for (const Port& port : original) {
+    const auto twin = std::ranges::find(candidate, port.name, &Port::name);
+    if (twin == candidate.end()) {
+      if (may_lack(port)) continue;
+      differences.push_back(formatted("the original's {} {} is missing", kind, quote(port.name)));
+    } else if (certainly_differ(port.value->type, twin->value->type)) {
+      differences.push_back(formatted("the {} {} is {}, but the original's is {}", kind,
+                                      quote(port.name), twin->value->type, port.value->type));
+    }
+  }
+  for (const Port& port : candidate) {
+    if (std::ranges::count(original, port.name, &Port::name) == 0 && !may_lack(port)) {
+      differences.push_back(formatted("the original has no {} {}", kind, quote(port.name)));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> interface_differences(const Model& original, const Model& candidate) {
+  std::vector<std::string> differences;
+  const auto frozen = recorded_frozen_inputs(candidate);
+  const auto needs_no_data = [&](const GraphInput& input) {
+    return input.default_value || (frozen.contains(input.name) && frozen.at(input.name));
+  };
+  compare_ports("input", original.graph.inputs(), candidate.graph.inputs(), needs_no_data,
+                differences);
+  compare_ports(
+      "output", original.graph.outputs(), candidate.graph.outputs(),
+      [](const GraphOutput&) { return false; }, differences);
+  return differences;
+}
+
+Comparison::Comparison(Model original, Model candidate, Standard standard,
+                       const Thresholds& thresholds, const StateLinks& state, int threads)
+    : original_(std::move(original), {threads, KernelChoice::LibraryOnly}, state),
+      candidate_(std::move(candidate), {threads}, state) {
+  for (const auto& [name, value] : recorded_frozen_inputs(candidate_.model())) {
+    if (value) set_values_[name] = *value;
+  }
+  for (const GraphOutput& output : original_.graph().outputs()) {
+    judges_.emplace_back(output, standard, thresholds);
+  }
+}
+
+std::vector<Datum> Comparison::run_original(Sample sample) {
+  sample.feed.insert(set_values_.begin(), set_values_.end());
+  return with_context([] { return std::string("the original"); },
+                      [&] { return original_.run(sample); });
+}
+
+std::vector<Datum> Comparison::run_candidate(const Sample& sample) {
+  const std::vector<Datum> outputs = candidate_.run(sample);
+  const std::vector<GraphOutput>& ports = candidate_.graph().outputs();
+  std::vector<Datum> ordered;
+  for (const GraphOutput& output : original_.graph().outputs()) {
+    ordered.push_back(
+        outputs.at(std::ranges::find(ports, output.name, &GraphOutput::name) - ports.begin()));
+  }
+  return ordered;
+}
+
+void Comparison::add(std::span<const Datum> reference, std::span<const Datum> candidate) {
+  for (std::size_t i = 0; i < judges_.size(); ++i) judges_[i].add(reference[i], candidate[i]);
+}
+
+std::vector<OutputVerdict> Comparison::verdicts() const {
+  std::vector<OutputVerdict> verdicts;
+  for (const OutputJudge& judge : judges_) verdicts.push_back(judge.verdict());
+  return verdicts;
+}
+
+}  // namespace ingot
