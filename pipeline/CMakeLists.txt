@@ -4,7 +4,5 @@ ingot_add_library(ingot_pipeline)
 target_link_libraries(ingot_pipeline
   PUBLIC ingot_importer ingot_passes ingot_runtime ingot_exporter
   PRIVATE nlohmann_json::nlohmann_json)
-set_source_files_properties(reports/support.cpp PROPERTIES COMPILE_DEFINITIONS
-  "INGOT_VERSION=\"${PROJECT_VERSION}\"")
 # Reports are small, so their compile time is what counts.
 set_source_files_properties(reports/json.cpp PROPERTIES COMPILE_OPTIONS -O0)

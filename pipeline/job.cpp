@@ -4,8 +4,16 @@
 #include "runtime/format/loader.h"
 
 namespace ingot {
+namespace {
 
 namespace fs = std::filesystem;
+
+void require_onnx(const fs::path& path) {
+  require(path.extension() != ".ingot", "{} is an .ingot file, but an ONNX model is needed here",
+          quote(path.string()));
+}
+
+}  // namespace
 
 Model open_model(const fs::path& path, const JobContext& context) {
   return path.extension() == ".ingot" ? load_ingot(path, *context.registry)
@@ -13,8 +21,7 @@ Model open_model(const fs::path& path, const JobContext& context) {
 }
 
 Model open_onnx_model(const fs::path& path, const JobContext& context) {
-  require(path.extension() != ".ingot", "{} is an .ingot file, but an ONNX model is needed here",
-          quote(path.string()));
+  require_onnx(path);
   try {
     return import_onnx(path, {context.registry, context.notes});
   } catch (const Error& error) {
@@ -24,17 +31,9 @@ Model open_onnx_model(const fs::path& path, const JobContext& context) {
   }
 }
 
-void require_apart(const fs::path& output, const std::vector<fs::path>& inputs) {
-  std::error_code missing;
-  // Empty unless the output exists.
-  fs::path place = fs::canonical(output, missing);
-  for (; place.has_relative_path(); place = place.parent_path()) {
-    for (const fs::path& input : inputs) {
-      require(!fs::equivalent(place, input, missing),
-              "the output {} would overwrite the input {}; choose another name",
-              quote(output.string()), quote(input.string()));
-    }
-  }
+Coverage cover_model(const fs::path& path, const JobContext& context) {
+  require_onnx(path);
+  return check_coverage(path, {context.registry, context.notes});
 }
 
 }  // namespace ingot

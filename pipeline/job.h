@@ -3,8 +3,7 @@
 
 #include <filesystem>
 
-#include "ir/graph.h"
-#include "ir/registry.h"
+#include "importer/onnx/coverage.h"
 
 namespace ingot {
 
@@ -26,9 +25,7 @@ Model open_model(const std::filesystem::path& path, const JobContext& context);
 /// The same, but raises Invalid for an .ingot file.
 Model open_onnx_model(const std::filesystem::path& path, const JobContext& context);
 
-/// Raises Invalid if `output` is one of the inputs, or an existing file in a folder among them.
-/// Empty paths are skipped.
-void require_apart(const std::filesystem::path& output,
-                   const std::vector<std::filesystem::path>& inputs);
+/// All that keeps an ONNX model from being opened.
+Coverage cover_model(const std::filesystem::path& path, const JobContext& context);
 
 }  // namespace ingot

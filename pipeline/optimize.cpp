@@ -1,6 +1,7 @@
 #include "pipeline/optimize.h"
 
 #include "exporter/ingot_writer.h"
+#include "ir/output_guard.h"
 #include "pipeline/provenance.h"
 
 namespace ingot {

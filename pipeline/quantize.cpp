@@ -1,5 +1,6 @@
 #include "pipeline/quantize.h"
 
+#include "ir/output_guard.h"
 #include "pipeline/calibrate.h"
 #include "pipeline/provenance.h"
 #include "pipeline/verify/comparison.h"

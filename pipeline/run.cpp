@@ -1,6 +1,7 @@
 #include "pipeline/run.h"
 
 #include "exporter/data_writer.h"
+#include "ir/output_guard.h"
 
 namespace ingot {
 namespace {

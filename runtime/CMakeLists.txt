@@ -11,3 +11,5 @@ target_link_libraries(ingot_runtime PUBLIC ingot_ir PRIVATE DNNL::dnnl hwy::hwy 
 # Vector kernels are compiled for SSE2, AVX2 and AVX-512; the targets between them gain little.
 target_compile_definitions(ingot_runtime PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")
+set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS
+  "INGOT_VERSION=\"${PROJECT_VERSION}\"")

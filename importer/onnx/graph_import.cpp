@@ -6,30 +6,11 @@
 namespace ingot {
 namespace {
 
-/// Functions may call each other without end, and a few levels of calls can multiply nodes.
-constexpr int kMaxNesting = 100;
+/// A few levels of function calls can multiply nodes.
 constexpr std::size_t kMaxNodes = 5'000'000;
 
 std::string canonical_domain(const std::string& domain) {
   return domain == "ai.onnx" ? "" : domain;
-}
-
-std::string qualified_type(const onnx::NodeProto& proto) {
-  const std::string domain = canonical_domain(proto.domain());
-  return domain.empty() ? proto.op_type() : domain + "." + proto.op_type();
-}
-
-std::string origin_of(const onnx::NodeProto& proto, const Site& site) {
-  if (site.in_standard_function) return site.caller;
-  const auto named = std::ranges::find_if_not(proto.output(), &std::string::empty);
-  const std::string& name =
-      !proto.name().empty() || named == proto.output().end() ? proto.name() : *named;
-  return site.caller.empty() ? name : site.caller + "/" + name;
-}
-
-std::int64_t opset_of(const onnx::NodeProto& proto, const Site& site) {
-  const auto found = site.opsets.find(canonical_domain(proto.domain()));
-  return found == site.opsets.end() ? 1 : found->second;
 }
 
 class ProtoNodeImport final : public NodeImport {
@@ -222,6 +203,24 @@ class ProtoNodeImport final : public NodeImport {
 };
 
 }  // namespace
+
+std::string qualified_type(const onnx::NodeProto& proto) {
+  const std::string domain = canonical_domain(proto.domain());
+  return domain.empty() ? proto.op_type() : domain + "." + proto.op_type();
+}
+
+std::string origin_of(const onnx::NodeProto& proto, const Site& site) {
+  if (site.in_standard_function) return site.caller;
+  const auto named = std::ranges::find_if_not(proto.output(), &std::string::empty);
+  const std::string& name =
+      !proto.name().empty() || named == proto.output().end() ? proto.name() : *named;
+  return site.caller.empty() ? name : site.caller + "/" + name;
+}
+
+std::int64_t opset_of(const onnx::NodeProto& proto, const Site& site) {
+  const auto found = site.opsets.find(canonical_domain(proto.domain()));
+  return found == site.opsets.end() ? 1 : found->second;
+}
 
 void ModelContext::note(const std::string& message) {
   if (options.notes && notes_given.insert(message).second) options.notes(message);

@@ -9,6 +9,9 @@
 
 namespace ingot {
 
+/// Functions may call each other without end.
+inline constexpr int kMaxNesting = 100;
+
 /// Opset versions by domain. The default domain is "".
 using Opsets = std::map<std::string, std::int64_t>;
 
@@ -39,6 +42,15 @@ struct Site {
   bool in_standard_function = false;
   int depth = 0;
 };
+
+/// The node's operator, with "domain." in front outside the default domain.
+std::string qualified_type(const onnx::NodeProto& proto);
+
+/// The name by which the user knows the node.
+std::string origin_of(const onnx::NodeProto& proto, const Site& site);
+
+/// The version of the node's domain.
+std::int64_t opset_of(const onnx::NodeProto& proto, const Site& site);
 
 std::string function_key(const std::string& domain, const std::string& name,
                          const std::string& overload);

@@ -2,19 +2,11 @@
 
 #include <utility>
 
-#include "importer/onnx/graph_import.h"
+#include "importer/onnx/model_import.h"
 #include "importer/onnx/protos.h"
 
 namespace ingot {
 namespace {
-
-onnx::ModelProto parse_model(const SharedBytes& file) {
-  require(!file.bytes.empty(), "the file is empty");
-  onnx::ModelProto proto;
-  require(parse(file, proto) && proto.has_graph(),
-          "it is not an ONNX model, or it is truncated or damaged");
-  return proto;
-}
 
 void import_input(const onnx::ValueInfoProto& proto, std::optional<Tensor> default_value,
                   Scope& scope, ModelContext& context) {
@@ -39,29 +31,33 @@ void import_input(const onnx::ValueInfoProto& proto, std::optional<Tensor> defau
                                                      std::move(default_value), std::move(labels)));
 }
 
-Graph import_main_graph(onnx::GraphProto& proto, const Site& site) {
-  Graph graph;
-  Scope scope(graph);
-  const auto initializers = take_initializers(proto, site.model);
-  const std::map<std::string, Tensor> by_name(initializers.begin(), initializers.end());
-  require(by_name.size() == initializers.size(), "two initializers have the same name");
-  for (const onnx::ValueInfoProto& input : proto.input()) {
-    const auto initializer = by_name.find(input.name());
-    std::optional<Tensor> default_value;
-    if (initializer != by_name.end()) default_value = initializer->second;
-    with_context([&] { return "input " + quote(input.name()); },
-                 [&] { import_input(input, default_value, scope, site.model); });
+Model import_model(onnx::ModelProto proto, ModelContext& context) {
+  Site site = read_declarations(proto, context);
+  Model model;
+  Scope scope(model.graph);
+  import_sources(*proto.mutable_graph(), scope, context);
+  import_nodes(*proto.mutable_graph()->mutable_node(), scope, site);
+  require(proto.graph().output_size() > 0, "the model has no outputs");
+  import_outputs(proto.graph(), scope);
+  for (const auto& entry : proto.metadata_props()) {
+    if (!entry.key().starts_with("ingot.")) model.metadata[entry.key()] = entry.value();
   }
-  for (const auto& [name, tensor] : initializers) {
-    if (!scope.defines(name)) scope.define(name, graph.add_constant(tensor, name));
-  }
-  import_nodes(*proto.mutable_node(), scope, site);
-  require(proto.output_size() > 0, "the model has no outputs");
-  import_outputs(proto, scope);
-  return graph;
+  if (site.opsets.contains(""))
+    model.metadata["ingot.source_opset"] = std::to_string(site.opsets[""]);
+  return model;
 }
 
-Model import_model(onnx::ModelProto proto, ModelContext& context) {
+}  // namespace
+
+onnx::ModelProto parse_model(const SharedBytes& file) {
+  require(!file.bytes.empty(), "the file is empty");
+  onnx::ModelProto proto;
+  require(parse(file, proto) && proto.has_graph(),
+          "it is not an ONNX model, or it is truncated or damaged");
+  return proto;
+}
+
+Site read_declarations(const onnx::ModelProto& proto, ModelContext& context) {
   for (const onnx::FunctionProto& function : proto.functions()) {
     context.functions[function_key(function.domain(), function.name(), function.overload())] =
         &function;
@@ -75,16 +71,24 @@ Model import_model(onnx::ModelProto proto, ModelContext& context) {
             "it names no opset, so it is truncated or damaged");
     context.note("the model names no opset; opset 1 is assumed");
   }
-  Model model{import_main_graph(*proto.mutable_graph(), site)};
-  for (const auto& entry : proto.metadata_props()) {
-    if (!entry.key().starts_with("ingot.")) model.metadata[entry.key()] = entry.value();
-  }
-  if (site.opsets.contains(""))
-    model.metadata["ingot.source_opset"] = std::to_string(site.opsets[""]);
-  return model;
+  return site;
 }
 
-}  // namespace
+void import_sources(onnx::GraphProto& proto, Scope& scope, ModelContext& context) {
+  const auto initializers = take_initializers(proto, context);
+  const std::map<std::string, Tensor> by_name(initializers.begin(), initializers.end());
+  require(by_name.size() == initializers.size(), "two initializers have the same name");
+  for (const onnx::ValueInfoProto& input : proto.input()) {
+    const auto initializer = by_name.find(input.name());
+    std::optional<Tensor> default_value;
+    if (initializer != by_name.end()) default_value = initializer->second;
+    with_context([&] { return "input " + quote(input.name()); },
+                 [&] { import_input(input, default_value, scope, context); });
+  }
+  for (const auto& [name, tensor] : initializers) {
+    if (!scope.defines(name)) scope.define(name, scope.graph().add_constant(tensor, name));
+  }
+}
 
 Model import_onnx(const std::filesystem::path& path, const ImportOptions& options) {
   SharedBytes file = map_file(path);

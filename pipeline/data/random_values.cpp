@@ -70,7 +70,8 @@ Tensor random_values(const GraphInput& input, const Extents& shape, bool negativ
                      std::mt19937& random) {
   const ElementType type = input.value->type.element;
   const bool is_float = (kFloats | kTinyFloats).contains(type);
-  Interval interval = is_float ? Interval{negative ? -1.0 : 0.0, 1} : integer_interval(input, shape);
+  Interval interval =
+      is_float ? Interval{negative ? -1.0 : 0.0, 1} : integer_interval(input, shape);
   if (mentions(input.name, "mask")) interval = {1, 1};
 
   Tensor tensor = Tensor::uninitialized(ElementType::F64, shape);

@@ -40,8 +40,9 @@ Runner::Runner(Model model, SessionOptions options, const StateLinks& state)
                     &graph().inputs()[index_of(graph().inputs(), input, "input")]};
     const Type& given = graph().outputs()[link.output].value->type;
     const Type& taken = link.input->value->type;
-    require(given.element == taken.element, "--state cannot feed {}, which is {}, to {}, which is {}",
-            quote(output), given, quote(input), taken);
+    require(given.element == taken.element,
+            "--state cannot feed {}, which is {}, to {}, which is {}", quote(output), given,
+            quote(input), taken);
     require(std::ranges::count(links_, link.input, &Link::input) == 0, "--state feeds {} twice",
             quote(input));
     links_.push_back(link);

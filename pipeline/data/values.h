@@ -15,8 +15,9 @@ std::string extents_text(const Extents& extents);
 std::int64_t parse_size(std::string_view text);
 
 /// Reads one number as a scalar, and several with commas between as a vector. The tensor is i64 if
-/// all are whole numbers, `true` or `false`, and otherwise f64.
-Tensor parse_numbers(std::string_view text);
+/// all are whole numbers, `true` or `false`, and otherwise f64. Text that ends in .npy names a
+/// file.
+Tensor parse_value(std::string_view text);
 
 /// As in "i64 2x2 1,2,3,4". `parse_tensor` gives the same tensor back.
 std::string tensor_text(const Tensor& tensor);

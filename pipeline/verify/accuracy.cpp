@@ -14,7 +14,8 @@ void AccuracyMeter::add(const Sample& sample, std::span<const Datum> original,
     if (classes_in(original[i])) output_ = i;
   }
   const auto expected = output_ ? classes_in(original[*output_]) : std::nullopt;
-  require(expected.has_value(), "--labels needs an output with class scores or a class for each row");
+  require(expected.has_value(),
+          "--labels needs an output with class scores or a class for each row");
 
   const Tensor& scores = original[*output_].tensor();
   for (std::int64_t row = 0; !holds_labels(scores.type()) && row < sample.rows; ++row) {

@@ -32,7 +32,8 @@ std::optional<std::vector<Datum>> add_sample(Comparison& comparison, const Sampl
     return outputs;
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::Invalid) throw;
-    result.failures.push_back(formatted("the model refuses what the original runs: {}", error.what()));
+    result.failures.push_back(
+        formatted("the model refuses what the original runs: {}", error.what()));
     return std::nullopt;
   }
 }

@@ -1,0 +1,142 @@
+#include "apps/console.h"
+
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <iomanip>
+#include <iostream>
+#include <sstream>
+
+#include "runtime/plugin.h"
+#include "runtime/version.h"
+
+namespace ingot::cli {
+namespace {
+
+/// Far more than any machine gains from, and few enough that they can all be started.
+constexpr int kMaxThreads = 1024;
+
+struct Failure {
+  ExitStatus status;
+  std::string message;
+};
+
+Failure fault(std::string_view cause) {
+  return {ExitStatus::Fault, formatted("a fault in Ingot itself, please report it: {}", cause)};
+}
+
+/// Describes the exception that is being handled.
+Failure current_failure() {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return error.kind() == ErrorKind::Internal ? fault(error.what())
+                                               : Failure{ExitStatus::Refused, error.what()};
+  } catch (const CLI::ParseError& error) {
+    return {ExitStatus::Refused, formatted("{}; see --help", error.what())};
+  } catch (const std::filesystem::filesystem_error& error) {
+    return {ExitStatus::Refused,
+            formatted("{}: {}", quote(error.path1().string()), error.code().message())};
+  } catch (const std::bad_alloc&) {
+    return {ExitStatus::Refused, "there is not enough memory"};
+  } catch (const std::exception& error) {
+    return fault(error.what());
+  } catch (...) {
+    return fault("an unknown exception");
+  }
+}
+
+ExitStatus parse_and_run(CLI::App& program, std::span<char*> arguments,
+                         const std::function<ExitStatus()>& work) {
+  try {
+    program.parse(static_cast<int>(arguments.size()), arguments.data());
+  } catch (const CLI::Success& request) {
+    program.exit(request);
+    return ExitStatus::Done;
+  }
+  return work();
+}
+
+}  // namespace
+
+void CommonFlags::add_to(CLI::App& command) {
+  command.add_option("--threads", threads, "Threads to compute on (default: one for each CPU)")
+      ->check(CLI::Range(0, kMaxThreads).description(""))
+      ->type_name("N");
+  add_repeated(command, "--plugin", "LIB.so", plugins, "Load custom operators from a library");
+  command.add_flag("--json", json, "Print the result as one JSON object");
+}
+
+Registry CommonFlags::registry() const {
+  Registry operators = Registry::builtin();
+  for (const std::string& plugin : plugins) load_plugin(plugin, operators);
+  return operators;
+}
+
+void add_repeated(CLI::App& command, const std::string& flag, const std::string& form,
+                  std::vector<std::string>& values, const std::string& help) {
+  command
+      .add_option(
+          flag,
+          [&values](const CLI::results_t& given) {
+            values = given;
+            return true;
+          },
+          help)
+      ->take_all()
+      ->type_name(form);
+}
+
+std::vector<std::pair<std::string, std::string>> split_pairs(
+    std::string_view flag, const std::vector<std::string>& arguments) {
+  std::vector<std::pair<std::string, std::string>> pairs;
+  for (const std::string& argument : arguments) {
+    const std::size_t sign = argument.find('=');
+    require(sign != std::string::npos, "{} takes a name, '=' and a value, but got {}", flag,
+            quote(argument));
+    pairs.emplace_back(argument.substr(0, sign), argument.substr(sign + 1));
+  }
+  return pairs;
+}
+
+std::map<std::string, std::string> split_settings(std::string_view flag,
+                                                  const std::vector<std::string>& arguments) {
+  std::map<std::string, std::string> settings;
+  for (const auto& [name, value] : split_pairs(flag, arguments)) {
+    require(settings.emplace(name, value).second, "{} names {} twice", flag, quote(name));
+  }
+  return settings;
+}
+
+void print_remark(std::string_view kind, std::string_view message) {
+  constexpr std::string_view kEraseLine = "\r\033[K";
+  std::cerr << formatted("{}{}: {}\n", ::isatty(STDERR_FILENO) != 0 ? kEraseLine : "", kind,
+                         printable(message));
+}
+
+std::string json_string(std::string_view text) {
+  std::ostringstream stream;
+  stream << std::quoted(printable(text));
+  return stream.str();
+}
+
+int run_program(CLI::App& program, std::span<char*> arguments,
+                const std::function<ExitStatus()>& work) {
+  try {
+    program.set_version_flag("--version", formatted("{} {} (oneDNN {})", program.get_name(),
+                                                    ingot_version(), onednn_version()));
+    const ExitStatus status = parse_and_run(program, arguments, work);
+    if (!std::cout.flush()) raise_error(ErrorKind::File, "cannot write to standard output");
+    return static_cast<int>(status);
+  } catch (...) {
+    const Failure failure = current_failure();
+    print_remark("error", failure.message);
+    // The flags may not have been parsed.
+    if (std::ranges::count(arguments, std::string_view("--json")) > 0) {
+      std::cout << formatted("{{\"error\": {}}}\n", json_string(failure.message));
+    }
+    return static_cast<int>(failure.status);
+  }
+}
+
+}  // namespace ingot::cli

@@ -1,0 +1,56 @@
+// What both programs share: the flags of every command, the streams and the exit status.
+#pragma once
+
+#include <filesystem>
+
+#include "ir/registry.h"
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+namespace CLI {
+class App;
+}
+
+namespace ingot::cli {
+
+enum class ExitStatus {
+  Done = 0,
+  CheckFailed = 1,
+  Refused = 2,  ///< Bad usage, bad input or unsupported.
+  Fault = 3,
+};
+
+struct CommonFlags {
+  bool json = false;
+  int threads = 0;
+  std::vector<std::string> plugins;
+
+  void add_to(CLI::App& command);
+
+  /// Ingot's operators, and those of the plugins.
+  Registry registry() const;
+};
+
+/// Adds a flag that takes one value each time that it is given.
+void add_repeated(CLI::App& command, const std::string& flag, const std::string& form,
+                  std::vector<std::string>& values, const std::string& help);
+
+/// Splits each NAME=VALUE at its first "=". Raises Invalid, naming the flag, if there is none.
+std::vector<std::pair<std::string, std::string>> split_pairs(
+    std::string_view flag, const std::vector<std::string>& arguments);
+
+/// The same, but raises Invalid for a name that repeats.
+std::map<std::string, std::string> split_settings(std::string_view flag,
+                                                  const std::vector<std::string>& arguments);
+
+/// Writes one line to standard error, and takes the place of a progress bar that stands there.
+void print_remark(std::string_view kind, std::string_view message);
+
+/// The text as a JSON string, with what is not printable spelled out.
+std::string json_string(std::string_view text);
+
+/// Adds `--version`, parses the arguments and calls `work`. Turns any exception into a message and
+/// an exit status, and under `--json` into an object too.
+int run_program(CLI::App& program, std::span<char*> arguments,
+                const std::function<ExitStatus()>& work);
+
+}  // namespace ingot::cli

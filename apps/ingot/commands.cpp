@@ -1,0 +1,198 @@
+#include "apps/ingot/commands.h"
+
+#include <CLI/CLI.hpp>
+#include <array>
+
+namespace ingot::cli {
+namespace {
+
+struct ImageFlag {
+  const char* name;
+  const char* form;
+  const char* help;
+};
+
+constexpr std::array<ImageFlag, 8> kImageFlags = {{
+    {"preprocess", "imagenet", "The usual values for all of these flags"},
+    {"resize", "N|HxW", "The size to resize to (default: the input's)"},
+    {"fit", "short|stretch|pad", "How a picture of other proportions fits"},
+    {"crop", "N|HxW", "Cut this from the centre"},
+    {"multiple-of", "N", "Round each side to a multiple of this"},
+    {"pixel-scale", "X", "Compute (pixel / X - mean) / std"},
+    {"mean", "A,B,C", "In the tensor's channel order"},
+    {"std", "A,B,C", "In the tensor's channel order"},
+}};
+
+/// Declares the flags of one command.
+class Command {
+ public:
+  Command(CLI::App& program, Flags& flags, const std::string& name, const std::string& purpose,
+          const std::string& example)
+      : app_(*program.add_subcommand(name, purpose)), flags_(flags) {
+    app_.footer("Example: ingot " + name + " " + example);
+  }
+  Command(const Command&) = delete;
+  Command& operator=(const Command&) = delete;
+
+  CLI::App& app() { return app_; }
+
+  CLI::Option* text(const std::string& flag, const std::string& form, std::string& value,
+                    const std::string& help) {
+    // An empty value, as from an unset shell variable, must not pass for an absent flag.
+    const auto is_given = [](const std::string& given) {
+      return std::string(given.empty() ? "the value is empty" : "");
+    };
+    return app_.add_option(flag, value, help)->type_name(form)->check(is_given);
+  }
+
+  void number(const std::string& flag, const std::string& form, std::optional<double>& value,
+              const std::string& help) {
+    app_.add_option_function<double>(
+            flag, [&value](double given) { value = given; }, help)
+        ->type_name(form);
+  }
+
+  void any_model() { text("model", "", flags_.model, "An .onnx or .ingot file")->required(); }
+
+  void compilation() {
+    text("model", "", flags_.model, "The .onnx file")->required();
+    text("-o,--output", "OUT.ingot", flags_.output, "The file to write")->required();
+    sizes("Fix");
+    add_repeated(app_, "--set", "INPUT=VALUE", flags_.values,
+                 "Freeze an input to a number, a list or a .npy");
+    add_repeated(app_, "--keep-input", "NAME", flags_.kept_inputs,
+                 "Keep an input that has an initializer");
+    add_repeated(app_, "--disable", "PASS,...", flags_.disabled, "Skip passes: see `ingot ops`");
+    app_.get_option("--disable")->delimiter(',');
+  }
+
+  void sizes(const std::string& verb) {
+    add_repeated(app_, "--shape", "NAME=1x3x224x224", flags_.shapes, verb + " an input's shape");
+    add_repeated(app_, "--dim", "NAME=N", flags_.dims, verb + " a dynamic dimension's size");
+  }
+
+  CLI::Option* data(const std::string& help) {
+    CLI::Option* option = text("--data", "PATH", flags_.data, help);
+    add_repeated(app_, "--state", "OUTPUT=INPUT", flags_.state,
+                 "Feed an output back with the next sample");
+    return option;
+  }
+
+  void data_or_generated() {
+    data("Samples (default: generated inputs)");
+    sizes("Without data, choose");
+  }
+
+  void images() {
+    for (const ImageFlag& flag : kImageFlags) {
+      const auto store = [&images = flags_.images, flag](const std::string& value) {
+        images[flag.name] = value;
+      };
+      app_.add_option_function<std::string>(std::string("--") + flag.name, store, flag.help)
+          ->type_name(flag.form)
+          ->group("IMAGES");
+    }
+    const auto store_bgr = [&images = flags_.images](std::int64_t count) {
+      images["bgr"] = count > 0 ? "true" : "false";
+    };
+    app_.add_flag_function("--bgr", store_bgr, "Blue comes first")->group("IMAGES");
+  }
+
+  void images_and_common() {
+    flags_.common.add_to(app_);
+    images();
+  }
+
+ private:
+  CLI::App& app_;
+  Flags& flags_;
+};
+
+constexpr const char* kDataHelp = "Samples: .npy, .npz, .pb, or a folder";
+
+void add_optimize(CLI::App& program, Flags& flags) {
+  Command command(program, flags, "optimize", "Simplify and fuse an ONNX model",
+                  "model.onnx --dim batch=1 -o model.ingot");
+  command.compilation();
+  command.images_and_common();
+}
+
+void add_quantize(CLI::App& program, Flags& flags) {
+  Command command(program, flags, "quantize", "Optimize, calibrate and quantize to int8",
+                  "model.onnx --data photos --preprocess imagenet -o int8.ingot");
+  command.compilation();
+  command.data(kDataHelp)->required();
+  command.images_and_common();
+}
+
+void add_verify(CLI::App& program, Flags& flags) {
+  Command command(program, flags, "verify", "Compare a model with its original or stored outputs",
+                  "model.onnx int8.ingot --data photos --labels labels.tsv");
+  command.text("original", "", flags.model, "The .onnx file; with --expect, the model")->required();
+  command.text("model", "", flags.second_model, "The .onnx or .ingot file to check");
+  command.data_or_generated();
+  command.text("--labels", "FILE", flags.labels, "True classes, for both accuracies");
+  command.text("--expect", "DIR", flags.expect, "Inputs and outputs in ONNX's test-data layout");
+  command.number("--min-sqnr", "DB", flags.thresholds.min_sqnr, "The least SQNR of each output");
+  command.number("--min-agreement", "F", flags.thresholds.min_agreement,
+                 "The least top-1 agreement, from 0 to 1");
+  command.number("--rtol", "X", flags.thresholds.rtol, "The relative tolerance of each element");
+  command.number("--atol", "X", flags.thresholds.atol, "The absolute tolerance of each element");
+  command.images_and_common();
+}
+
+void add_run(CLI::App& program, Flags& flags) {
+  Command command(program, flags, "run", "Run a model and write its outputs",
+                  "model.ingot --data inputs.npz -o outputs.npz");
+  command.any_model();
+  command.data(kDataHelp);
+  command.text("-o,--output", "OUT", flags.output, "An .npz file, or a folder for output_K.pb")
+      ->required();
+  command.images_and_common();
+}
+
+void add_bench(CLI::App& program, Flags& flags) {
+  constexpr int kMaxRuns = 100'000'000;
+  Command command(program, flags, "bench", "Measure latency, load time and memory",
+                  "model.ingot --threads 1 --runs 100 --per-node");
+  command.any_model();
+  command.data_or_generated();
+  command.app()
+      .add_option("--runs", flags.runs, "Timed runs (default: about a second's worth)")
+      ->check(CLI::Range(1, kMaxRuns).description(""))
+      ->type_name("N");
+  command.app().add_flag("--per-node", flags.per_node, "Also time each node");
+  command.images_and_common();
+}
+
+void add_inspect(CLI::App& program, Flags& flags) {
+  Command command(program, flags, "inspect", "List inputs, outputs, nodes and their kernels",
+                  "model.ingot --shape image=1x3x224x224");
+  command.any_model();
+  command.data_or_generated();
+  command.images_and_common();
+}
+
+void add_ops(CLI::App& program, Flags& flags) {
+  Command command(program, flags, "ops", "Print the supported operators, or check a model's",
+                  "model.onnx");
+  command.text("model", "", flags.model, "An .onnx file to check");
+  flags.common.add_to(command.app());
+}
+
+}  // namespace
+
+void add_commands(CLI::App& program, Flags& flags) {
+  constexpr std::size_t kFlagColumnWidth = 36;
+  program.get_formatter()->column_width(kFlagColumnWidth);
+  for (const auto add :
+       {add_optimize, add_quantize, add_verify, add_run, add_bench, add_inspect, add_ops}) {
+    add(program, flags);
+  }
+  // Hidden from the help, and there so that asking for it gets a plain answer.
+  program.add_subcommand("calibrate")->group("")->allow_extras()->set_help_flag();
+  program.require_subcommand(0, 1);
+  program.footer("Example: ingot quantize model.onnx --data samples.npz -o int8.ingot");
+}
+
+}  // namespace ingot::cli

@@ -1,0 +1,57 @@
+// ingot: parses a command, hands it to its job in pipeline/, and prints the result.
+
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "apps/ingot/commands.h"
+#include "apps/ingot/progress.h"
+#include "apps/ingot/summaries.h"
+
+namespace ingot::cli {
+namespace {
+
+ExitStatus run_command(const std::string& command, const Flags& flags) {
+  const Registry registry = flags.common.registry();
+  const JobContext context{&registry, flags.common.threads,
+                           [](const std::string& note) { print_remark("note", note); },
+                           terminal_progress()};
+  const auto print = [&](const auto& result, bool passed = true) {
+    std::cout << (flags.common.json ? json_text(result) + "\n" : summary(result));
+    return passed ? ExitStatus::Done : ExitStatus::CheckFailed;
+  };
+
+  if (command == "optimize") return print(optimize_model(optimize_request(flags), context));
+  if (command == "run") return print(run_model(run_request(flags), context));
+  if (command == "bench") return print(bench_model(bench_request(flags), context));
+  if (command == "inspect") return print(inspect_model(inspect_request(flags), context));
+  if (command == "quantize") {
+    const QuantizeResult result = quantize_model(quantize_request(flags), context);
+    const ExitStatus status = print(result);
+    for (const std::string& warning : result.warnings) print_remark("warning", warning);
+    return status;
+  }
+  if (command == "verify") {
+    const VerifyResult result = verify_model(verify_request(flags), context);
+    return print(result, result.passed());
+  }
+  if (command == "ops") {
+    if (flags.model.empty()) return print(support_report(registry));
+    const Coverage coverage = cover_model(flags.model, context);
+    return print(coverage, coverage.obstacles.empty());
+  }
+  unsupported("`ingot {}` is not supported yet; `ingot quantize --data PATH` calibrates by itself",
+              command);
+}
+
+}  // namespace
+}  // namespace ingot::cli
+
+int main(int argc, char** argv) {
+  ingot::cli::Flags flags;
+  CLI::App program("Makes ONNX models small and fast on CPUs, and checks the result.", "ingot");
+  add_commands(program, flags);
+  return ingot::cli::run_program(program, {argv, argv + argc}, [&] {
+    ingot::require(!program.get_subcommands().empty(), "a command is needed; see --help");
+    return run_command(program.get_subcommands().front()->get_name(), flags);
+  });
+}

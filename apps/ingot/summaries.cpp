@@ -1,0 +1,178 @@
+#include "apps/ingot/summaries.h"
+
+#include "apps/ingot/table.h"
+
+namespace ingot::cli {
+namespace {
+
+/// Joins the parts that are not empty, with a blank line between them.
+std::string paragraphs(std::vector<std::string> parts) {
+  std::erase(parts, "");
+  return join(parts, "\n");
+}
+
+std::string text_unless_empty(const Table& table) { return table.empty() ? "" : table.text(); }
+
+std::string percent(double fraction) { return formatted("{:.1f}%", 100 * fraction); }
+
+std::string passes_table(const PassLog& passes) {
+  Table table({"pass", ">changes"});
+  for (const PassRecord& pass : passes) {
+    if (pass.changes > 0) table.add({pass.name, std::to_string(pass.changes)});
+  }
+  return text_unless_empty(table);
+}
+
+std::string sizes_table(const OptimizeResult& result) {
+  const auto& [before, after, frozen, passes] = result;
+  Table table({"", ">nodes", ">size", ">ratio"});
+  table.add({"before", std::to_string(before.nodes), bytes_text(before.bytes)});
+  table.add(
+      {"after", std::to_string(after.nodes), bytes_text(after.bytes),
+       formatted("{:.2f}", static_cast<double>(after.bytes) / static_cast<double>(before.bytes))});
+  return table.text();
+}
+
+/// Layers that stayed float for one reason share a line.
+std::string layers_text(const QuantizeReport& report) {
+  constexpr std::size_t kNamesShown = 3;
+  std::map<std::string, std::vector<std::string>> by_reason;
+  for (const FloatLayer& layer : report.float_layers) {
+    by_reason[layer.reason].push_back(quote(layer.name));
+  }
+  std::string text = formatted("{} of {} in int8\n", report.int8_layers,
+                               counted(report.int8_layers + report.float_layers.size(), "layer"));
+  for (auto& [reason, names] : by_reason) {
+    text += formatted("{} stayed float: {}\n", names.size(), printable(reason));
+    if (names.size() > kNamesShown) {
+      names.resize(kNamesShown);
+      names.emplace_back("...");
+    }
+    for (const std::string& name : names) text += "  " + name + "\n";
+  }
+  return text;
+}
+
+std::string fidelity_table(const std::vector<OutputVerdict>& outputs, std::string_view failed) {
+  Table table({"output", ">max error", ">SQNR", ">cosine", ">agreement", ">NaN/inf", ""});
+  for (const auto& [name, fidelity, failures] : outputs) {
+    const auto measured = [&](const std::string& text) { return fidelity.finite > 0 ? text : "-"; };
+    table.add(
+        {name, measured(formatted("{:.3g}", fidelity.max_abs_error)),
+         measured(fidelity.max_abs_error == 0 ? "exact" : formatted("{:.1f} dB", fidelity.sqnr_db)),
+         measured(formatted("{:.6f}", fidelity.cosine)),
+         fidelity.agreement() ? percent(*fidelity.agreement()) : "-",
+         std::to_string(fidelity.nan_mismatches + fidelity.infinity_mismatches),
+         std::string(failures.empty() ? "ok" : failed)});
+  }
+  return text_unless_empty(table);
+}
+
+std::string ports_table(const std::string& kind, const std::vector<Port>& ports) {
+  Table table({kind, "type", "shape used"});
+  for (const Port& port : ports) {
+    table.add({port.name, port.type, port.shape ? to_string(*port.shape) : "-"});
+  }
+  return text_unless_empty(table);
+}
+
+std::string node_times_table(const std::vector<NodeTime>& times) {
+  double total = 0;
+  for (const NodeTime& time : times) total += time.node.depth == 0 ? time.time_ms : 0;
+  Table table({"node", "op", "precision", "kernel", ">ms", ">share"});
+  for (const auto& [node, time_ms] : times) {
+    if (time_ms == 0) continue;
+    table.add({node.name, node.op, node.precision, node.kernel, formatted("{:.3f}", time_ms),
+               percent(time_ms / total)});
+  }
+  return text_unless_empty(table);
+}
+
+}  // namespace
+
+std::string summary(const OptimizeResult& result) {
+  return paragraphs({passes_table(result.passes), sizes_table(result)});
+}
+
+std::string summary(const QuantizeResult& result) {
+  return paragraphs({summary(result.optimize), layers_text(result.layers),
+                     formatted("calibrated on {}; against the original on the first {}:\n{}",
+                               counted(result.calibration_samples, "sample"),
+                               result.compared_samples, fidelity_table(result.outputs, "POOR"))});
+}
+
+std::string summary(const VerifyResult& result) {
+  std::string accuracy;
+  if (result.accuracy) {
+    accuracy = formatted("top-1 accuracy: original {}, model {} ({:+.1f} points)\n",
+                         percent(result.accuracy->original), percent(result.accuracy->candidate),
+                         100 * (result.accuracy->candidate - result.accuracy->original));
+  }
+  std::string verdict;
+  for (const std::string& failure : result.failures) verdict += printable(failure) + "\n";
+  for (const OutputVerdict& output : result.outputs) {
+    for (const std::string& failure : output.failures) {
+      verdict += formatted("output {}: {}\n", quote(output.name), failure);
+    }
+  }
+  verdict += result.passed() ? "PASSED" : "FAILED";
+  if (!result.outputs.empty()) {
+    verdict += formatted(" on {} (default standard: {})",
+                         counted(result.samples, result.generated ? "generated sample" : "sample"),
+                         result.standard);
+  }
+  return paragraphs({fidelity_table(result.outputs, "FAILED"), accuracy, verdict + "\n"});
+}
+
+std::string summary(const RunResult& result) {
+  return paragraphs({ports_table("output", result.outputs), counted(result.runs, "run") + "\n"});
+}
+
+std::string summary(const BenchResult& result) {
+  const auto ms = [](double time) { return formatted("{:.3f} ms", time); };
+  Table table(
+      {">median", ">min", ">p90", ">runs", ">threads", ">load", ">first run", ">peak memory"});
+  table.add({ms(result.latency_ms.median), ms(result.latency_ms.min), ms(result.latency_ms.p90),
+             std::to_string(result.runs), std::to_string(result.threads),
+             formatted("{:.1f} ms", result.load_ms), formatted("{:.1f} ms", result.first_run_ms),
+             bytes_text(result.peak_memory_bytes)});
+  return paragraphs(
+      {ports_table("input", result.inputs), node_times_table(result.nodes), table.text()});
+}
+
+std::string summary(const InspectResult& result) {
+  Table nodes({"node", ">origins", "op", "precision", "kernel"});
+  for (const NodeSummary& node : result.nodes) {
+    nodes.add({std::string(2 * static_cast<std::size_t>(node.depth), ' ') + node.name,
+               std::to_string(node.origins.size()), node.op, node.precision, node.kernel});
+  }
+  const auto int8_nodes = std::ranges::count(result.nodes, "int8", &NodeSummary::precision);
+  const auto slow_nodes = std::ranges::count(result.nodes, "reference", &NodeSummary::kernel);
+  return paragraphs({ports_table("input", result.inputs), ports_table("output", result.outputs),
+                     text_unless_empty(nodes),
+                     formatted("{}: {} in int8, {} on a reference kernel\n",
+                               counted(result.nodes.size(), "node"), int8_nodes, slow_nodes)});
+}
+
+std::string summary(const SupportReport& report) { return to_markdown(report); }
+
+std::string summary(const Coverage& coverage) {
+  Table operators({"operator", ">nodes", ""});
+  for (const auto& [op, count] : coverage.operators) {
+    const auto refused = std::ranges::count(coverage.obstacles, op, &Obstacle::op);
+    operators.add(
+        {op, std::to_string(count), refused > 0 ? formatted("{} unsupported", refused) : ""});
+  }
+  std::string verdict = coverage.obstacles.empty() ? "every node is supported\n" : "";
+  for (const auto& [node, op, reason] : coverage.obstacles) {
+    if (!op.empty()) verdict += formatted("node {} ({}): ", quote(node), printable(op));
+    verdict += printable(reason) + "\n";
+  }
+  if (coverage.partly_checked > 0) {
+    verdict += formatted("For {} after these, only the operator could be checked.\n",
+                         counted(coverage.partly_checked, "node"));
+  }
+  return paragraphs({text_unless_empty(operators), verdict});
+}
+
+}  // namespace ingot::cli

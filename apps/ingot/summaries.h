@@ -1,0 +1,17 @@
+// Each result as the text that a person reads.
+#pragma once
+
+#include "pipeline/reports/json.h"
+
+namespace ingot::cli {
+
+std::string summary(const OptimizeResult& result);
+std::string summary(const QuantizeResult& result);
+std::string summary(const VerifyResult& result);
+std::string summary(const RunResult& result);
+std::string summary(const BenchResult& result);
+std::string summary(const InspectResult& result);
+std::string summary(const SupportReport& report);
+std::string summary(const Coverage& coverage);
+
+}  // namespace ingot::cli

@@ -1,0 +1,81 @@
+#include "apps/ingot/table.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "ir/text.h"
+
+namespace ingot::cli {
+namespace {
+
+constexpr std::size_t kLineWidth = 100;
+constexpr std::string_view kGap = "  ";
+constexpr std::string_view kEllipsis = "...";
+
+/// Where each UTF-8 character starts.
+std::vector<std::size_t> character_starts(std::string_view text) {
+  std::vector<std::size_t> starts;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if ((static_cast<unsigned char>(text[i]) & 0xc0U) != 0x80) starts.push_back(i);
+  }
+  return starts;
+}
+
+/// Exactly `width` characters. The end of a name tells the most, so more of it is kept.
+std::string fit(const std::string& text, std::size_t width, bool to_right) {
+  const std::vector<std::size_t> starts = character_starts(text);
+  if (starts.size() <= width) {
+    const std::string padding(width - starts.size(), ' ');
+    return to_right ? padding + text : text + padding;
+  }
+  const std::size_t kept = width - kEllipsis.size();
+  const std::size_t head = kept / 3;
+  return formatted("{}{}{}", text.substr(0, starts[head]), kEllipsis,
+                   text.substr(starts[starts.size() - (kept - head)]));
+}
+
+}  // namespace
+
+Table::Table(std::vector<std::string> titles) {
+  for (std::string& title : titles) {
+    to_right_.push_back(title.starts_with('>'));
+    if (to_right_.back()) title.erase(0, 1);
+  }
+  add(std::move(titles));
+}
+
+void Table::add(std::vector<std::string> cells) {
+  cells.resize(to_right_.size());
+  for (std::string& cell : cells) cell = printable(cell);
+  rows_.push_back(std::move(cells));
+}
+
+std::string Table::text() const {
+  std::vector<std::size_t> widths(to_right_.size());
+  for (const std::vector<std::string>& row : rows_) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      widths[i] = std::clamp(character_starts(row[i]).size(), widths[i], kLineWidth);
+    }
+  }
+  const std::size_t room = kLineWidth - (kGap.size() * (widths.size() - 1));
+  while (std::reduce(widths.begin(), widths.end()) > room) --*std::ranges::max_element(widths);
+
+  std::string table;
+  for (const std::vector<std::string>& row : rows_) {
+    std::vector<std::string> cells;
+    for (std::size_t i = 0; i < row.size(); ++i)
+      cells.push_back(fit(row[i], widths[i], to_right_[i]));
+    const std::string line = join(cells, kGap);
+    table += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+  }
+  return table;
+}
+
+std::string bytes_text(std::uintmax_t bytes) {
+  const auto size = static_cast<double>(bytes);
+  if (size < 1e3) return formatted("{} B", bytes);
+  if (size < 1e6) return formatted("{:.1f} kB", size / 1e3);
+  return size < 1e9 ? formatted("{:.1f} MB", size / 1e6) : formatted("{:.2f} GB", size / 1e9);
+}
+
+}  // namespace ingot::cli

@@ -1,0 +1,18 @@
+// The steps of importing a model that come before its nodes. Private to importer/onnx/.
+#pragma once
+
+#include "importer/onnx/graph_import.h"
+#include "ir/files.h"
+
+namespace ingot {
+
+/// Raises Invalid unless the file holds a model with a graph.
+onnx::ModelProto parse_model(const SharedBytes& file);
+
+/// Reads the opsets, and points the context to the model's functions.
+Site read_declarations(const onnx::ModelProto& proto, ModelContext& context);
+
+/// Defines the main graph's inputs and initializers.
+void import_sources(onnx::GraphProto& proto, Scope& scope, ModelContext& context);
+
+}  // namespace ingot

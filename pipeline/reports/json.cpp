@@ -1,0 +1,160 @@
+#include "pipeline/reports/json.h"
+
+#include <nlohmann/json.hpp>
+
+namespace ingot {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string text_of(const Json& object) {
+  return object.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
+}
+
+Json json_of(const Port& port) {
+  return {
+      {"name", port.name}, {"type", port.type}, {"shape", port.shape ? Json(*port.shape) : Json()}};
+}
+
+Json json_of(const PassRecord& pass) {
+  return {{"name", pass.name}, {"changes", pass.changes}, {"declined", pass.declined}};
+}
+
+Json json_of(const ModelSize& size) { return {{"bytes", size.bytes}, {"nodes", size.nodes}}; }
+
+Json json_of(const FloatLayer& layer) { return {{"name", layer.name}, {"reason", layer.reason}}; }
+
+Json json_of(const OutputVerdict& output) {
+  const Fidelity& fidelity = output.fidelity;
+  const auto measured = [&](double figure) { return fidelity.finite > 0 ? Json(figure) : Json(); };
+  return {{"name", output.name},
+          {"passed", output.failures.empty()},
+          {"max_abs_error", measured(fidelity.max_abs_error)},
+          {"sqnr_db", measured(fidelity.sqnr_db)},
+          {"cosine", measured(fidelity.cosine)},
+          {"top1_agreement", fidelity.agreement() ? Json(*fidelity.agreement()) : Json()},
+          {"nan_mismatches", fidelity.nan_mismatches},
+          {"infinity_mismatches", fidelity.infinity_mismatches},
+          {"failures", output.failures}};
+}
+
+Json json_of(const Accuracy& accuracy) {
+  return {{"output", accuracy.output},
+          {"samples", accuracy.rows},
+          {"original", accuracy.original},
+          {"model", accuracy.candidate}};
+}
+
+Json json_of(const NodeSummary& node) {
+  return {{"name", node.name},     {"op", node.op},           {"precision", node.precision},
+          {"kernel", node.kernel}, {"origins", node.origins}, {"depth", node.depth}};
+}
+
+Json json_of(const NodeTime& time) {
+  Json node = json_of(time.node);
+  node["time_ms"] = time.time_ms;
+  return node;
+}
+
+Json json_of(const OperatorSupport& op) {
+  std::vector<std::string> types;
+  for (const ElementType type : op.types) types.push_back(to_string(type));
+  return {{"name", op.name},
+          {"opsets", op.first_opset > 0 ? Json{op.first_opset, op.last_opset} : Json()},
+          {"inputs", op.inputs},
+          {"outputs", op.outputs},
+          {"types", types},
+          {"kernels", op.kernels},
+          {"int8", op.int8},
+          {"limits", op.limits}};
+}
+
+Json json_of(const PassDescription& pass) {
+  return {{"stage", pass.stage}, {"name", pass.name}, {"summary", pass.summary}};
+}
+
+Json json_of(const Obstacle& obstacle) {
+  return {{"name", obstacle.node}, {"op", obstacle.op}, {"reason", obstacle.reason}};
+}
+
+template <class T>
+Json array_of(const std::vector<T>& items) {
+  Json array = Json::array();
+  for (const T& item : items) array.push_back(json_of(item));
+  return array;
+}
+
+Json json_of(const OptimizeResult& result) {
+  return {{"before", json_of(result.before)},
+          {"after", json_of(result.after)},
+          {"frozen_inputs", result.frozen_inputs},
+          {"passes", array_of(result.passes)}};
+}
+
+}  // namespace
+
+std::string json_text(const OptimizeResult& result) { return text_of(json_of(result)); }
+
+std::string json_text(const QuantizeResult& result) {
+  Json object = json_of(result.optimize);
+  object.update({{"int8_layers", result.layers.int8_layers},
+                 {"float_layers", array_of(result.layers.float_layers)},
+                 {"calibration_samples", result.calibration_samples},
+                 {"compared_samples", result.compared_samples},
+                 {"outputs", array_of(result.outputs)},
+                 {"warnings", result.warnings}});
+  return text_of(object);
+}
+
+std::string json_text(const VerifyResult& result) {
+  return text_of({{"passed", result.passed()},
+                  {"standard", to_string(result.standard)},
+                  {"samples", result.samples},
+                  {"generated", result.generated},
+                  {"failures", result.failures},
+                  {"outputs", array_of(result.outputs)},
+                  {"accuracy", result.accuracy ? json_of(*result.accuracy) : Json()}});
+}
+
+std::string json_text(const RunResult& result) {
+  return text_of({{"runs", result.runs}, {"outputs", array_of(result.outputs)}});
+}
+
+std::string json_text(const BenchResult& result) {
+  const Latency& latency = result.latency_ms;
+  return text_of(
+      {{"inputs", array_of(result.inputs)},
+       {"threads", result.threads},
+       {"runs", result.runs},
+       {"latency_ms", {{"median", latency.median}, {"min", latency.min}, {"p90", latency.p90}}},
+       {"load_ms", result.load_ms},
+       {"first_run_ms", result.first_run_ms},
+       {"peak_memory_bytes", result.peak_memory_bytes},
+       {"arena_bytes", result.arena_bytes},
+       {"nodes", array_of(result.nodes)}});
+}
+
+std::string json_text(const InspectResult& result) {
+  return text_of({{"inputs", array_of(result.inputs)},
+                  {"outputs", array_of(result.outputs)},
+                  {"nodes", array_of(result.nodes)},
+                  {"metadata", result.metadata}});
+}
+
+std::string json_text(const SupportReport& report) {
+  return text_of({{"ingot_version", report.ingot_version},
+                  {"onednn_version", report.onednn_version},
+                  {"operators", array_of(report.operators)},
+                  {"passes", array_of(report.passes)},
+                  {"fused_nodes", array_of(report.fused_nodes)},
+                  {"unsupported", report.unsupported}});
+}
+
+std::string json_text(const Coverage& coverage) {
+  return text_of({{"supported", coverage.obstacles.empty()},
+                  {"operators", coverage.operators},
+                  {"unsupported", array_of(coverage.obstacles)},
+                  {"partly_checked", coverage.partly_checked}});
+}
+
+}  // namespace ingot

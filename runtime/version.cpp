@@ -1,0 +1,15 @@
+#include "runtime/version.h"
+
+#include <oneapi/dnnl/dnnl_common.h>
+
+#include "ir/text.h"
+
+namespace ingot {
+
+std::string ingot_version() { return INGOT_VERSION; }
+
+std::string onednn_version() {
+  return formatted("{}.{}", dnnl_version()->major, dnnl_version()->minor);
+}
+
+}  // namespace ingot
