@@ -37,7 +37,10 @@ ImportRoute import_route(const std::string& type, std::int64_t opset, const Regi
     return ImportRoute::Registered;
   }
   if (find_translation(type, opset) != nullptr) return ImportRoute::Translated;
-  const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(type, static_cast<int>(opset));
+  const std::size_t dot = type.rfind('.');
+  const onnx::OpSchema* schema =
+      onnx::OpSchemaRegistry::Schema(type.substr(dot + 1), static_cast<int>(opset),
+                                     dot == std::string::npos ? "" : type.substr(0, dot));
   return schema != nullptr && (schema->HasFunction() || schema->HasContextDependentFunction())
              ? ImportRoute::Expanded
              : ImportRoute::None;
@@ -58,7 +61,11 @@ std::vector<CatalogEntry> operator_catalog(const Registry& registry) {
     entry.type = type;
     entry.inputs = names_of(schema.inputs());
     entry.outputs = names_of(schema.outputs());
-    if (schema.domain().empty()) trace_versions(entry, registry);
+    if (schema.domain().empty()) {
+      trace_versions(entry, registry);
+    } else {
+      entry.route = import_route(type, schema.since_version(), registry);
+    }
   }
   std::vector<CatalogEntry> catalog;
   for (auto& [type, entry] : entries) catalog.push_back(std::move(entry));

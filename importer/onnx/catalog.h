@@ -19,7 +19,7 @@ struct CatalogEntry {
   std::string type;
   /// At its newest version.
   ImportRoute route = ImportRoute::None;
-  /// The first and last opsets that have a route. 0 for an operator that ONNX does not define.
+  /// The first and last opsets that have a route. 0 outside the default domain.
   std::int64_t first_opset = 0;
   std::int64_t last_opset = 0;
   /// ONNX's names, with "?" after an optional one and "..." after a variadic one.

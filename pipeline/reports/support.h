@@ -8,7 +8,7 @@ namespace ingot {
 
 struct OperatorSupport {
   std::string name;
-  /// 0 for an operator that ONNX does not define.
+  /// 0 outside the default domain.
   std::int64_t first_opset = 0;
   std::int64_t last_opset = 0;
   std::vector<std::string> inputs;
