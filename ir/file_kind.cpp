@@ -1,6 +1,9 @@
 #include "ir/file_kind.h"
 
 #include <array>
+#include <optional>
+
+#include "ir/error.h"
 
 namespace ingot {
 namespace {
@@ -33,9 +36,7 @@ constexpr std::array kMarks{
     Mark{0, "<html", kWebPage},
 };
 
-}  // namespace
-
-std::optional<std::string_view> recognize_file(const SharedBytes& file) {
+std::optional<std::string_view> recognize(const SharedBytes& file) {
   constexpr std::size_t kEnoughForAnyMark = 512;
   const std::string_view start = file.text().substr(0, kEnoughForAnyMark);
   if (start.starts_with(kZipMark) && start.find("data.pkl") != std::string_view::npos) {
@@ -47,6 +48,15 @@ std::optional<std::string_view> recognize_file(const SharedBytes& file) {
     }
   }
   return std::nullopt;
+}
+
+}  // namespace
+
+void refuse_file(const SharedBytes& file, std::string_view expected, std::string_view otherwise) {
+  require(!file.bytes.empty(), "the file is empty");
+  const std::optional<std::string_view> kind = recognize(file);
+  if (kind) invalid("it is not {}, but {}", expected, *kind);
+  invalid("it is not {}{}", expected, otherwise);
 }
 
 }  // namespace ingot

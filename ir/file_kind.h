@@ -1,13 +1,13 @@
-// Says what a file is that was given in place of another kind, for the message that refuses it.
+// Refuses a file that was given in place of another kind, and says what it is.
 #pragma once
-
-#include <optional>
 
 #include "ir/files.h"
 
 namespace ingot {
 
-/// As in "a Git LFS pointer; ...", with the way out. Nothing if its first bytes are not telling.
-std::optional<std::string_view> recognize_file(const SharedBytes& file);
+/// Raises Invalid with "it is not `expected`". Where the first bytes tell, it goes on as in "but a
+/// Git LFS pointer", with the way out, and else with `otherwise`.
+[[noreturn]] void refuse_file(const SharedBytes& file, std::string_view expected,
+                              std::string_view otherwise = {});
 
 }  // namespace ingot

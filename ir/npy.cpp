@@ -87,11 +87,7 @@ bool is_fortran_order(std::string_view header) {
 /// Splits the file into its header and the rest.
 std::string_view take_header(SharedBytes& file) {
   const std::string_view text = file.text();
-  require(!text.empty(), "the file is empty");
-  if (!text.starts_with(kMagic)) {
-    const std::optional<std::string_view> kind = recognize_file(file);
-    invalid("it is not a .npy file{}", kind ? ", but " + std::string(*kind) : "");
-  }
+  if (!is_npy(file)) refuse_file(file, "a .npy file");
   require(text.size() >= kLengthOffset + 4, "the file is truncated");
   const int version = static_cast<unsigned char>(text[kMagic.size()]);
   if (version < 1 || version > 3) unsupported("it has the unknown .npy version {}", version);
@@ -129,6 +125,8 @@ Tensor read_elements(ElementType type, const Extents& shape, const SharedBytes& 
 }
 
 }  // namespace
+
+bool is_npy(const SharedBytes& file) { return file.text().starts_with(kMagic); }
 
 Tensor parse_npy(const SharedBytes& file) {
   SharedBytes data = file;

@@ -6,6 +6,8 @@
 
 namespace ingot {
 
+bool is_npy(const SharedBytes& file);
+
 /// Reads arrays of numbers and bools: every version, either byte order, C or Fortran order. The
 /// elements stay in the file's bytes where they can be used as they are.
 Tensor parse_npy(const SharedBytes& file);

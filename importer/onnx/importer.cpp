@@ -1,9 +1,11 @@
 #include "importer/onnx/importer.h"
 
+#include <climits>
 #include <utility>
 
 #include "importer/onnx/model_import.h"
 #include "importer/onnx/protos.h"
+#include "ir/file_kind.h"
 
 namespace ingot {
 namespace {
@@ -50,10 +52,12 @@ Model import_model(onnx::ModelProto proto, ModelContext& context) {
 }  // namespace
 
 onnx::ModelProto parse_model(const SharedBytes& file) {
-  require(!file.bytes.empty(), "the file is empty");
   onnx::ModelProto proto;
-  require(parse(file, proto) && proto.has_graph(),
-          "it is not an ONNX model, or it is truncated or damaged");
+  if (!parse(file, proto) || !proto.has_graph()) {
+    refuse_file(file, "an ONNX model",
+                file.bytes.size() > INT_MAX ? ": one above 2 GiB needs external data"
+                                            : ", or it is truncated or damaged");
+  }
   return proto;
 }
 

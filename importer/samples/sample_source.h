@@ -26,15 +26,16 @@ struct Sample {
   /// For messages, as in "cats/1.jpg", "test_data_set_0" or "x.npy[8:16]".
   std::string name;
   Feed feed;
-  /// The size of the first axis, if all that is fed shares it, and otherwise 1.
+  /// The size of its batch: the first axis of the first input that has one, and otherwise 1.
   std::int64_t rows = 1;
 };
 
-/// Reads a file only when one of its samples is asked for, and keeps one at a time. An error names
+/// Keeps one file in memory at a time. An error names
 /// the file. Not for use by two threads at once.
 class SampleSource {
  public:
-  /// Raises Invalid if the path holds no samples. Keeps no reference to the graph.
+  /// Raises Invalid if the path holds no samples, or arrays of the wrong shape. Keeps no reference
+  /// to the graph.
   SampleSource(const std::filesystem::path& path, const Graph& graph, SampleOptions options = {});
   SampleSource(SampleSource&& other) noexcept;
   SampleSource& operator=(SampleSource&& other) noexcept;

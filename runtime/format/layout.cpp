@@ -26,9 +26,7 @@ Header read_header(const SharedBytes& file) {
   require(!file.bytes.empty(), "the file is empty");
   const std::string_view magic(kMagic.data(), kMagic.size());
   if (!magic.starts_with(file.text().substr(0, magic.size()))) {
-    const std::optional<std::string_view> kind = recognize_file(file);
-    if (kind) invalid("it is not an .ingot file, but {}", *kind);
-    invalid("it is not an .ingot file; `ingot optimize` makes one from an ONNX model");
+    refuse_file(file, "an .ingot file", "; `ingot optimize` makes one from an ONNX model");
   }
   require(file.bytes.size() >= sizeof(Header), "the file is truncated: it ends inside its header");
   Header header;

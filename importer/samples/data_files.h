@@ -1,0 +1,29 @@
+// Finds the files that a data path names.
+#pragma once
+
+#include <filesystem>
+#include <map>
+
+#include "ir/error.h"
+
+namespace ingot {
+
+enum class DataKind : std::uint8_t { Npy, Npz, OnnxTensor, TestDataSet, Picture };
+
+struct DataFile {
+  DataKind kind;
+  std::filesystem::path path;
+  std::string name;  ///< The path below the folder that the user gave.
+};
+
+/// Sorted by name, with numbers in order of their value. Either all are pictures or none is.
+/// Raises Invalid if there are none. `input_count` tells whether a folder's `input_0.pb` and
+/// `input_1.pb` can be one sample.
+std::vector<DataFile> find_data_files(const std::filesystem::path& path, std::size_t input_count,
+                                      const Notes& notes);
+
+/// The files `PREFIX_K.pb` of a test data set, by K.
+std::map<std::size_t, std::filesystem::path> numbered_files(const std::filesystem::path& folder,
+                                                            std::string_view prefix);
+
+}  // namespace ingot
