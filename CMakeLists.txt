@@ -19,6 +19,7 @@ add_subdirectory(ir)
 add_subdirectory(importer)
 add_subdirectory(runtime)
 add_subdirectory(exporter)
+add_subdirectory(examples/plugin)
 
 if(INGOT_BUILD_TESTS)
   enable_testing()

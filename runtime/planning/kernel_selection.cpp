@@ -1,6 +1,7 @@
 #include "runtime/planning/kernel_selection.h"
 
 #include "ir/convert.h"
+#include "ir/custom_operator.h"
 
 namespace ingot {
 namespace {
@@ -57,6 +58,8 @@ bool suits_fast_kernels(const std::vector<Operand>& inputs, const Types& outputs
 
 std::unique_ptr<Kernel> find_fast_kernel(const Operator& op, const std::vector<Operand>& inputs,
                                          const Types& outputs, const KernelContext& context) {
+  // It may have a built-in operator's name, but not its meaning.
+  if (is_custom(op)) return nullptr;
   const Operands operands(inputs, outputs.size());
   for (const KernelEntry& entry : kernel_table()) {
     if (context.choice == KernelChoice::LibraryOnly && entry.family != KernelFamily::OneDnn)
