@@ -4,6 +4,7 @@
 
 #include "ir/dispatch.h"
 #include "ir/ops/indexing/indices.h"
+#include "runtime/kernels/movement/copy_kernel.h"
 #include "runtime/kernels/movement/movement.h"
 #include "runtime/kernels/threads.h"
 
@@ -35,9 +36,8 @@ SliceCopier slice_copier(std::size_t bytes) {
 
 class GatherKernel final : public Kernel {
  public:
-  explicit GatherKernel(const KernelRequest& request)
-      : data_(request.input_shape(0),
-              normalize_axis(request.op.as<Gather>()->axis, request.in.rank(0))),
+  GatherKernel(const KernelRequest& request, std::int64_t axis)
+      : data_(request.input_shape(0), axis),
         count_(element_count(request.input_shape(1))),
         slice_bytes_(data_.inner * byte_width(request.in.element(0))),
         copier_(slice_copier(slice_bytes_)) {}
@@ -75,7 +75,17 @@ class GatherKernel final : public Kernel {
 }  // namespace
 
 std::unique_ptr<Kernel> prepare_gather(const KernelRequest& request) {
-  return std::make_unique<GatherKernel>(request);
+  const std::int64_t axis = normalize_axis(request.op.as<Gather>()->axis, request.in.rank(0));
+  const bool takes_one = element_count(request.input_shape(1)) == 1;
+  const std::optional<Extents> index = takes_one ? request.in.integers(1) : std::nullopt;
+  if (!index) return std::make_unique<GatherKernel>(request, axis);
+
+  const StridedView data = whole_view(request.input_shape(0));
+  const StridedView slice =
+      narrowed(data, axis, normalize_index(index->front(), data.extents[axis]), 1);
+  auto kernel = std::make_unique<CopyKernel>(request.in.element(0));
+  kernel->add(0, slice, 0, whole_view(slice.extents));
+  return kernel;
 }
 
 }  // namespace ingot

@@ -8,6 +8,10 @@ namespace ingot {
 /// Transpose, Slice, Expand, Tile, DepthToSpace and SpaceToDepth.
 std::unique_ptr<Kernel> prepare_strided_read(const KernelRequest& request);
 
+/// GatherElements and GatherND, and ScatterElements and ScatterND without a reduction, if the
+/// indices are constant.
+std::unique_ptr<Kernel> prepare_fixed_indices(const KernelRequest& request);
+
 std::unique_ptr<Kernel> prepare_concat(const KernelRequest& request);
 std::unique_ptr<Kernel> prepare_split(const KernelRequest& request);
 std::unique_ptr<Kernel> prepare_gather(const KernelRequest& request);
