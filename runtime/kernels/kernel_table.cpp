@@ -1,4 +1,5 @@
 #include "runtime/kernels/kernel.h"
+#include "runtime/kernels/movement/movement.h"
 #include "runtime/kernels/onednn/kernels.h"
 #include "runtime/kernels/vector/epilogue_sweep.h"
 
@@ -36,6 +37,18 @@ const std::vector<KernelEntry>& kernel_table() {
        prepare_sweep},
 
       // Data movement.
+      {{"Transpose", "Slice", "Expand", "Tile", "DepthToSpace", "SpaceToDepth"},
+       kVector,
+       kAllTypes,
+       prepare_strided_read},
+      {{"Concat"}, kVector, kAllTypes, prepare_concat},
+      {{"Split"}, kVector, kAllTypes, prepare_split},
+      {{"Pad"}, kVector, kAllTypes, prepare_pad},
+      {{"Gather"}, kVector, kAllTypes, prepare_gather},
+      {{"GatherElements", "GatherND", "ScatterElements", "ScatterND"},
+       kVector,
+       kNumbers | kBooleans,
+       prepare_fixed_indices},
 
       // Resizing and deconvolution.
   };
