@@ -1,6 +1,8 @@
+#include "runtime/kernels/elementwise/kernel.h"
 #include "runtime/kernels/kernel.h"
 #include "runtime/kernels/movement/movement.h"
 #include "runtime/kernels/onednn/kernels.h"
+#include "runtime/kernels/reduction/kernels.h"
 #include "runtime/kernels/vector/epilogue_sweep.h"
 
 namespace ingot {
@@ -29,6 +31,25 @@ const std::vector<KernelEntry>& kernel_table() {
       // Normalization and recurrence.
 
       // Elementwise operators and reductions.
+      {elementwise::operators_for(ElementType::F32), kVector, kF32, elementwise::prepare},
+      {elementwise::operators_for(ElementType::I64),
+       kVector,
+       {ElementType::I64},
+       elementwise::prepare},
+      {elementwise::operators_for(ElementType::I32),
+       kVector,
+       {ElementType::I32},
+       elementwise::prepare},
+      {elementwise::operators_for(ElementType::Bool),
+       kVector,
+       {ElementType::Bool},
+       elementwise::prepare},
+      {{"Softmax", "LogSoftmax"}, kVector, kF32, reduction::prepare_softmax},
+      {{"ReduceSum", "ReduceMean", "ReduceProd", "ReduceMin", "ReduceMax", "ReduceL1", "ReduceL2",
+        "ReduceSumSquare", "ReduceLogSum", "ReduceLogSumExp"},
+       kVector,
+       kF32,
+       reduction::prepare_reduce},
       {{"FusedElementwise"}, kVector, kF32AndU8, prepare_sweep},
       {{"Relu", "Clip", "LeakyRelu", "Elu", "Sigmoid", "Tanh", "HardSigmoid", "HardSwish", "Swish",
         "Gelu", "Mish"},

@@ -1,0 +1,14 @@
+// Kernels that fold f32 tensors along axes. They carry NaN as the reference kernels do.
+#pragma once
+
+#include "runtime/kernels/kernel.h"
+
+namespace ingot::reduction {
+
+/// The Reduce operators, over any axes that are the same in every run.
+std::unique_ptr<Kernel> prepare_reduce(const KernelRequest& request);
+
+/// Softmax and LogSoftmax along any axis. A line that is all -inf gives NaN.
+std::unique_ptr<Kernel> prepare_softmax(const KernelRequest& request);
+
+}  // namespace ingot::reduction

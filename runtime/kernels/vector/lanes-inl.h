@@ -1,0 +1,93 @@
+// What vector kernels on f32 share. Include it after hwy/foreach_target.h: it is compiled once for
+// each instruction set, hence the unusual guard.
+#if defined(INGOT_VECTOR_LANES_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef INGOT_VECTOR_LANES_INL_H
+#undef INGOT_VECTOR_LANES_INL_H
+#else
+#define INGOT_VECTOR_LANES_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <cstdint>
+#include <numbers>
+
+HWY_BEFORE_NAMESPACE();
+namespace ingot::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Lanes = hn::ScalableTag<float>;
+using Floats = hn::Vec<Lanes>;
+inline constexpr Lanes kFloatLanes;
+inline constexpr hn::Rebind<std::int32_t, Lanes> kIntegerLanes;
+inline constexpr hn::Rebind<std::uint8_t, Lanes> kByteLanes;
+
+HWY_INLINE Floats splat(float value) { return hn::Set(kFloatLanes, value); }
+
+/// Reads `count` elements; the other lanes are zero.
+template <class Tag, class T>
+HWY_INLINE auto load(Tag tag, const T* from, std::size_t count) {
+  return count == hn::Lanes(tag) ? hn::LoadU(tag, from) : hn::LoadN(tag, from, count);
+}
+
+template <class Vector, class Tag, class T>
+HWY_INLINE void store(Vector vector, Tag tag, T* to, std::size_t count) {
+  if (count == hn::Lanes(tag)) {
+    hn::StoreU(vector, tag, to);
+  } else {
+    hn::StoreN(vector, tag, to, count);
+  }
+}
+
+/// Calls `work(start, count)` for each full vector, and then for the rest.
+template <class Work>
+HWY_INLINE void for_each_vector(std::size_t count, const Work& work) {
+  const std::size_t lanes = hn::Lanes(kFloatLanes);
+  std::size_t start = 0;
+  for (; start + lanes <= count; start += lanes) work(start, lanes);
+  if (start < count) work(start, count - start);
+}
+
+/// These give NaN if either argument is NaN.
+HWY_INLINE Floats larger(Floats a, Floats b) {
+  return hn::IfThenElse(hn::Or(hn::Gt(b, a), hn::IsNaN(b)), b, a);
+}
+HWY_INLINE Floats smaller(Floats a, Floats b) {
+  return hn::IfThenElse(hn::Or(hn::Lt(b, a), hn::IsNaN(b)), b, a);
+}
+
+/// The coefficients start with the highest power.
+template <class... Lower>
+HWY_INLINE Floats polynomial(Floats x, float highest, Lower... lower) {
+  Floats sum = splat(highest);
+  ((sum = hn::MulAdd(sum, x, splat(lower))), ...);
+  return sum;
+}
+
+/// exp(x) for x <= 0, to a relative 2e-7. It carries NaN, and gives 0 in place of subnormals.
+HWY_INLINE Floats exp_of_negative(Floats x) {
+  constexpr float kUnderflows = -87.3F;
+  // Adding this rounds to an integer n, and leaves the exponent field of 2^n in the low bits.
+  constexpr float kRounder = 0x1.8p23F + 127;
+  // The first part of ln 2 is so short that its product with n is exact.
+  constexpr float kLn2High = 0x1.62e4p-1F;
+  constexpr auto kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
+
+  const auto vanishes = hn::Lt(x, splat(kUnderflows));
+  x = hn::IfThenZeroElse(vanishes, x);
+  const Floats rounded = hn::MulAdd(x, splat(std::numbers::log2e_v<float>), splat(kRounder));
+  const Floats n = hn::Sub(rounded, splat(kRounder));
+  const Floats rest = hn::NegMulAdd(n, splat(kLn2Low), hn::NegMulAdd(n, splat(kLn2High), x));
+  // A minimax fit for |rest| <= ln 2 / 2.
+  const Floats fraction = polynomial(rest, 0.00829023682F, 0.0418981239F, 0.166676387F,
+                                     0.499991477F, 0.999999702F, 1.0F);
+  const Floats power =
+      hn::BitCast(kFloatLanes, hn::ShiftLeft<23>(hn::BitCast(kIntegerLanes, rounded)));
+  return hn::Mul(fraction, hn::IfThenZeroElse(vanishes, power));
+}
+
+}  // namespace ingot::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
