@@ -63,7 +63,8 @@ TEST(ElementwiseKernel, BroadcastsEveryOperatorAndType) {
 
 TEST(ElementwiseKernel, SelectsFromEveryType) {
   std::mt19937 random(2);
-  for (const ElementType type : {ElementType::F32, ElementType::I64, ElementType::I32}) {
+  for (const ElementType type :
+       {ElementType::F32, ElementType::F16, ElementType::I64, ElementType::I32}) {
     for (int trial = 0; trial < 24; ++trial) {
       const Extents& shape = kShapes[trial % kShapes.size()];
       std::vector<Tensor> inputs = random_inputs(make("Where"), type, shape, random);
@@ -97,6 +98,30 @@ TEST(ElementwiseKernel, RaisesToConstantPowers) {
   }
   EXPECT_TRUE(kernel_matches_reference({Pow{}, {x, integers({2})}}, "vector"));
   EXPECT_TRUE(kernel_matches_reference({Pow{}, {x, integers({5})}}, "reference"));
+}
+
+TEST(ElementwiseKernel, ComputesHalfFloatsInF32) {
+  const Tensor x = random_tensor({3, 21}, 1, -2, 2, ElementType::F16);
+  const Tensor y = random_tensor({21}, 2, -2, 2, ElementType::F16);
+  EXPECT_TRUE(kernel_matches_reference({Mul{}, {x, y}}, "vector"));
+  EXPECT_TRUE(kernel_matches_reference({Less{}, {x, y}}, "vector"));
+}
+
+TEST(ElementwiseKernel, WorksInPlace) {
+  Graph graph;
+  const Tensor x = random_tensor({5, 19}, 1);
+  Value* input = graph.add_input("x", Type::of(x));
+  Value* row = graph.add_constant(random_tensor({19}, 2));
+  Value* value = graph.add(Sub{}, {row, graph.add(Neg{}, {input})});
+  value = graph.add(make("Mean"), {row, value, input});
+  value = graph.add(make("Softmax"), {graph.add(make("LogSoftmax"), {graph.add(Erf{}, {value})})});
+  graph.add_output("y", graph.add(Neg{}, {value}));
+  const auto program = std::make_shared<const Program>(Model{std::move(graph)});
+
+  Session fast(program);
+  Session reference(program, {.kernels = KernelChoice::ReferenceOnly});
+  EXPECT_TRUE(is_close(fast.run({{"x", x}})[0], reference.run({{"x", x}})[0]));
+  EXPECT_LT(fast.arena_bytes(), 2 * x.byte_size());
 }
 
 TEST(ElementwiseKernel, LeavesOneSidedIsInfToTheReference) {

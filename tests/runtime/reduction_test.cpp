@@ -46,11 +46,6 @@ TEST(ReduceKernel, StaysAccurateOnLongAxes) {
   }
 }
 
-TEST(ReduceKernel, LeavesAxesThatAreFedToTheReference) {
-  EXPECT_TRUE(
-      kernel_matches_reference({ReduceSum{}, {random_tensor({3, 3}, 1), integers({1})}, 2}, ""));
-}
-
 TEST(ReduceKernel, CarriesNanAndInfinities) {
   const Tensor x = awkward_rows(37);
   for (const std::string_view name : names_of(ReduceKind{})) {

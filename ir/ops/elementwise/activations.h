@@ -38,7 +38,9 @@ using Mish = FixedActivation<Activation::Kind::Mish>;
 struct Clip {
   static constexpr std::string_view kName = "Clip";
   static constexpr Signature kSignature{
-      .inputs = {1, 3}, .types = kNumbers, .traits = Trait::Elementwise | Trait::AnyRank};
+      .inputs = {1, 3},
+      .types = kNumbers,
+      .traits = Trait::Elementwise | Trait::AnyRank | Trait::WidensHalf};
 
   Types infer(const Operands& in) const;
   void evaluate(Inputs in, Outputs out) const;

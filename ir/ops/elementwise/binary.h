@@ -31,7 +31,9 @@ constexpr auto names_of(BinaryKind /*kind*/) {
 }
 
 constexpr Signature binary_signature(TypeSet types, Trait traits = Trait::None) {
-  return {.inputs = {2, 2}, .types = types, .traits = Trait::Elementwise | Trait::AnyRank | traits};
+  return {.inputs = {2, 2},
+          .types = types,
+          .traits = Trait::Elementwise | Trait::AnyRank | Trait::WidensHalf | traits};
 }
 
 constexpr Signature signature_of(BinaryKind kind) {

@@ -41,7 +41,7 @@ constexpr auto names_of(UnaryKind /*kind*/) {
 }
 
 constexpr Signature unary_signature(TypeSet types) {
-  return {.types = types, .traits = Trait::Elementwise | Trait::AnyRank};
+  return {.types = types, .traits = Trait::Elementwise | Trait::AnyRank | Trait::WidensHalf};
 }
 
 constexpr Signature signature_of(UnaryKind kind) {

@@ -29,7 +29,7 @@ struct ReduceFamily {
   static constexpr Signature kSignature{
       .inputs = {1, 2},
       .types = Kind == ReduceKind::Min || Kind == ReduceKind::Max ? kNumbers | kBooleans : kNumbers,
-      .traits = Trait::AnyRank};
+      .traits = Trait::AnyRank | Trait::WidensHalf};
 
   bool keepdims = true;
   /// Without axes, fold none rather than all. ReduceL1 then still takes absolute values, and so on.

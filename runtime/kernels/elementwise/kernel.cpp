@@ -138,9 +138,8 @@ class ElementwiseKernel final : public Kernel {
   }
 
  private:
+  /// Only the first sweep reads its inputs before the output is written.
   std::optional<std::size_t> find_reusable(const KernelRequest& request) const {
-    // A later sweep might read the same memory through another input.
-    if (sweeps_.size() > 1) return std::nullopt;
     for (const std::size_t i : sweeps_.front().sources) {
       if (request.in.constant(i) == nullptr && request.in.element(i) == request.out[0].element &&
           element_count(request.input_shape(i)) == sweeps_.front().walk.size()) {

@@ -122,6 +122,9 @@ Loop find_plain_loop(Function function, ElementType type) {
       return integer_loop<std::int32_t>(function);
     case ElementType::Bool:
       return bool_loop(function);
+    case ElementType::F16:
+    case ElementType::BF16:
+      return function == Function::Where ? where_loop<std::uint16_t> : nullptr;
     case ElementType::F32:
       return function == Function::Power ? binary_loop<float, float, power> : nullptr;
     default:
