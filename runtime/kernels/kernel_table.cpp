@@ -4,6 +4,7 @@
 #include "runtime/kernels/onednn/kernels.h"
 #include "runtime/kernels/reduction/kernels.h"
 #include "runtime/kernels/vector/epilogue_sweep.h"
+#include "runtime/kernels/vector/resize.h"
 
 namespace ingot {
 
@@ -72,6 +73,8 @@ const std::vector<KernelEntry>& kernel_table() {
        prepare_fixed_indices},
 
       // Resizing and deconvolution.
+      {{"Resize"}, kVector, kNumbers | kBooleans, prepare_resize},
+      {{"ConvTranspose"}, kOneDnn, kF32, onednn::prepare_deconvolution},
   };
   return table;
 }

@@ -8,6 +8,9 @@ namespace ingot::onednn {
 /// Conv and FusedConv.
 std::unique_ptr<Kernel> prepare_convolution(const KernelRequest& request);
 
+/// ConvTranspose.
+std::unique_ptr<Kernel> prepare_deconvolution(const KernelRequest& request);
+
 /// MatMul, Gemm and FusedMatMul.
 std::unique_ptr<Kernel> prepare_matmul(const KernelRequest& request);
 
