@@ -28,12 +28,15 @@ To convert_value(From value) {
   }
 }
 
+template <class From, class To>
+void convert_values(const From* __restrict in, To* __restrict out, std::int64_t count) {
+  for (std::int64_t i = 0; i < count; ++i) out[i] = convert_value<To>(in[i]);
+}
+
 void convert_plain(const Tensor& source, Tensor& target) {
   dispatch_numbers<bool>(source.type(), [&]<class From>() {
     dispatch_numbers<bool>(target.type(), [&]<class To>() {
-      const std::span<const From> in = source.values<From>();
-      const std::span<To> out = target.mutable_values<To>();
-      for (std::size_t i = 0; i < in.size(); ++i) out[i] = convert_value<To>(in[i]);
+      convert_values(source.values<From>().data(), target.mutable_values<To>().data(), source.size());
     });
   });
 }
