@@ -10,6 +10,7 @@ Translations convolution_translations();
 Translations elementwise_translations();
 Translations indexing_translations();
 Translations linear_translations();
+Translations microsoft_translations();
 Translations normalization_translations();
 Translations quantization_translations();
 Translations recurrent_translations();
