@@ -36,7 +36,8 @@ void convert_values(const From* __restrict in, To* __restrict out, std::int64_t 
 void convert_plain(const Tensor& source, Tensor& target) {
   dispatch_numbers<bool>(source.type(), [&]<class From>() {
     dispatch_numbers<bool>(target.type(), [&]<class To>() {
-      convert_values(source.values<From>().data(), target.mutable_values<To>().data(), source.size());
+      convert_values(source.values<From>().data(), target.mutable_values<To>().data(),
+                     source.size());
     });
   });
 }

@@ -19,9 +19,10 @@ const Translations& all_translations() {
     Translations joined;
     for (const Translations& family :
          {control_translations(), convolution_translations(), elementwise_translations(),
-          indexing_translations(), linear_translations(), microsoft_translations(), normalization_translations(),
-          quantization_translations(), recurrent_translations(), reduction_translations(),
-          shape_translations(), signal_translations(), vision_translations()}) {
+          indexing_translations(), linear_translations(), microsoft_translations(),
+          normalization_translations(), quantization_translations(), recurrent_translations(),
+          reduction_translations(), shape_translations(), signal_translations(),
+          vision_translations()}) {
       joined.insert(joined.end(), family.begin(), family.end());
     }
     return joined;

@@ -137,8 +137,13 @@ Values matmul_integer_to_float(NodeImport& node) {
 
 Values dynamic_quantize_matmul(NodeImport& node) {
   const Values a = node.add_node(DynamicQuantizeLinear{}, {node.input(0)}, 3);
-  node.inputs = {a[0], node.input(1),          a[1], node.input(2),
-                 a[2], node.optional_input(3), node.optional_input(4)};
+  node.inputs = {a[0],
+                 node.input(1),
+                 a[1],
+                 node.input(2),
+                 a[2],
+                 node.optional_input(3),
+                 node.optional_input(4)};
   return matmul_integer_to_float(node);
 }
 
@@ -155,7 +160,8 @@ Value* lstm_weights(NodeImport& node, std::size_t slot, std::size_t scale_slot) 
 
 Values dynamic_quantize_lstm(NodeImport& node) {
   constexpr std::size_t kLstmInputs = 8;
-  node.note("it runs in f32 on the quantized weights, and does not round its activations to 8 bits");
+  node.note(
+      "it runs in f32 on the quantized weights, and does not round its activations to 8 bits");
   Values inputs = node.inputs;
   inputs.resize(kLstmInputs);
   inputs[1] = lstm_weights(node, 1, kLstmInputs);

@@ -75,7 +75,8 @@ void QLinearConv::evaluate(Inputs in, Outputs out) const {
     const std::span<double> values = sums.mutable_values<double>();
     std::ranges::transform(values, bias.values<std::int32_t>(), values.begin(), std::plus{});
   }
-  requantize(sums, in[kQLinearDataScale], leading(in[kQLinearWeightsScale], image_axes), in, out[0]);
+  requantize(sums, in[kQLinearDataScale], leading(in[kQLinearWeightsScale], image_axes), in,
+             out[0]);
 }
 
 Dim QLinearConv::multiply_adds(const Operands& in) const {

@@ -10,7 +10,8 @@ namespace {
 /// One element stands for all, whatever its rank.
 template <class T>
 std::vector<T> spread_over(const Tensor& parameter, const Extents& shape) {
-  return to_vector<T>(broadcasted(parameter.size() == 1 ? parameter.reshaped({}) : parameter, shape));
+  return to_vector<T>(
+      broadcasted(parameter.size() == 1 ? parameter.reshaped({}) : parameter, shape));
 }
 
 }  // namespace
