@@ -14,12 +14,13 @@ struct Mark {
   std::string_view description;
 };
 
+constexpr std::string_view kGitLfsMark = "version https://git-lfs";
 constexpr std::string_view kZipMark = "PK\x03\x04";
 constexpr std::string_view kCheckpoint = "a PyTorch checkpoint; export it with torch.onnx.export";
 constexpr std::string_view kWebPage = "a web page; download the file that it shows";
 
 constexpr std::array kMarks{
-    Mark{0, "version https://git-lfs",
+    Mark{0, kGitLfsMark,
          "a Git LFS pointer; fetch the real file with `git lfs pull`"},
     Mark{0, "\x89INGOT\r\n", "an .ingot file; give the ONNX model that it was made from"},
     Mark{0, "\x80\x02\x8a\x0a", kCheckpoint},
@@ -58,5 +59,7 @@ void refuse_file(const SharedBytes& file, std::string_view expected, std::string
   if (kind) invalid("it is not {}, but {}", expected, *kind);
   invalid("it is not {}{}", expected, otherwise);
 }
+
+bool is_git_lfs_pointer(const SharedBytes& file) { return file.text().starts_with(kGitLfsMark); }
 
 }  // namespace ingot

@@ -10,4 +10,7 @@ namespace ingot {
 [[noreturn]] void refuse_file(const SharedBytes& file, std::string_view expected,
                               std::string_view otherwise = {});
 
+/// For files without a mark of their own, where nothing else would reveal one.
+bool is_git_lfs_pointer(const SharedBytes& file);
+
 }  // namespace ingot

@@ -54,7 +54,7 @@ class ProtoNodeImport final : public NodeImport {
     std::optional<onnx::FunctionProto> function;
     if (type == proto_.op_type()) function = standard_function(proto_, opset, inputs);
     if (!function) unsupported("the operator {} is not supported", quote(type));
-    return expand(std::move(*function), /*is_standard=*/true);
+    return expand(std::move(*function), /*local=*/nullptr);
   }
 
   Value* constant(const Tensor& tensor) override { return scope_.graph().add_constant(tensor); }
@@ -141,12 +141,15 @@ class ProtoNodeImport final : public NodeImport {
     if (definition != nullptr && definition->is_custom) return add_as_is();
     const auto local = site_.model.functions.find(
         function_key(proto_.domain(), proto_.op_type(), proto_.overload()));
-    if (local != site_.model.functions.end()) return expand(*local->second, /*is_standard=*/false);
+    if (local != site_.model.functions.end()) return expand(*local->second, local->second);
     const Translation* translation = find_translation(type, opset);
     return translation != nullptr ? translation->translate(*this) : add_as_is();
   }
 
-  Values expand(onnx::FunctionProto function, bool is_standard) {
+  /// `local` is the model's function of which `function` is a copy, and null for one of ONNX's.
+  Values expand(onnx::FunctionProto function, const onnx::FunctionProto* local) {
+    require(std::ranges::count(site_.open_functions, local) == 0,
+            "the function calls itself, which ONNX forbids");
     require(std::ssize(inputs) <= function.input_size() &&
                 proto_.output_size() <= function.output_size(),
             "the function takes {} inputs and has {} outputs, but the node has {} and {}",
@@ -158,8 +161,9 @@ class ProtoNodeImport final : public NodeImport {
     Scope scope(scope_.graph());
     for (int i = 0; i < function.input_size(); ++i)
       scope.define(function.input(i), optional_input(i));
-    Site inner{site_.model, site_.opsets, origin_, is_standard || site_.in_standard_function,
-               site_.depth + 1};
+    Site inner{site_.model, site_.opsets, origin_, local == nullptr || site_.in_standard_function,
+               site_.depth + 1, site_.open_functions};
+    if (local != nullptr) inner.open_functions.push_back(local);
     read_opsets(function.opset_import(), inner.opsets);
     import_nodes(*function.mutable_node(), scope, inner);
     Values results;

@@ -9,7 +9,7 @@
 
 namespace ingot {
 
-/// Functions may call each other without end.
+/// Each level of functions and subgraphs takes stack space.
 inline constexpr int kMaxNesting = 100;
 
 /// Opset versions by domain. The default domain is "".
@@ -41,6 +41,8 @@ struct Site {
   /// Nodes in the body of one of ONNX's operators all go by their caller's name.
   bool in_standard_function = false;
   int depth = 0;
+  /// The model's functions that are being expanded around these nodes.
+  std::vector<const onnx::FunctionProto*> open_functions;
 };
 
 /// The node's operator, with "domain." in front outside the default domain.

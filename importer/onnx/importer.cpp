@@ -1,7 +1,6 @@
 #include "importer/onnx/importer.h"
 
 #include <climits>
-#include <utility>
 
 #include "importer/onnx/model_import.h"
 #include "importer/onnx/protos.h"
@@ -63,8 +62,10 @@ onnx::ModelProto parse_model(const SharedBytes& file) {
 
 Site read_declarations(const onnx::ModelProto& proto, ModelContext& context) {
   for (const onnx::FunctionProto& function : proto.functions()) {
-    context.functions[function_key(function.domain(), function.name(), function.overload())] =
-        &function;
+    const auto [known, is_new] = context.functions.emplace(
+        function_key(function.domain(), function.name(), function.overload()), &function);
+    require(is_new || known->second->SerializeAsString() == function.SerializeAsString(),
+            "the function {} is defined twice", quote(function.name()));
   }
   Site site{context};
   read_opsets(proto.opset_import(), site.opsets);

@@ -27,6 +27,7 @@ Names outer_names(const onnx::GraphProto& graph) {
   for (const auto& output : graph.output()) names.insert(output.name());
   for (const auto& input : graph.input()) names.erase(input.name());
   for (const auto& initializer : graph.initializer()) names.erase(initializer.name());
+  for (const auto& sparse : graph.sparse_initializer()) names.erase(sparse.values().name());
   for (const auto& node : graph.node()) {
     for (const std::string& output : node.output()) names.erase(output);
   }
@@ -64,8 +65,10 @@ std::vector<int> execution_order(const NodeProtos& nodes) {
   }
   for (int index = 0; index < nodes.size(); ++index) {
     if (awaited[index] == 0) continue;
-    invalid("the graph has a cycle, on which node {} ({}) depends", quote(nodes[index].name()),
-            printable(nodes[index].op_type()));
+    const onnx::NodeProto& node = nodes[index];
+    invalid("the graph has a cycle, on which node {} ({}) depends",
+            quote(node.name().empty() && node.output_size() > 0 ? node.output(0) : node.name()),
+            printable(node.op_type()));
   }
   return order;
 }

@@ -4,6 +4,7 @@
 #include "importer/onnx/protos.h"
 #include "ir/convert.h"
 #include "ir/dispatch.h"
+#include "ir/file_kind.h"
 
 namespace ingot {
 namespace {
@@ -65,6 +66,9 @@ SharedBytes map_external(const onnx::TensorProto& proto, std::size_t needed,
   require(!location.has_root_path() && *location.begin() != "..",
           "its external data at {} lies outside the model's folder", quote(name));
   SharedBytes file = map_file(folder / location);
+  if (is_git_lfs_pointer(file)) {
+ with_context([&] { return quote(name); }, [&] { refuse_file(file, "tensor data"); });
+}
   require(offset <= file.bytes.size() && length <= file.bytes.size() - offset,
           "its {} bytes at offset {} lie beyond the end of {}, which has {}", length, offset,
           quote(name), file.bytes.size());
