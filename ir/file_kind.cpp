@@ -20,8 +20,7 @@ constexpr std::string_view kCheckpoint = "a PyTorch checkpoint; export it with t
 constexpr std::string_view kWebPage = "a web page; download the file that it shows";
 
 constexpr std::array kMarks{
-    Mark{0, kGitLfsMark,
-         "a Git LFS pointer; fetch the real file with `git lfs pull`"},
+    Mark{0, kGitLfsMark, "a Git LFS pointer; fetch the real file with `git lfs pull`"},
     Mark{0, "\x89INGOT\r\n", "an .ingot file; give the ONNX model that it was made from"},
     Mark{0, "\x80\x02\x8a\x0a", kCheckpoint},
     Mark{0, "\x93NUMPY", "a NumPy array"},

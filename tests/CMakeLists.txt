@@ -30,7 +30,14 @@ endfunction()
 
 ingot_add_test(ir)
 ingot_add_test(conformance ingot_importer)
+find_package(Protobuf CONFIG REQUIRED)
+find_package(ONNX CONFIG REQUIRED)
+ingot_add_test(importer ingot_importer ingot_exporter ONNX::onnx protobuf::libprotobuf)
+ingot_add_test(exporter ingot_exporter ingot_runtime)
 ingot_add_test(runtime ingot_runtime hwy::hwy)
+add_dependencies(runtime_test example_plugin)
+set_source_files_properties(runtime/plugin_test.cpp PROPERTIES COMPILE_DEFINITIONS
+  "INGOT_EXAMPLE_PLUGIN=\"$<TARGET_FILE:example_plugin>\"")
 
 # The kernels again, as CPUs without VNNI or AVX-512 run them.
 foreach(isa AVX2 AVX512_CORE)

@@ -161,7 +161,8 @@ class ProtoNodeImport final : public NodeImport {
     Scope scope(scope_.graph());
     for (int i = 0; i < function.input_size(); ++i)
       scope.define(function.input(i), optional_input(i));
-    Site inner{site_.model, site_.opsets, origin_, local == nullptr || site_.in_standard_function,
+    Site inner{site_.model,     site_.opsets,
+               origin_,         local == nullptr || site_.in_standard_function,
                site_.depth + 1, site_.open_functions};
     if (local != nullptr) inner.open_functions.push_back(local);
     read_opsets(function.opset_import(), inner.opsets);

@@ -67,8 +67,8 @@ SharedBytes map_external(const onnx::TensorProto& proto, std::size_t needed,
           "its external data at {} lies outside the model's folder", quote(name));
   SharedBytes file = map_file(folder / location);
   if (is_git_lfs_pointer(file)) {
- with_context([&] { return quote(name); }, [&] { refuse_file(file, "tensor data"); });
-}
+    with_context([&] { return quote(name); }, [&] { refuse_file(file, "tensor data"); });
+  }
   require(offset <= file.bytes.size() && length <= file.bytes.size() - offset,
           "its {} bytes at offset {} lie beyond the end of {}, which has {}", length, offset,
           quote(name), file.bytes.size());

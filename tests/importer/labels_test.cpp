@@ -1,0 +1,74 @@
+#include "importer/samples/labels.h"
+
+#include "ir/npy.h"
+#include "tests/support/paths.h"
+#include "tests/support/tensors.h"
+
+namespace ingot::test {
+namespace {
+
+using Names = std::vector<std::string>;
+
+const Names kFiles{"cats/a b.jpg", "dogs/é,1.PNG"};
+
+Extents labels_in(std::string_view text, const Names& files = kFiles) {
+  const ScratchFolder folder;
+  write_file(folder / "labels.txt", text);
+  return read_labels(folder / "labels.txt", files);
+}
+
+TEST(Labels, EveryUsualFormGivesTheSameClasses) {
+  for (const char* text : {
+           "cats/a b.jpg\t3\ndogs/é,1.PNG\t7\n",
+           "dogs/é,1.PNG;7\nother.jpg;1\ncats/a b.jpg;3",
+           "a b.jpg,3\n\"é,1.PNG\",7\n",
+           "a b.jpg 3\né,1.PNG   7\n",
+           "3 a b.jpg\n7 é,1.PNG\n",
+           "\xef\xbb\xbf"
+           "a b\t3\r\n\r\né,1\t7\r\n\t\r\n",
+           "My labels\n\nfile;label\n.\\cats\\a b.jpg;3\r/data/dogs/é,1.PNG;7\r",
+           ";file;class;width\n0;a b.jpg;3;640\n1;é,1.PNG;7;480\n",
+           "3\n7\n",
+           "Labels 2024\nlabel\n3\n7\n",
+           "# saved by NumPy\n3.000e+00\n7.000e+00\n",
+           "id,label\n0,3\n1,7\n",
+       }) {
+    EXPECT_EQ(labels_in(text), (Extents{3, 7})) << text;
+  }
+}
+
+TEST(Labels, NumbersThatNameFilesAreNoRowNumbers) {
+  EXPECT_EQ(labels_in("0,5\n1,6\n2,7\n", {"1.png", "2.png"}), (Extents{6, 7}));
+}
+
+TEST(Labels, AnArrayIsMatchedByOrder) {
+  const ScratchFolder folder;
+  const auto read = [&](const Tensor& array) {
+    write_npy(folder / "labels.npy", array);
+    return read_labels(folder / "labels.npy", {"x.npy", "x.npy"});
+  };
+  EXPECT_EQ(read(Tensor::of<std::uint8_t>({2, 1}, {3, 7})), (Extents{3, 7}));
+  EXPECT_TRUE(raises(ErrorKind::Invalid, "0.5", [&] { read(floats({2}, {0.5F, 1})); }));
+  EXPECT_TRUE(raises(ErrorKind::Invalid, "f32[2, 2]", [&] { read(floats({2, 2}, {0, 1, 1, 0})); }));
+}
+
+TEST(Labels, WhatIsAmbiguousOrIncompleteIsRefused) {
+  const std::vector<std::tuple<std::string, Names, std::string>> cases{
+      {"3\n", kFiles, "labels.txt: it has 1 label, but the data has 2 samples"},
+      {"a b.jpg\t3\n", kFiles, "no label for 'dogs/é,1.PNG'"},
+      {"dogs/1.jpg\t3\n", {"cats/1.jpg"}, "no label for 'cats/1.jpg'"},
+      {"1.jpg\t3\n", {"cats/1.jpg", "dogs/1.jpg"}, "could mean"},
+      {"1.jpg\t3\n1.jpg\t4\n", {"1.jpg"}, "lines 1 and 2"},
+      {"x.npy\t3\n", {"x.npy", "x.npy"}, "several samples"},
+      {"3\ncat\n7\n", kFiles, "line 2 has 'cat'"},
+      {"3\n-1\n", kFiles, "line 2 has '-1'"},
+      {"a.jpg,cat\n", kFiles, "no class index"},
+      {"a.jpg,3,4\n", kFiles, "2 columns hold numbers"},
+      {"\n", kFiles, "no labels"}};
+  for (const auto& [text, files, message] : cases) {
+    EXPECT_TRUE(raises(ErrorKind::Invalid, message, [&] { labels_in(text, files); })) << text;
+  }
+}
+
+}  // namespace
+}  // namespace ingot::test
