@@ -1,5 +1,6 @@
 #include "ir/ops/indexing/slice.h"
 
+#include "ir/convert.h"
 #include "ir/ops/shape/integer_list.h"
 
 namespace ingot {
@@ -56,27 +57,41 @@ Span span_of(const Dim& start, const Dim& end, const Dim& step, const Dim& size)
 }
 
 /// One span for each axis of the data.
-std::vector<Span> spans_of(const Operands& in) {
-  const Dims& shape = in.dims(0);
-  const std::optional<Dims> starts = integer_list(in, 1);
-  const std::optional<Dims> ends = integer_list(in, 2);
-  if (!starts || !ends) return std::vector<Span>(shape.size());
-  const std::optional<Extents> axes = listed_axes(in, 3, std::ssize(*starts));
-  const std::optional<Dims> steps = in.has(4) ? integer_list(in, 4) : Dims(starts->size(), 1);
-  if (!axes || !steps) return std::vector<Span>(shape.size());
-  require(starts->size() == ends->size() && starts->size() == axes->size() &&
-              starts->size() == steps->size(),
-          "the starts {}, ends {}, axes {} and steps {} must have one length", *starts, *ends,
-          *axes, *steps);
-
+std::vector<Span> spans_of(const Dims& shape, const Dims& starts, const Dims& ends,
+                           const Extents& axes, const Dims& steps) {
+  require(
+      starts.size() == ends.size() && starts.size() == axes.size() && starts.size() == steps.size(),
+      "the starts {}, ends {}, axes {} and steps {} must have one length", starts, ends, axes,
+      steps);
   std::vector<Span> spans;
   spans.reserve(shape.size());
   for (const Dim& size : shape) spans.push_back({0, size});
-  for (std::size_t i = 0; i < axes->size(); ++i) {
-    const std::int64_t axis = (*axes)[i];
-    spans[axis] = span_of((*starts)[i], (*ends)[i], (*steps)[i], shape[axis]);
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    spans[axes[i]] = span_of(starts[i], ends[i], steps[i], shape[axes[i]]);
   }
   return spans;
+}
+
+std::vector<Span> spans_of(const Operands& in) {
+  const std::optional<Dims> starts = integer_list(in, 1);
+  const std::optional<Dims> ends = integer_list(in, 2);
+  if (!starts || !ends) return std::vector<Span>(in.rank(0));
+  const std::optional<Extents> axes = listed_axes(in, 3, std::ssize(*starts));
+  const std::optional<Dims> steps = in.has(4) ? integer_list(in, 4) : Dims(starts->size(), 1);
+  if (!axes || !steps) return std::vector<Span>(in.rank(0));
+  return spans_of(in.dims(0), *starts, *ends, *axes, *steps);
+}
+
+/// The spans must be numbers.
+StridedView view_of(const Extents& shape, const std::vector<Span>& spans) {
+  StridedView view{{}, strides_of(shape)};
+  for (const Span& span : spans) {
+    std::int64_t& stride = view.strides[view.extents.size()];
+    if (span.count != 0) view.offset += span.first.number() * stride;
+    if (span.count.number() > 1) stride *= span.step;
+    view.extents.push_back(span.count.number());
+  }
+  return view;
 }
 
 }  // namespace
@@ -84,15 +99,12 @@ std::vector<Span> spans_of(const Operands& in) {
 std::optional<StridedView> sliced_view(const Operands& in) {
   const std::optional<Extents> shape = in.type(0).extents();
   if (!shape) return std::nullopt;
-  StridedView view{{}, strides_of(*shape)};
-  for (const Span& span : spans_of(in)) {
-    if (!span.first.is_number() || !span.count.is_number()) return std::nullopt;
-    std::int64_t& stride = view.strides[view.extents.size()];
-    if (span.count != 0) view.offset += span.first.number() * stride;
-    if (span.count.number() > 1) stride *= span.step;
-    view.extents.push_back(span.count.number());
-  }
-  return view;
+  const std::vector<Span> spans = spans_of(in);
+  const auto is_exact = [](const Span& span) {
+    return span.first.is_number() && span.count.is_number();
+  };
+  if (!std::ranges::all_of(spans, is_exact)) return std::nullopt;
+  return view_of(*shape, spans);
 }
 
 Types Slice::infer(const Operands& in) const {
@@ -110,16 +122,12 @@ Types Slice::infer(const Operands& in) const {
 }
 
 void Slice::evaluate(Inputs in, Outputs out) const {
-  Types types(in.size());
-  std::vector<Operand> operands(in.size());
-  for (std::size_t i = 0; i < in.size(); ++i) {
-    if (!in.has(i)) continue;
-    types[i] = Type::of(in[i]);
-    operands[i] = {&types[i], &in[i]};
-  }
-  const std::optional<StridedView> view = sliced_view(Operands(std::move(operands), 1));
-  if (!view) internal_fault("a slice's bounds are unknown while it runs");
-  view->copy(in[0], out[0]);
+  const auto list = [&](std::size_t i) { return to_dims(to_vector<std::int64_t>(in[i])); };
+  const std::int64_t count = in[1].size();
+  const std::vector<Span> spans =
+      spans_of(to_dims(in[0].shape()), list(1), list(2), listed_axes(in, 3, count),
+               in.has(4) ? list(4) : Dims(count, 1));
+  view_of(in[0].shape(), spans).copy(in[0], out[0]);
 }
 
 }  // namespace ingot
