@@ -17,6 +17,7 @@ include(cmake/targets.cmake)
 
 add_subdirectory(ir)
 add_subdirectory(importer)
+add_subdirectory(passes)
 add_subdirectory(runtime)
 add_subdirectory(exporter)
 add_subdirectory(examples/plugin)

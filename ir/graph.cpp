@@ -161,6 +161,8 @@ void Graph::replace_uses(Value* old_value, Value* new_value) {
   }
 }
 
+std::list<Node>::iterator Graph::position_of(const Node& node) { return node.position_; }
+
 void Graph::move_before(const Node& node, const Node* before) {
   nodes_.splice(before == nullptr ? nodes_.end() : before->position_, nodes_, node.position_);
 }

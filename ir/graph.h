@@ -120,6 +120,8 @@ class Graph {
   void set_output(std::size_t index, Value* value);
   void replace_uses(Value* old_value, Value* new_value);
 
+  /// Where a node stands in `nodes()`.
+  static std::list<Node>::iterator position_of(const Node& node);
   void move_before(const Node& node, const Node* before);
 
   /// Nothing may read what these remove.

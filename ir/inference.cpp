@@ -126,11 +126,13 @@ Types infer_results(const Graph& body, std::span<const Datum> inputs) {
   return infer_graph(body, types);
 }
 
+void refresh_types(Node& node, Graph::Role role) {
+  Types types = infer_and_type_bodies(node, node.output_count(), role);
+  for (std::size_t i = 0; i < types.size(); ++i) node.output(i)->type = std::move(types[i]);
+}
+
 void refresh_types(Graph& graph) {
-  for (Node& node : graph.nodes()) {
-    Types types = infer_and_type_bodies(node, node.output_count(), graph.role());
-    for (std::size_t i = 0; i < types.size(); ++i) node.output(i)->type = std::move(types[i]);
-  }
+  for (Node& node : graph.nodes()) refresh_types(node, graph.role());
 }
 
 }  // namespace ingot

@@ -17,6 +17,9 @@ Types infer_and_type_bodies(Node& node, std::size_t output_count, Graph::Role ro
 /// The types of a body's outputs for these inputs, without running it.
 Types infer_results(const Graph& body, std::span<const Datum> inputs);
 
+/// Stores what `infer_and_type_bodies` gives in the node's outputs.
+void refresh_types(Node& node, Graph::Role role);
+
 /// Infers every value's type again from the graph's inputs and constants.
 void refresh_types(Graph& graph);
 

@@ -1,0 +1,27 @@
+// What the rules of this stage share: reading quantization, and extending any fused node.
+#pragma once
+
+#include "ir/ops/fused/epilogue.h"
+#include "passes/rewrite/patch.h"
+
+namespace ingot {
+
+/// The parameters of a QuantizeLinear or DequantizeLinear between f32 and u8, if one constant scale
+/// and zero point serve the whole tensor.
+std::optional<Quantization> quantization_of(const Node& node);
+
+bool quantizes(const Node& node);
+bool dequantizes(const Node& node);
+
+/// Adds a QuantizeLinear of the value.
+Value* add_quantize(Patch& patch, Value* value, const Quantization& quantization);
+
+/// Whether the node has an epilogue and still yields f32, so that more can be appended.
+bool has_open_epilogue(const Node& node);
+
+/// Adds a copy of a fused node, with `more` after its epilogue and `operand`, if any, after its
+/// inputs.
+Value* extend_epilogue(Patch& patch, const Node& node, const Epilogue& more,
+                       Value* operand = nullptr);
+
+}  // namespace ingot

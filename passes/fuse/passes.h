@@ -1,0 +1,17 @@
+// The passes of the fuse stage. They make the nodes of ir/ops/fused/.
+#pragma once
+
+#include "passes/rewrite/pass.h"
+
+namespace ingot {
+
+Pass lower_layers();
+Pass absorb_dequantization();
+Pass fuse_epilogues();
+Pass start_elementwise_sweeps();
+Pass hoist_quantization();
+Pass absorb_quantization();
+Pass sweep_conversions();
+Pass use_channels_last();
+
+}  // namespace ingot

@@ -1,0 +1,26 @@
+// Weights as symmetric s8, with a scale for each output channel.
+#pragma once
+
+#include "ir/graph.h"
+
+namespace ingot {
+
+/// How a layer sums its weights.
+struct WeightUse {
+  std::int64_t channel_axis;
+  /// False for a depthwise convolution, whose kernels add no pairs in 16 bits.
+  bool sums_pairs;
+
+  auto operator<=>(const WeightUse&) const = default;
+};
+
+struct QuantizedWeights {
+  Tensor values;
+  Tensor scales;
+};
+
+/// For finite f32 weights. The result keeps the bound of ir/pair_sums.h, so it runs exactly on the
+/// fast kernels of every x86 CPU.
+QuantizedWeights quantize_weights(const Tensor& weights, const WeightUse& use);
+
+}  // namespace ingot

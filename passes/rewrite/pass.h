@@ -1,0 +1,51 @@
+// Passes, and the driver that turns rules into one.
+//
+// A rule is a struct with captures as members, and
+//
+//   Pattern pattern() const;
+//   Rewrite rewrite(const Match&, Patch&) const;
+//
+// It only describes the replacement. The driver refuses it if anything else needs an inner value,
+// redirects readers, carries origins over and removes what is dead.
+#pragma once
+
+#include "passes/rewrite/patch.h"
+#include "passes/stages.h"
+
+namespace ingot {
+
+struct Pass {
+  std::string_view name;
+  std::string_view summary;
+  /// Works on one graph, not on its subgraphs, and counts its changes in the record.
+  std::function<void(Graph&, PassRecord&)> run;
+};
+
+struct Rule {
+  Pattern pattern;
+  std::function<Rewrite(const Match&, Patch&)> rewrite;
+};
+
+/// Sweeps the graph until no rule applies. At each node, the first rule that applies wins.
+void apply_rules(const std::vector<Rule>& rules, Graph& graph, PassRecord& record);
+
+template <class T>
+Rule make_rule() {
+  const auto rule = std::make_shared<const T>();
+  return {rule->pattern(),
+          [rule](const Match& match, Patch& patch) { return rule->rewrite(match, patch); }};
+}
+
+template <class... Rules>
+Pass rewrite_pass(std::string_view name, std::string_view summary) {
+  return {name, summary, [](Graph& graph, PassRecord& record) {
+            apply_rules({make_rule<Rules>()...}, graph, record);
+          }};
+}
+
+/// Runs each pass that is not disabled on the graph and its subgraphs, and validates the graph
+/// after it. Adds to `log`, and returns the number of changes.
+std::size_t run_passes(const std::vector<Pass>& passes, Graph& graph, const PassOptions& options,
+                       PassLog& log);
+
+}  // namespace ingot

@@ -1,0 +1,185 @@
+#include "passes/rewrite/patch.h"
+
+#include <ranges>
+
+namespace ingot {
+namespace {
+
+/// A constant with one element can still raise the rank of what it is broadcast with.
+bool can_stand_for(const Type& fresh, const Type& old) {
+  if (fresh.element != old.element || fresh.is_sequence != old.is_sequence ||
+      fresh.is_optional != old.is_optional) {
+    return false;
+  }
+  return !fresh.shape || !old.shape ||
+         std::ranges::equal(*fresh.shape, *old.shape, std::not_fn(differ));
+}
+
+bool same_shape(const Type& a, const Type& b) { return a.shape && b.shape && *a.shape == *b.shape; }
+
+}  // namespace
+
+Rewrite decline(std::string reason) {
+  Rewrite refusal(nullptr);
+  refusal.reason = std::move(reason);
+  return refusal;
+}
+
+Patch::~Patch() {
+  // Erasing a value takes unread producers along, so only those unread by now are safe to name.
+  std::erase_if(added_, [](const Value* value) { return value->is_read(); });
+  for (Value* value : added_) graph_.erase_if_unread(value);
+}
+
+Value* Patch::constant(const Tensor& tensor) {
+  return added_.emplace_back(graph_.add_constant(tensor));
+}
+
+Value* Patch::add(Operator op, std::vector<Value*> inputs) {
+  Value* output = add_helper(std::move(op), std::move(inputs), &match_.root());
+  heirs_.push_back(output->producer());
+  return output;
+}
+
+Value* Patch::add_helper(Operator op, std::vector<Value*> inputs, const Node* origin) {
+  NodeSpec spec{std::move(op), std::move(inputs)};
+  if (origin != nullptr) spec.origins = origin->origins;
+  return added_.emplace_back(graph_.add_node(std::move(spec), &match_.root()).output());
+}
+
+void Patch::replace(Value* old_value, Value* new_value) {
+  replacements_.emplace_back(old_value, new_value);
+}
+
+Value* Patch::replacement_for(const Value* value) const {
+  const auto found = std::ranges::find(replacements_, value, &std::pair<Value*, Value*>::first);
+  return found == replacements_.end() ? nullptr : found->second;
+}
+
+/// The matched nodes, less those that the patch itself still reads.
+Patch::Nodes Patch::replaced_nodes() const {
+  Nodes needed;
+  for (const auto& [old_value, new_value] : replacements_) needed.insert(new_value->producer());
+  const auto need_inputs = [&](const Node& node) {
+    for (const Value* input : node.inputs()) {
+      if (input != nullptr) needed.insert(input->producer());
+    }
+  };
+  for (const Value* value : added_) {
+    if (value->producer() != nullptr) need_inputs(*value->producer());
+  }
+  Nodes replaced;
+  for (const Node* node : match_.nodes()) {
+    if (needed.contains(node)) {
+      need_inputs(*node);
+    } else {
+      replaced.insert(node);
+    }
+  }
+  return replaced;
+}
+
+std::optional<std::string> Patch::find_outside_use(Nodes& replaced,
+                                                   std::vector<Use>& shape_readers) const {
+  const Type& result = replacements_.back().second->type;
+  for (const Node* node : match_.nodes()) {
+    if (!replaced.contains(node)) continue;
+    for (const Value* output : node->outputs()) {
+      if (replacement_for(output) != nullptr) continue;
+      std::string reader = output->is_graph_output() ? "the graph's outputs" : "";
+      for (const Use& use : output->uses()) {
+        if (replaced.contains(use.node)) continue;
+        if (use.node->op().has(Trait::ReadsShapeOnly) && same_shape(output->type, result)) {
+          shape_readers.push_back(use);
+        } else {
+          reader = to_string(*use.node);
+        }
+      }
+      if (reader.empty()) continue;
+      if (node == &match_.root() || !node->op().has(Trait::Cheap)) {
+        return formatted("{} is also needed by {}", quote(output->origin.tensor), reader);
+      }
+      // It stays, and so becomes an outside reader of its own producers, which come later here.
+      replaced.erase(node);
+    }
+  }
+  return std::nullopt;
+}
+
+/// Moves the nodes that stand before the patch but will depend on it to behind it. Returns false,
+/// having moved nothing, if the patch depends on one of them.
+bool Patch::make_room(const std::vector<Use>& redirected) {
+  if (redirected.empty()) return true;
+  Nodes dependent;
+  for (const Use& use : redirected) dependent.insert(use.node);
+  const auto is_added = [&](const Node& node) {
+    return node.output_count() > 0 && std::ranges::count(added_, node.output()) > 0;
+  };
+  const auto is_matched = [&](const Node& node) {
+    return std::ranges::count(match_.nodes(), &node) > 0;
+  };
+
+  // Every redirected reader stands after the first matched node.
+  auto position = Graph::position_of(match_.root());
+  for (std::size_t seen = 1; seen < match_.nodes().size();) seen += is_matched(*--position) ? 1 : 0;
+  std::vector<const Node*> to_move;
+  for (; &*position != &match_.root(); ++position) {
+    const bool depends = dependent.contains(&*position) ||
+                         std::ranges::any_of(position->inputs(), [&](const Value* input) {
+                           return input != nullptr && dependent.contains(input->producer());
+                         });
+    if (!depends) continue;
+    if (is_added(*position) || is_matched(*position)) return false;
+    dependent.insert(&*position);
+    to_move.push_back(&*position);
+  }
+  for (const Node* node : to_move) graph_.move_before(*node, &match_.root());
+  return true;
+}
+
+void Patch::inherit_origins(const Nodes& replaced) {
+  // A node is named after its first origin, which should be the one that does the work.
+  std::vector<std::string> origins;
+  for (const bool cheap : {false, true}) {
+    for (const Node* node : std::views::reverse(match_.nodes())) {
+      if (!replaced.contains(node) || node->op().has(Trait::Cheap) != cheap) continue;
+      for (const std::string& origin : node->origins) {
+        if (std::ranges::find(origins, origin) == origins.end()) origins.push_back(origin);
+      }
+    }
+  }
+  for (Node* heir : heirs_) heir->origins = origins;
+  for (const auto& [old_value, new_value] : replacements_) {
+    if (std::ranges::count(added_, new_value) > 0) new_value->origin = old_value->origin;
+  }
+}
+
+std::optional<std::string> Patch::commit(Value* replacement) {
+  Value* const result = match_.root().output();
+  replace(result, replacement);
+  for (const auto& [old_value, new_value] : replacements_) {
+    if (!can_stand_for(new_value->type, old_value->type)) {
+      return formatted("the result would be {}, not {}", new_value->type, old_value->type);
+    }
+  }
+  Nodes replaced = replaced_nodes();
+  std::vector<Use> shape_readers;
+  if (auto objection = find_outside_use(replaced, shape_readers)) return objection;
+  std::vector<Use> redirected = shape_readers;
+  for (const auto& [old_value, new_value] : replacements_) {
+    if (old_value->producer() == &match_.root()) continue;
+    std::ranges::copy_if(old_value->uses(), std::back_inserter(redirected),
+                         [&](const Use& use) { return !replaced.contains(use.node); });
+  }
+  if (!make_room(redirected)) return "one of its inputs depends on a value that it would replace";
+
+  inherit_origins(replaced);
+  for (const Use& use : shape_readers) graph_.set_input(*use.node, use.slot, replacement);
+  for (const auto& [old_value, new_value] : replacements_)
+    graph_.replace_uses(old_value, new_value);
+  // What is left unread goes with the destructor, the matched nodes too.
+  added_.push_back(result);
+  return std::nullopt;
+}
+
+}  // namespace ingot

@@ -1,0 +1,90 @@
+#include "ir/ops/shape/reshape.h"
+#include "ir/ops/shape/transpose.h"
+#include "passes/simplify/passes.h"
+
+namespace ingot {
+namespace {
+
+/// A transposition that reorders only axes of size one moves no data either.
+bool keeps_element_order(const Node& node) {
+  if (!node.output()->type.is_tensor()) return false;
+  if (node.op().has(Trait::Reshapes)) return true;
+  const auto* transpose = node.op().as<Transpose>();
+  const std::optional<Dims>& shape =
+      node.input(0) != nullptr ? node.input(0)->type.shape : std::nullopt;
+  if (transpose == nullptr || !shape) return false;
+  Permutation order = transpose->permutation(std::ssize(*shape));
+  std::erase_if(order, [&](std::int64_t axis) { return (*shape)[axis] == 1; });
+  return std::ranges::is_sorted(order);
+}
+
+/// A constant shape operand that gives `wanted` for every size of the input. A 0 copies a size and
+/// a -1 takes the rest, but both at once fail on an empty tensor.
+std::optional<Extents> constant_shape(const std::optional<Dims>& input, const Dims& wanted) {
+  Extents copying;
+  Extents deducing;
+  for (std::size_t axis = 0; axis < wanted.size(); ++axis) {
+    const Dim& size = wanted[axis];
+    const bool is_fixed = size.is_number() && size.number() > 0;
+    const bool is_copy = input && axis < input->size() && (*input)[axis] == size;
+    deducing.push_back(is_fixed ? size.number() : -1);
+    copying.push_back(is_fixed ? size.number() : (is_copy ? 0 : -1));
+  }
+  if (std::ranges::count(copying, -1) == 0) return copying;
+  if (std::ranges::count(deducing, -1) == 1) return deducing;
+  return std::nullopt;
+}
+
+Rewrite reshape_to_root(Value* x, const Match& match, Patch& patch) {
+  const std::optional<Dims>& wanted = match.root().output()->type.shape;
+  if (!wanted) return decline();
+  if (x->type.shape == wanted) return x;
+  const std::optional<Extents> shape = constant_shape(x->type.shape, *wanted);
+  if (!shape) return decline();
+  return patch.add(Reshape{}, {x, patch.constant(Tensor::vector(*shape))});
+}
+
+struct MergeReshapes {
+  Capture x;
+  Pattern pattern() const {
+    return node_where(keeps_element_order, node_where(keeps_element_order, x));
+  }
+  Rewrite rewrite(const Match& match, Patch& patch) const {
+    return reshape_to_root(match[x], match, patch);
+  }
+};
+
+/// Frees a Reshape from the nodes that compute its shape, and makes a view of a Transpose.
+struct FixShape {
+  Capture x;
+  Pattern pattern() const { return node_where(keeps_element_order, x); }
+  Rewrite rewrite(const Match& match, Patch& patch) const {
+    const Node& root = match.root();
+    const bool is_plain = !root.op().is<Transpose>() &&
+                          (root.input(1) == nullptr || root.input(1)->constant() != nullptr);
+    if (is_plain && match[x]->type.shape != root.output()->type.shape) return decline();
+    return reshape_to_root(match[x], match, patch);
+  }
+};
+
+struct MergeTransposes {
+  Capture x, first;
+  Pattern pattern() const { return op<Transpose>(op<Transpose>(x).as(first)); }
+  Rewrite rewrite(const Match& match, Patch& patch) const {
+    if (!match[x]->type.shape) return decline();
+    const std::int64_t rank = std::ssize(*match[x]->type.shape);
+    const Permutation both = permute(match.op<Transpose>(first).permutation(rank),
+                                     match.root().op().as<Transpose>()->permutation(rank));
+    return std::ranges::is_sorted(both) ? match[x] : patch.add(Transpose{both}, {match[x]});
+  }
+};
+
+}  // namespace
+
+Pass simplify_reshapes() {
+  return rewrite_pass<MergeTransposes, MergeReshapes, FixShape>(
+      "simplify-reshapes",
+      "Merges reshapes and transposes, and gives a Reshape a constant shape where one serves.");
+}
+
+}  // namespace ingot

@@ -1,0 +1,79 @@
+#include "passes/stages.h"
+
+#include "passes/fuse/passes.h"
+#include "passes/simplify/passes.h"
+
+namespace ingot {
+namespace {
+
+/// One pass's result is often another's chance. Real models settle in two or three rounds.
+constexpr int kMaxSimplifyRounds = 8;
+
+std::vector<Pass> simplify_passes() {
+  return {
+      remove_dead_code(),         fold_constants(),         remove_identities(),
+      widen_half_floats(),        simplify_reshapes(),      recognize_global_pooling(),
+      fold_batch_normalization(), fold_scales_and_shifts(),
+  };
+}
+
+std::vector<Pass> fuse_passes() {
+  return {
+      lower_layers(),
+      hoist_quantization(),
+      absorb_dequantization(),
+      fuse_epilogues(),
+      start_elementwise_sweeps(),
+      fuse_epilogues(),
+      hoist_quantization(),
+      absorb_quantization(),
+      sweep_conversions(),
+      use_channels_last(),
+      // Tidies up the transposes that the layout left.
+      simplify_reshapes(),
+      fold_constants(),
+  };
+}
+
+void check_names(const PassOptions& options) {
+  const std::vector<PassDescription> passes = describe_passes();
+  for (const std::string& name : options.disabled) {
+    if (std::ranges::count(passes, name, &PassDescription::name) > 0) continue;
+    std::vector<std::string> names;
+    for (const PassDescription& pass : passes) names.emplace_back(pass.name);
+    invalid("there is no pass {}; the passes are {}", quote(name), join(names));
+  }
+}
+
+}  // namespace
+
+std::vector<PassDescription> describe_passes() {
+  std::vector<PassDescription> descriptions;
+  for (const auto& [stage, passes] :
+       {std::pair("simplify", simplify_passes()), std::pair("fuse", fuse_passes())}) {
+    for (const Pass& pass : passes) {
+      if (std::ranges::count(descriptions, pass.name, &PassDescription::name) == 0) {
+        descriptions.push_back({stage, pass.name, pass.summary});
+      }
+    }
+  }
+  return descriptions;
+}
+
+PassLog simplify(Graph& graph, const PassOptions& options) {
+  check_names(options);
+  PassLog log;
+  for (int round = 0; round < kMaxSimplifyRounds; ++round) {
+    if (run_passes(simplify_passes(), graph, options, log) == 0) break;
+  }
+  return log;
+}
+
+PassLog fuse(Graph& graph, const PassOptions& options) {
+  check_names(options);
+  PassLog log;
+  run_passes(fuse_passes(), graph, options, log);
+  return log;
+}
+
+}  // namespace ingot
