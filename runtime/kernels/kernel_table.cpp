@@ -1,7 +1,9 @@
+#include "ir/ops/quantization/quantize_linear.h"
 #include "runtime/kernels/elementwise/kernel.h"
 #include "runtime/kernels/kernel.h"
 #include "runtime/kernels/movement/movement.h"
 #include "runtime/kernels/onednn/kernels.h"
+#include "runtime/kernels/quantization/kernels.h"
 #include "runtime/kernels/reduction/kernels.h"
 #include "runtime/kernels/vector/epilogue_sweep.h"
 #include "runtime/kernels/vector/resize.h"
@@ -28,6 +30,13 @@ const std::vector<KernelEntry>& kernel_table() {
       {{"FusedMatMul"}, kOneDnn, kF32AndU8, onednn::prepare_matmul},
 
       // Quantized operators and conversions.
+      {{"MatMulInteger"}, kOneDnn, {ElementType::U8}, onednn::prepare_integer_matmul},
+      {{"MatMulInteger", "QLinearMatMul", "ConvInteger", "QLinearConv"}, kVector, kBytes, prepare_widening_product},
+      {{"FusedConv", "FusedMatMul"}, kVector, {ElementType::U8}, prepare_widening_layer},
+      {{"QuantizeLinear"}, kVector, kF32, prepare_linear_quantization},
+      {{"DequantizeLinear"}, kVector, kBytes | kTinyIntegers, prepare_linear_quantization},
+      {{"DynamicQuantizeLinear"}, kVector, kF32, prepare_dynamic_quantization},
+      {{"Cast"}, kVector, kNumbers | kBooleans, prepare_cast},
 
       // Normalization and recurrence.
 

@@ -14,6 +14,9 @@ std::unique_ptr<Kernel> prepare_deconvolution(const KernelRequest& request);
 /// MatMul, Gemm and FusedMatMul.
 std::unique_ptr<Kernel> prepare_matmul(const KernelRequest& request);
 
+/// MatMulInteger on u8 and s8, where the CPU makes that exact.
+std::unique_ptr<Kernel> prepare_integer_matmul(const KernelRequest& request);
+
 /// Max and average pooling, fused or not.
 std::unique_ptr<Kernel> prepare_pooling(const KernelRequest& request);
 

@@ -30,9 +30,7 @@ bool sums_in_32_bits(std::string_view implementation, bool is_depthwise) {
     return implementation.find(word) != std::string::npos;
   };
   if (mentions("vnni") || mentions("amx") || mentions("avx10")) return true;
-  if (!implementation.starts_with("gemm")) return is_depthwise;
-  const auto needed = static_cast<unsigned>(dnnl::cpu_isa::avx512_core_vnni);
-  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & needed) == needed;
+  return implementation.starts_with("gemm") ? gemm_sums_in_32_bits() : is_depthwise;
 }
 
 bool is_exact(const LayerProblem& problem, const KernelRequest& request,

@@ -40,6 +40,11 @@ bool is_optimized(const dnnl::primitive_desc_base& descriptor) {
          std::string_view(descriptor.impl_info_str()).find("ref") == std::string::npos;
 }
 
+bool gemm_sums_in_32_bits() {
+  const auto needed = static_cast<unsigned>(dnnl::cpu_isa::avx512_core_vnni);
+  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & needed) == needed;
+}
+
 std::shared_ptr<const void> pack(WeightCache& cache, const Tensor& source, const Desc& plain,
                                  const Desc& wanted) {
   std::string form;

@@ -24,6 +24,9 @@ dnnl::primitive_attr strict_attributes();
 /// False if the descriptor is empty or names one of oneDNN's slow reference implementations.
 bool is_optimized(const dnnl::primitive_desc_base& descriptor);
 
+/// Whether the integer gemm is free of 16-bit sums, which could saturate, on this CPU.
+bool gemm_sums_in_32_bits();
+
 /// A constant in the layout that a primitive wants, shared through the cache.
 std::shared_ptr<const void> pack(WeightCache& cache, const Tensor& source, const Desc& plain,
                                  const Desc& wanted);

@@ -5,63 +5,28 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "runtime/kernels/vector/lanes-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace ingot::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
+constexpr hn::RebindToUnsigned<Lanes> kWordLanes;
 
-using RealTag = hn::ScalableTag<float>;
-using Reals = hn::Vec<RealTag>;
-
-constexpr RealTag kReals;
-constexpr hn::RebindToSigned<RealTag> kIntegers;
-constexpr hn::RebindToUnsigned<RealTag> kWords;
-constexpr hn::Rebind<std::uint8_t, RealTag> kOctets;
-constexpr std::int64_t kLanes = hn::MaxLanes(kReals);
-
-/// Stands for the number of elements in all vectors but the last, so that they need no masks.
-struct Whole {};
-
-template <class Tag>
-HWY_INLINE auto load(Tag tag, const hn::TFromD<Tag>* from, Whole /*size*/) {
-  return hn::LoadU(tag, from);
-}
-template <class Tag>
-HWY_INLINE auto load(Tag tag, const hn::TFromD<Tag>* from, std::int64_t size) {
-  return hn::LoadN(tag, from, size);
-}
-template <class Tag>
-HWY_INLINE void store(hn::Vec<Tag> vector, Tag tag, hn::TFromD<Tag>* to, Whole /*size*/) {
-  hn::StoreU(vector, tag, to);
-}
-template <class Tag>
-HWY_INLINE void store(hn::Vec<Tag> vector, Tag tag, hn::TFromD<Tag>* to, std::int64_t size) {
-  hn::StoreN(vector, tag, to, size);
-}
-
-/// Calls `step(offset, size)` for each vector.
-template <class Step>
-HWY_INLINE void for_each_vector(std::int64_t count, const Step& step) {
-  std::int64_t i = 0;
-  for (; i + kLanes <= count; i += kLanes) step(i, Whole{});
-  if (i < count) step(i, count - i);
-}
-
-HWY_INLINE Reals load_codes(Codes codes, auto size) {
-  const auto bytes = load(kOctets, reinterpret_cast<const std::uint8_t*>(codes.bytes), size);
-  const auto sign = hn::Set(kIntegers, codes.is_signed ? 0x80 : 0);
-  return hn::ConvertTo(kReals, hn::Sub(hn::Xor(hn::PromoteTo(kIntegers, bytes), sign), sign));
+HWY_INLINE Floats load_codes(Codes codes, std::size_t size) {
+  const auto bytes = load(kByteLanes, reinterpret_cast<const std::uint8_t*>(codes.bytes), size);
+  const auto sign = hn::Set(kIntegerLanes, codes.is_signed ? 0x80 : 0);
+  return hn::ConvertTo(kFloatLanes, hn::Sub(hn::Xor(hn::PromoteTo(kIntegerLanes, bytes), sign), sign));
 }
 
 /// Clamps before it rounds, so that no conversion overflows.
-HWY_INLINE void store_codes(Reals steps, Reals zero_point, CodeRange range, std::byte* codes,
-                            auto size) {
-  const Reals lowest = hn::Sub(hn::Set(kReals, range.lowest), zero_point);
-  const Reals highest = hn::Sub(hn::Set(kReals, range.highest), zero_point);
+HWY_INLINE void store_codes(Floats steps, Floats zero_point, CodeRange range, std::byte* codes,
+                            std::size_t size) {
+  const Floats lowest = hn::Sub(splat(range.lowest), zero_point);
+  const Floats highest = hn::Sub(splat(range.highest), zero_point);
   const auto rounded = hn::NearestInt(hn::Min(hn::Max(steps, lowest), highest));
-  const auto moved = hn::Add(rounded, hn::ConvertInRangeTo(kIntegers, zero_point));
-  store(hn::TruncateTo(kOctets, hn::BitCast(kWords, moved)), kOctets,
+  const auto moved = hn::Add(rounded, hn::ConvertInRangeTo(kIntegerLanes, zero_point));
+  store(hn::TruncateTo(kByteLanes, hn::BitCast(kWordLanes, moved)), kByteLanes,
         reinterpret_cast<std::uint8_t*>(codes), size);
 }
 
@@ -69,62 +34,62 @@ HWY_INLINE void store_codes(Reals steps, Reals zero_point, CodeRange range, std:
 template <class Step>
 HWY_INLINE void for_each_scaled_vector(std::int64_t count, RunScaling scaling, const Step& step) {
   if (scaling.per_element) {
-    for_each_vector(count, [&](std::int64_t i, auto size) HWY_ATTR {
-      step(i, size, load(kReals, scaling.scales + i, size),
+    for_each_vector(count, [&](std::int64_t i, std::size_t size) HWY_ATTR {
+      step(i, size, load(kFloatLanes, scaling.scales + i, size),
            load_codes(scaling.zero_points + i, size));
     });
     return;
   }
-  const Reals scale = hn::Set(kReals, *scaling.scales);
-  const Reals zero_point = hn::Set(kReals, scaling.zero_points[0]);
+  const Floats scale = splat(*scaling.scales);
+  const Floats zero_point = splat(scaling.zero_points[0]);
   for_each_vector(count,
-                  [&](std::int64_t i, auto size) HWY_ATTR { step(i, size, scale, zero_point); });
+                  [&](std::int64_t i, std::size_t size) HWY_ATTR { step(i, size, scale, zero_point); });
 }
 
 HWY_FLATTEN void quantize_run(const float* reals, std::int64_t count, RunScaling scaling,
                               CodeRange range, std::byte* codes) {
   for_each_scaled_vector(count, scaling,
-                         [&](std::int64_t i, auto size, Reals scale, Reals zero_point) HWY_ATTR {
-                           store_codes(hn::Div(load(kReals, reals + i, size), scale), zero_point,
+                         [&](std::int64_t i, std::size_t size, Floats scale, Floats zero_point) HWY_ATTR {
+                           store_codes(hn::Div(load(kFloatLanes, reals + i, size), scale), zero_point,
                                        range, codes + i, size);
                          });
 }
 
 HWY_FLATTEN void dequantize_run(Codes codes, std::int64_t count, RunScaling scaling, float* reals) {
   for_each_scaled_vector(count, scaling,
-                         [&](std::int64_t i, auto size, Reals scale, Reals zero_point) HWY_ATTR {
+                         [&](std::int64_t i, std::size_t size, Floats scale, Floats zero_point) HWY_ATTR {
                            store(hn::Mul(hn::Sub(load_codes(codes + i, size), zero_point), scale),
-                                 kReals, reals + i, size);
+                                 kFloatLanes, reals + i, size);
                          });
 }
 
 HWY_FLATTEN RealRange range_with_zero(const float* reals, std::int64_t count) {
-  Reals least = hn::Zero(kReals);
-  Reals greatest = least;
-  for_each_vector(count, [&](std::int64_t i, auto size) HWY_ATTR {
-    const Reals values = load(kReals, reals + i, size);
+  Floats least = hn::Zero(kFloatLanes);
+  Floats greatest = least;
+  for_each_vector(count, [&](std::int64_t i, std::size_t size) HWY_ATTR {
+    const Floats values = load(kFloatLanes, reals + i, size);
     least = hn::Min(least, values);
     greatest = hn::Max(greatest, values);
   });
-  return {hn::ReduceMin(kReals, least), hn::ReduceMax(kReals, greatest)};
+  return {hn::ReduceMin(kFloatLanes, least), hn::ReduceMax(kFloatLanes, greatest)};
 }
 
 HWY_FLATTEN void scale_sums(const std::int32_t* sums, std::int64_t count, const float* scales,
                             const float* biases, float* reals) {
-  for_each_vector(count, [&](std::int64_t i, auto size) HWY_ATTR {
-    const Reals values = hn::ConvertTo(kReals, load(kIntegers, sums + i, size));
-    store(hn::MulAdd(values, load(kReals, scales + i, size), load(kReals, biases + i, size)),
-          kReals, reals + i, size);
+  for_each_vector(count, [&](std::int64_t i, std::size_t size) HWY_ATTR {
+    const Floats values = hn::ConvertTo(kFloatLanes, load(kIntegerLanes, sums + i, size));
+    store(hn::MulAdd(values, load(kFloatLanes, scales + i, size), load(kFloatLanes, biases + i, size)),
+          kFloatLanes, reals + i, size);
   });
 }
 
 HWY_FLATTEN void requantize_sums(const std::int32_t* sums, std::int64_t count,
                                  const std::int32_t* biases, const float* factors, int zero_point,
                                  CodeRange range, std::byte* codes) {
-  const Reals offset = hn::Set(kReals, zero_point);
-  for_each_vector(count, [&](std::int64_t i, auto size) HWY_ATTR {
-    const auto total = hn::Add(load(kIntegers, sums + i, size), load(kIntegers, biases + i, size));
-    const Reals steps = hn::Mul(hn::ConvertTo(kReals, total), load(kReals, factors + i, size));
+  const Floats offset = splat(zero_point);
+  for_each_vector(count, [&](std::int64_t i, std::size_t size) HWY_ATTR {
+    const auto total = hn::Add(load(kIntegerLanes, sums + i, size), load(kIntegerLanes, biases + i, size));
+    const Floats steps = hn::Mul(hn::ConvertTo(kFloatLanes, total), load(kFloatLanes, factors + i, size));
     store_codes(steps, offset, range, codes + i, size);
   });
 }

@@ -10,7 +10,7 @@
 
 namespace ingot {
 
-/// A finished part of the result.
+/// A finished part of the result. Its rows of sums follow each other without gaps.
 struct SumTile {
   std::int64_t first_row;
   std::int64_t row_count;
