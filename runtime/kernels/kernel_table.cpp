@@ -31,7 +31,10 @@ const std::vector<KernelEntry>& kernel_table() {
 
       // Quantized operators and conversions.
       {{"MatMulInteger"}, kOneDnn, {ElementType::U8}, onednn::prepare_integer_matmul},
-      {{"MatMulInteger", "QLinearMatMul", "ConvInteger", "QLinearConv"}, kVector, kBytes, prepare_widening_product},
+      {{"MatMulInteger", "QLinearMatMul", "ConvInteger", "QLinearConv"},
+       kVector,
+       kBytes,
+       prepare_widening_product},
       {{"FusedConv", "FusedMatMul"}, kVector, {ElementType::U8}, prepare_widening_layer},
       {{"QuantizeLinear"}, kVector, kF32, prepare_linear_quantization},
       {{"DequantizeLinear"}, kVector, kBytes | kTinyIntegers, prepare_linear_quantization},

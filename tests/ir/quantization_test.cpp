@@ -47,7 +47,8 @@ TEST(Convert, AgreesWithTheCompilerOnEveryF16AndAroundEveryTie) {
 }
 
 TEST(Convert, RoundsWideNumbersOnlyOnce) {
-  EXPECT_TRUE(holds(convert(Tensor::vector<double>({1 + 0x1p-11 + 0x1p-40, 1e300}), F16), {1 + 0x1p-10, kInfinity}));
+  EXPECT_TRUE(holds(convert(Tensor::vector<double>({1 + 0x1p-11 + 0x1p-40, 1e300}), F16),
+                    {1 + 0x1p-10, kInfinity}));
   EXPECT_TRUE(holds(convert(Tensor::scalar(1 + (3 * 0x1p-8) - 0x1p-40), BF16), {1 + 0x1p-7}));
   EXPECT_TRUE(holds(convert(Tensor::scalar(1 + 0x1p-4 + 0x1p-40), F8E4M3FN), {1.125}));
 }
@@ -66,8 +67,10 @@ TEST(Convert, KeepsEveryFiniteCodeOfTheTinyFloats) {
 TEST(Cast, RoundsToPowersOfTwoInEachMode) {
   const Tensor x = floats({6}, {1.25, 1.5, 2, 0, kInfinity, kNan});
   EXPECT_TRUE(holds(evaluate(Cast{F8E8M0}, {x}), {2, 2, 2, 0x1p-127, 0x1p127, kNan}));
-  EXPECT_TRUE(holds(evaluate(Cast{F8E8M0, true, RoundMode::Down}, {x}), {1, 1, 2, 0x1p-127, 0x1p127, kNan}));
-  EXPECT_TRUE(holds(evaluate(Cast{F8E8M0, false, RoundMode::Nearest}, {x}), {1, 2, 2, kNan, kNan, kNan}));
+  EXPECT_TRUE(holds(evaluate(Cast{F8E8M0, true, RoundMode::Down}, {x}),
+                    {1, 1, 2, 0x1p-127, 0x1p127, kNan}));
+  EXPECT_TRUE(
+      holds(evaluate(Cast{F8E8M0, false, RoundMode::Nearest}, {x}), {1, 2, 2, kNan, kNan, kNan}));
 }
 
 TEST(Cast, TracksContents) {
@@ -90,13 +93,15 @@ TEST(BitCast, FollowsTheSignOfTinyIntegers) {
 
 TEST(QuantizeLinear, RoundsBeforeItAddsTheZeroPoint) {
   const Tensor x = floats({5}, {1, 3, kInfinity, -kInfinity, kNan});
-  EXPECT_TRUE(holds(evaluate(QuantizeLinear{}, {x, floats({}, {2}), typed(U8, {}, {1})}), {1, 3, 255, 0, 0}));
+  EXPECT_TRUE(holds(evaluate(QuantizeLinear{}, {x, floats({}, {2}), typed(U8, {}, {1})}),
+                    {1, 3, 255, 0, 0}));
 }
 
 TEST(QuantizeLinear, DividesInTheStatedPrecision) {
   const std::vector inputs{floats({1}, {2049}), floats({}, {1})};
   EXPECT_TRUE(holds(evaluate(QuantizeLinear{.output_dtype = I16}, inputs), {2049}));
-  EXPECT_TRUE(holds(evaluate(QuantizeLinear{.output_dtype = I16, .precision = F16}, inputs), {2048}));
+  EXPECT_TRUE(
+      holds(evaluate(QuantizeLinear{.output_dtype = I16, .precision = F16}, inputs), {2048}));
 }
 
 TEST(DequantizeLinear, TakesAShortLastBlock) {
@@ -114,7 +119,8 @@ TEST(DequantizeLinear, RefusesParametersThatDoNotFit) {
 }
 
 TEST(DynamicQuantizeLinear, GivesZerosAScaleOfOne) {
-  const std::vector<Datum> outputs = evaluate_all(DynamicQuantizeLinear{}, {floats({2}, {0, 0})}, 3);
+  const std::vector<Datum> outputs =
+      evaluate_all(DynamicQuantizeLinear{}, {floats({2}, {0, 0})}, 3);
   EXPECT_TRUE(holds(outputs[0].tensor(), {0, 0}));
   EXPECT_TRUE(holds(outputs[1].tensor(), {1}));
   EXPECT_TRUE(holds(outputs[2].tensor(), {0}));
@@ -123,20 +129,28 @@ TEST(DynamicQuantizeLinear, GivesZerosAScaleOfOne) {
 TEST(MatMulInteger, TakesAZeroPointForEachRowAndEachColumn) {
   const Tensor a = typed(U8, {2, 2}, {3, 4, 5, 7});
   const Tensor b = typed(I8, {2, 2}, {1, -2, 3, 4});
-  const Tensor product = evaluate(MatMulInteger{}, {a, b, typed(U8, {2}, {1, 5}), typed(I8, {2}, {0, -2})});
+  const Tensor product =
+      evaluate(MatMulInteger{}, {a, b, typed(U8, {2}, {1, 5}), typed(I8, {2}, {0, -2})});
   EXPECT_TRUE(holds(product, {11, 18, 6, 12}));
   EXPECT_TRUE(refuses(MatMulInteger{}, {a, b, a}, "does not broadcast to [2, 1]"));
 }
 
 TEST(MatMulInteger, SumsNothingToZero) {
-  EXPECT_TRUE(holds(evaluate(MatMulInteger{}, {Tensor::zeros(U8, {2, 0}), Tensor::zeros(U8, {0, 1})}), {0, 0}));
+  EXPECT_TRUE(holds(
+      evaluate(MatMulInteger{}, {Tensor::zeros(U8, {2, 0}), Tensor::zeros(U8, {0, 1})}), {0, 0}));
 }
 
 TEST(QLinearConv, PadsWithTheZeroPointAndScalesEachChannel) {
   const QLinearConv op{{.window = {.pads = {1, 0}}}};
-  std::vector inputs{typed(I8, {1, 1, 2}, {12, 14}), floats({}, {0.5}), typed(I8, {}, {10}),
-                     typed(U8, {2, 1, 2}, {2, 3, 5, 0}), floats({2}, {2, 4}), typed(U8, {2}, {1, 2}),
-                     floats({}, {1}), typed(U8, {}, {100}), typed(I32, {2}, {1, -1})};
+  std::vector inputs{typed(I8, {1, 1, 2}, {12, 14}),
+                     floats({}, {0.5}),
+                     typed(I8, {}, {10}),
+                     typed(U8, {2, 1, 2}, {2, 3, 5, 0}),
+                     floats({2}, {2, 4}),
+                     typed(U8, {2}, {1, 2}),
+                     floats({}, {1}),
+                     typed(U8, {}, {100}),
+                     typed(I32, {2}, {1, -1})};
   // The centred data [0, 2, 4] meets the weights [1, 2] and [3, -2].
   EXPECT_TRUE(holds(evaluate(op, inputs), {105, 111, 90, 94}));
   inputs[4] = floats({3}, {1, 1, 1});

@@ -76,9 +76,14 @@ void expect_products_match(Draws& draws, const Operator& integer, const Operator
       {integer, {data, weights, data_zero, weights_zero}, fed, 1, kExact},
       integer.is<MatMulInteger>() && weights.type() == I8 && data.type() == U8 ? "" : kWidening));
 
-  std::vector inputs{data, Tensor::scalar(0.02F), data_zero,
-                     weights, draws.reals(each, 0.01, 0.03), weights_zero,
-                     Tensor::scalar(0.5F), draws.codes({}, draws.byte_type())};
+  std::vector inputs{data,
+                     Tensor::scalar(0.02F),
+                     data_zero,
+                     weights,
+                     draws.reals(each, 0.01, 0.03),
+                     weights_zero,
+                     Tensor::scalar(0.5F),
+                     draws.codes({}, draws.byte_type())};
   if (linear.is<QLinearConv>() && draws.coin()) {
     inputs.push_back(random_tensor({channels}, 1, -30000, 30000, I32));
   }
@@ -96,13 +101,16 @@ TEST(WideningKernel, ConvolvesExactly) {
 
 TEST(WideningKernel, MultipliesMatricesExactly) {
   const std::vector<std::pair<Extents, Extents>> shapes{
-      {{1, 1}, {1, 1}},        {{7}, {7}},           {{5, 9}, {9}},
-      {{9}, {2, 9, 4}},        {{1, 300}, {300, 257}}, {{131, 33}, {33, 70}},
-      {{2, 3, 8}, {1, 8, 17}}, {{2, 1, 7, 5}, {3, 5, 33}}, {{4, 6}, {2, 6, 3}}};
+      {{1, 1}, {1, 1}},        {{7}, {7}},
+      {{5, 9}, {9}},           {{9}, {2, 9, 4}},
+      {{1, 300}, {300, 257}},  {{131, 33}, {33, 70}},
+      {{2, 3, 8}, {1, 8, 17}}, {{2, 1, 7, 5}, {3, 5, 33}},
+      {{4, 6}, {2, 6, 3}}};
   Draws draws;
   for (int round = 0; round < 4; ++round) {
     for (const auto& [a, b] : shapes) {
-      expect_products_match(draws, MatMulInteger{}, QLinearMatMul{}, a, b, b.size() > 1 ? b.back() : 1);
+      expect_products_match(draws, MatMulInteger{}, QLinearMatMul{}, a, b,
+                            b.size() > 1 ? b.back() : 1);
     }
   }
 }
@@ -124,7 +132,8 @@ TEST(MatMulIntegerKernel, IsExactOnLargeSumsWhicheverKernelRuns) {
       const Tensor a = random_tensor({rows, 2001}, 1, 240, 255, U8);
       const Tensor b = random_tensor({2001, columns}, 2, 110, 127, I8);
       EXPECT_TRUE(kernel_matches_reference({MatMulInteger{}, {a, b}, 1, 1, kExact}, ""));
-      const std::vector inputs{a, b, Tensor::scalar<std::uint8_t>(131), Tensor::scalar<std::int8_t>(-128)};
+      const std::vector inputs{a, b, Tensor::scalar<std::uint8_t>(131),
+                               Tensor::scalar<std::int8_t>(-128)};
       EXPECT_TRUE(kernel_matches_reference({MatMulInteger{}, inputs, 3, 1, kExact}, ""));
     }
   }
@@ -150,7 +159,8 @@ TEST(WideningKernel, RunsFusedLayers) {
   for (int i = 0; i < 16; ++i) {
     const ConvCase test(draws, i);
     const FusedConv op{{}, test.conv, i >= 4};
-    expect_layer_matches(draws, op, as_stored(test.data, op.channels_last), test.weights, test.channels);
+    expect_layer_matches(draws, op, as_stored(test.data, op.channels_last), test.weights,
+                         test.channels);
   }
   expect_layer_matches(draws, FusedMatMul{{}, false}, {2, 60, 65}, {65, 150}, 150);
   expect_layer_matches(draws, FusedMatMul{{}, true}, {65}, {150, 65}, 150);
@@ -163,17 +173,25 @@ TEST(QuantizationKernels, MatchTheReferenceAtEveryGranularity) {
     Extents scale;
   };
   const Extents shape{3, 37, 301};
-  const std::vector<Granularity> cases{{1, 0, {}},         {1, 0, {37}},      {-1, 0, {301}},
-                                       {1, 8, {3, 5, 301}}, {2, 32, {3, 37, 10}}};
+  const std::vector<Granularity> cases{
+      {1, 0, {}}, {1, 0, {37}}, {-1, 0, {301}}, {1, 8, {3, 5, 301}}, {2, 32, {3, 37, 10}}};
   Draws draws;
   for (const auto& [axis, block_size, scale_shape] : cases) {
     for (const ElementType type : {U8, I8, I4}) {
       const Tensor scale = draws.reals(scale_shape, 0.01, 0.1);
       const Tensor zero_point = type == U8 && axis == 1 ? Tensor() : draws.codes(scale_shape, type);
-      EXPECT_TRUE(kernel_matches_reference(
-          {QuantizeLinear{axis, block_size}, {draws.reals(shape, -4, 4), scale, zero_point}, 1, 1, kExact}, "vector"));
-      EXPECT_TRUE(kernel_matches_reference(
-          {DequantizeLinear{axis, block_size}, {draws.codes(shape, type), scale, zero_point}, 1, 1, kExact}, "vector"));
+      EXPECT_TRUE(kernel_matches_reference({QuantizeLinear{axis, block_size},
+                                            {draws.reals(shape, -4, 4), scale, zero_point},
+                                            1,
+                                            1,
+                                            kExact},
+                                           "vector"));
+      EXPECT_TRUE(kernel_matches_reference({DequantizeLinear{axis, block_size},
+                                            {draws.codes(shape, type), scale, zero_point},
+                                            1,
+                                            1,
+                                            kExact},
+                                           "vector"));
     }
   }
 }
@@ -187,7 +205,8 @@ TEST(QuantizationKernels, RoundTiesToEvenAndSaturateHugeValues) {
 TEST(QuantizationKernels, FindTheRangeOfTheData) {
   for (const Tensor& data : {random_tensor({40001}, 1, -1, 3), random_tensor({3, 3}, 2, 1, 2),
                              random_tensor({}, 3, -2, -1), Tensor::zeros(F32, {5})}) {
-    EXPECT_TRUE(kernel_matches_reference({DynamicQuantizeLinear{}, {data}, 1, 3, kExact}, "vector"));
+    EXPECT_TRUE(
+        kernel_matches_reference({DynamicQuantizeLinear{}, {data}, 1, 3, kExact}, "vector"));
   }
 }
 

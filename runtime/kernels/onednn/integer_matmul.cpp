@@ -8,7 +8,8 @@ namespace {
 /// Calls the integer gemm, since the matmul primitive may pass its sums through f32.
 class IntegerMatMulKernel final : public Kernel {
  public:
-  explicit IntegerMatMulKernel(std::int8_t weights_zero_point) : weights_zero_point_(weights_zero_point) {}
+  explicit IntegerMatMulKernel(std::int8_t weights_zero_point)
+      : weights_zero_point_(weights_zero_point) {}
 
   std::string name() const override { return "onednn:gemm_u8s8s32"; }
 
@@ -19,10 +20,11 @@ class IntegerMatMulKernel final : public Kernel {
     const std::size_t slot = kIntegerSlots.data_zero_point;
     const std::uint8_t zero_point = in.has(slot) ? in[slot].values<std::uint8_t>()[0] : 0;
     const std::int32_t result_offset = 0;
-    const dnnl::status status = dnnl::gemm_u8s8s32(
-        'N', 'N', 'F', in[0].size() / depth, channels, depth, 1, in[0].values<std::uint8_t>().data(), depth,
-        zero_point, weights.values<std::int8_t>().data(), channels, weights_zero_point_, 0,
-        out[0].mutable_values<std::int32_t>().data(), channels, &result_offset);
+    const dnnl::status status =
+        dnnl::gemm_u8s8s32('N', 'N', 'F', in[0].size() / depth, channels, depth, 1,
+                           in[0].values<std::uint8_t>().data(), depth, zero_point,
+                           weights.values<std::int8_t>().data(), channels, weights_zero_point_, 0,
+                           out[0].mutable_values<std::int32_t>().data(), channels, &result_offset);
     if (status != dnnl::status::success) {
       internal_fault("oneDNN's integer gemm failed with status {}", static_cast<int>(status));
     }
@@ -47,7 +49,8 @@ std::unique_ptr<Kernel> prepare_integer_matmul(const KernelRequest& request) {
   const Operands& in = request.in;
   const std::size_t slot = kIntegerSlots.data_zero_point;
   if (!gemm_sums_in_32_bits() || in.element(kIntegerSlots.weights) != ElementType::I8 ||
-      in.rank(kIntegerSlots.weights) != 2 || (in.has(slot) && element_count(request.input_shape(slot)) != 1)) {
+      in.rank(kIntegerSlots.weights) != 2 ||
+      (in.has(slot) && element_count(request.input_shape(slot)) != 1)) {
     return nullptr;
   }
   const std::optional<std::int8_t> zero_point = common_zero_point(in);

@@ -16,7 +16,8 @@ constexpr hn::RebindToUnsigned<Lanes> kWordLanes;
 HWY_INLINE Floats load_codes(Codes codes, std::size_t size) {
   const auto bytes = load(kByteLanes, reinterpret_cast<const std::uint8_t*>(codes.bytes), size);
   const auto sign = hn::Set(kIntegerLanes, codes.is_signed ? 0x80 : 0);
-  return hn::ConvertTo(kFloatLanes, hn::Sub(hn::Xor(hn::PromoteTo(kIntegerLanes, bytes), sign), sign));
+  return hn::ConvertTo(kFloatLanes,
+                       hn::Sub(hn::Xor(hn::PromoteTo(kIntegerLanes, bytes), sign), sign));
 }
 
 /// Clamps before it rounds, so that no conversion overflows.
@@ -42,25 +43,27 @@ HWY_INLINE void for_each_scaled_vector(std::int64_t count, RunScaling scaling, c
   }
   const Floats scale = splat(*scaling.scales);
   const Floats zero_point = splat(scaling.zero_points[0]);
-  for_each_vector(count,
-                  [&](std::int64_t i, std::size_t size) HWY_ATTR { step(i, size, scale, zero_point); });
+  for_each_vector(
+      count, [&](std::int64_t i, std::size_t size) HWY_ATTR { step(i, size, scale, zero_point); });
 }
 
 HWY_FLATTEN void quantize_run(const float* reals, std::int64_t count, RunScaling scaling,
                               CodeRange range, std::byte* codes) {
   for_each_scaled_vector(count, scaling,
-                         [&](std::int64_t i, std::size_t size, Floats scale, Floats zero_point) HWY_ATTR {
-                           store_codes(hn::Div(load(kFloatLanes, reals + i, size), scale), zero_point,
-                                       range, codes + i, size);
-                         });
+                         [&](std::int64_t i, std::size_t size, Floats scale, Floats zero_point)
+                             HWY_ATTR {
+                               store_codes(hn::Div(load(kFloatLanes, reals + i, size), scale),
+                                           zero_point, range, codes + i, size);
+                             });
 }
 
 HWY_FLATTEN void dequantize_run(Codes codes, std::int64_t count, RunScaling scaling, float* reals) {
-  for_each_scaled_vector(count, scaling,
-                         [&](std::int64_t i, std::size_t size, Floats scale, Floats zero_point) HWY_ATTR {
-                           store(hn::Mul(hn::Sub(load_codes(codes + i, size), zero_point), scale),
-                                 kFloatLanes, reals + i, size);
-                         });
+  for_each_scaled_vector(
+      count, scaling,
+      [&](std::int64_t i, std::size_t size, Floats scale, Floats zero_point) HWY_ATTR {
+        store(hn::Mul(hn::Sub(load_codes(codes + i, size), zero_point), scale), kFloatLanes,
+              reals + i, size);
+      });
 }
 
 HWY_FLATTEN RealRange range_with_zero(const float* reals, std::int64_t count) {
@@ -78,7 +81,8 @@ HWY_FLATTEN void scale_sums(const std::int32_t* sums, std::int64_t count, const 
                             const float* biases, float* reals) {
   for_each_vector(count, [&](std::int64_t i, std::size_t size) HWY_ATTR {
     const Floats values = hn::ConvertTo(kFloatLanes, load(kIntegerLanes, sums + i, size));
-    store(hn::MulAdd(values, load(kFloatLanes, scales + i, size), load(kFloatLanes, biases + i, size)),
+    store(hn::MulAdd(values, load(kFloatLanes, scales + i, size),
+                     load(kFloatLanes, biases + i, size)),
           kFloatLanes, reals + i, size);
   });
 }
@@ -88,8 +92,10 @@ HWY_FLATTEN void requantize_sums(const std::int32_t* sums, std::int64_t count,
                                  CodeRange range, std::byte* codes) {
   const Floats offset = splat(zero_point);
   for_each_vector(count, [&](std::int64_t i, std::size_t size) HWY_ATTR {
-    const auto total = hn::Add(load(kIntegerLanes, sums + i, size), load(kIntegerLanes, biases + i, size));
-    const Floats steps = hn::Mul(hn::ConvertTo(kFloatLanes, total), load(kFloatLanes, factors + i, size));
+    const auto total =
+        hn::Add(load(kIntegerLanes, sums + i, size), load(kIntegerLanes, biases + i, size));
+    const Floats steps =
+        hn::Mul(hn::ConvertTo(kFloatLanes, total), load(kFloatLanes, factors + i, size));
     store_codes(steps, offset, range, codes + i, size);
   });
 }

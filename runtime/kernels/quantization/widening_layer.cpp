@@ -51,13 +51,16 @@ class WideningLayer final : public Kernel {
 
  private:
   std::size_t result_bytes() const {
-    return channels_first_shape_ ? aligned_bytes(byte_size(ElementType::F32, *channels_first_shape_)) : 0;
+    return channels_first_shape_
+               ? aligned_bytes(byte_size(ElementType::F32, *channels_first_shape_))
+               : 0;
   }
 
   /// Calls `take(reals, start, count)` for ranges of the result in channels-last order.
   template <class Take>
   void compute(Inputs in, std::byte* scratch, const Take& take) const {
-    const float* bias = in.has(Layer::kBias) ? in[Layer::kBias].values<float>().data() : no_bias_.data();
+    const float* bias =
+        in.has(Layer::kBias) ? in[Layer::kBias].values<float>().data() : no_bias_.data();
     const std::int64_t channels = sums_->channels();
     sums_->run(in, zero_point_, scratch, [&](const SumTile& tile) {
       const Rows<float> reals{reinterpret_cast<float*>(tile.sums.first), tile.sums.stride};
@@ -67,7 +70,8 @@ class WideningLayer final : public Kernel {
       }
       const std::int64_t adjacent_rows = tile.channel_count == channels ? tile.row_count : 1;
       for (std::int64_t row = 0; row < tile.row_count; row += adjacent_rows) {
-        take(reals[row], ((tile.first_row + row) * channels) + first, adjacent_rows * tile.channel_count);
+        take(reals[row], ((tile.first_row + row) * channels) + first,
+             adjacent_rows * tile.channel_count);
       }
     });
   }
@@ -90,16 +94,19 @@ std::unique_ptr<Kernel> prepare_widening_layer(const KernelRequest& request) {
   const Extents data = request.input_shape(Layer::kData);
   const Extents weights = request.input_shape(Layer::kWeights);
   if (const auto* op = request.op.as<FusedMatMul>()) {
-    if (element_count(data) / data.back() * weights[op->channel_axis()] != output_size) return nullptr;
-    return std::make_unique<WideningLayer>(*op, request, matrix_sums(request, kSlots, op->transposed_weights),
-                                           std::nullopt);
+    if (element_count(data) / data.back() * weights[op->channel_axis()] != output_size)
+      return nullptr;
+    return std::make_unique<WideningLayer>(
+        *op, request, matrix_sums(request, kSlots, op->transposed_weights), std::nullopt);
   }
   const FusedConv& op = *request.op.as<FusedConv>();
-  const Extents result = with_spatial(
-      data[0], weights[0], op.conv.geometry(as_channels_first(data, op.channels_last), weights).output);
+  const Extents result =
+      with_spatial(data[0], weights[0],
+                   op.conv.geometry(as_channels_first(data, op.channels_last), weights).output);
   if (element_count(result) != output_size) return nullptr;
-  return std::make_unique<WideningLayer>(op, request, convolution_sums(request, kSlots, op.conv, op.channels_last),
-                                         op.channels_last ? std::nullopt : std::optional(result));
+  return std::make_unique<WideningLayer>(
+      op, request, convolution_sums(request, kSlots, op.conv, op.channels_last),
+      op.channels_last ? std::nullopt : std::optional(result));
 }
 
 }  // namespace ingot
