@@ -1,0 +1,20 @@
+// Vector kernels for the normalizations, in f32.
+#pragma once
+
+#include "runtime/kernels/kernel.h"
+
+namespace ingot {
+
+/// LayerNormalization and RMSNormalization whose scale and bias span just the normalized axes.
+std::unique_ptr<Kernel> prepare_layer_normalization(const KernelRequest& request);
+
+/// GroupNormalization and InstanceNormalization.
+std::unique_ptr<Kernel> prepare_group_normalization(const KernelRequest& request);
+
+/// BatchNormalization, except in training mode.
+std::unique_ptr<Kernel> prepare_batch_normalization(const KernelRequest& request);
+
+/// LRN whose divisor is certain to be positive.
+std::unique_ptr<Kernel> prepare_lrn(const KernelRequest& request);
+
+}  // namespace ingot

@@ -1,0 +1,144 @@
+#include "runtime/kernels/recurrent/cell_update.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "runtime/kernels/recurrent/cell_update.cpp"
+#include <hwy/foreach_target.h>
+// These two must follow foreach_target.h.
+#include <hwy/contrib/math/math-inl.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace ingot::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr hn::ScalableTag<float> kTag;
+constexpr std::int64_t kLanes = hn::MaxLanes(kTag);
+using Floats = hn::Vec<hn::ScalableTag<float>>;
+
+enum Function : std::size_t { kF, kG, kH };
+enum GruGate : std::int64_t { kUpdate, kReset, kGruCandidate };
+enum LstmGate : std::int64_t { kInput, kOutput, kForget, kLstmCandidate };
+
+HWY_INLINE Floats bounded(Floats x, float bound) {
+  return hn::Clamp(x, hn::Set(kTag, -bound), hn::Set(kTag, bound));
+}
+
+HWY_INLINE Floats apply(const GateFunction& function, Floats x) {
+  // Up to here, the exponential and its inverse are normal floats.
+  constexpr float kLargestExponent = 80;
+  const Floats one = hn::Set(kTag, 1);
+  switch (function.kind) {
+    case GateFunction::Kind::Sigmoid:
+      return hn::Div(one, hn::Add(one, hn::Exp(kTag, hn::Neg(bounded(x, kLargestExponent)))));
+    case GateFunction::Kind::Tanh:
+      return hn::Tanh(kTag, x);
+    case GateFunction::Kind::HardSigmoid:
+      return hn::Clamp(hn::MulAdd(x, hn::Set(kTag, function.alpha), hn::Set(kTag, function.beta)),
+                       hn::Zero(kTag), one);
+    default:
+      return hn::ZeroIfNegative(x);
+  }
+}
+
+/// One vector of units within a step.
+struct Units {
+  const CellRules& rules;
+  const CellStep& step;
+  std::int64_t first;
+
+  HWY_INLINE Floats load(const float* gates, std::int64_t gate = 0) const {
+    return hn::LoadU(kTag, gates + (gate * rules.width) + first);
+  }
+  HWY_INLINE void store(Floats values, float* state) const {
+    hn::StoreU(values, kTag, state + first);
+  }
+  HWY_INLINE Floats sum(std::int64_t gate) const {
+    return hn::Add(load(step.from_input, gate), load(step.from_state, gate));
+  }
+  HWY_INLINE Floats activate(Function function, Floats x) const {
+    return apply(rules.functions[function], bounded(x, rules.clip));
+  }
+  HWY_INLINE Floats peeping_gate(LstmGate gate, Floats cell) const {
+    if (rules.peepholes == nullptr) return activate(kF, sum(gate));
+    return activate(kF, hn::MulAdd(load(rules.peepholes, gate), cell, sum(gate)));
+  }
+};
+
+void rnn(const CellRules& rules, const CellStep& step) {
+  for (Units units{rules, step, 0}; units.first < rules.width; units.first += kLanes) {
+    units.store(units.activate(kF, units.sum(0)), step.hidden);
+  }
+}
+
+void gru_reset(const CellRules& rules, const CellStep& step) {
+  for (Units units{rules, step, 0}; units.first < rules.width; units.first += kLanes) {
+    units.store(hn::Mul(units.activate(kF, units.sum(kReset)), units.load(step.hidden)), step.cell);
+  }
+}
+
+void gru(const CellRules& rules, const CellStep& step) {
+  for (Units units{rules, step, 0}; units.first < rules.width; units.first += kLanes) {
+    Floats recalled = units.load(step.from_state, kGruCandidate);
+    if (rules.linear_before_reset) {
+      recalled = hn::Mul(recalled, units.activate(kF, units.sum(kReset)));
+    }
+    const Floats update = units.activate(kF, units.sum(kUpdate));
+    const Floats candidate =
+        units.activate(kG, hn::Add(units.load(step.from_input, kGruCandidate), recalled));
+    const Floats added = hn::NegMulAdd(update, candidate, candidate);
+    units.store(hn::MulAdd(update, units.load(step.hidden), added), step.hidden);
+  }
+}
+
+void lstm(const CellRules& rules, const CellStep& step) {
+  for (Units units{rules, step, 0}; units.first < rules.width; units.first += kLanes) {
+    const Floats previous = units.load(step.cell);
+    const Floats input = units.peeping_gate(kInput, previous);
+    const Floats forget = rules.input_forget ? hn::Sub(hn::Set(kTag, 1), input)
+                                             : units.peeping_gate(kForget, previous);
+    const Floats candidate = units.activate(kG, units.sum(kLstmCandidate));
+    const Floats cell = hn::MulAdd(forget, previous, hn::Mul(input, candidate));
+    units.store(cell, step.cell);
+    units.store(hn::Mul(units.peeping_gate(kOutput, cell), apply(rules.functions[kH], cell)),
+                step.hidden);
+  }
+}
+
+}  // namespace
+}  // namespace ingot::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ingot {
+
+HWY_EXPORT(rnn);
+HWY_EXPORT(gru_reset);
+HWY_EXPORT(gru);
+HWY_EXPORT(lstm);
+
+bool has_vector_form(const GateFunction& function) {
+  using enum GateFunction::Kind;
+  return function.kind == Sigmoid || function.kind == Tanh || function.kind == HardSigmoid ||
+         function.kind == Relu;
+}
+
+void update_rnn(const CellRules& rules, const CellStep& step) {
+  HWY_DYNAMIC_DISPATCH(rnn)(rules, step);
+}
+
+void update_gru(const CellRules& rules, const CellStep& step) {
+  HWY_DYNAMIC_DISPATCH(gru)(rules, step);
+}
+
+void update_lstm(const CellRules& rules, const CellStep& step) {
+  HWY_DYNAMIC_DISPATCH(lstm)(rules, step);
+}
+
+void reset_gru_state(const CellRules& rules, const CellStep& step) {
+  HWY_DYNAMIC_DISPATCH(gru_reset)(rules, step);
+}
+
+}  // namespace ingot
+#endif

@@ -1,0 +1,85 @@
+#include "runtime/kernels/recurrent/panel_product.h"
+
+#include <algorithm>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "runtime/kernels/recurrent/panel_product.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace ingot::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr hn::ScalableTag<float> kTag;
+constexpr std::int64_t kLanes = hn::MaxLanes(kTag);
+using Floats = hn::Vec<hn::ScalableTag<float>>;
+
+/// The unrolled loops keep all sums of the tile in registers.
+template <int Rows, int Panels>
+HWY_INLINE void multiply_tile(const PanelProduct& product, std::int64_t row, std::int64_t panel) {
+  const std::int64_t depth = product.depth;
+  const float* input = product.input + (row * product.input_stride);
+  const float* weights = product.weights + (panel * depth * kLanes);
+  Floats sums[Rows * Panels];
+#pragma GCC unroll 16
+  for (int i = 0; i < Rows * Panels; ++i) {
+    sums[i] = hn::LoadU(kTag, product.bias + ((panel + (i % Panels)) * kLanes));
+  }
+  for (std::int64_t k = 0; k < depth; ++k) {
+#pragma GCC unroll 16
+    for (int i = 0; i < Rows * Panels; ++i) {
+      sums[i] = hn::MulAdd(hn::Set(kTag, input[(i / Panels * product.input_stride) + k]),
+                           hn::LoadU(kTag, weights + (((i % Panels * depth) + k) * kLanes)), sums[i]);
+    }
+  }
+  float* result = product.result + (row * product.result_stride) + (panel * kLanes);
+  const std::int64_t stride = product.result_stride;
+#pragma GCC unroll 16
+  for (int i = 0; i < Rows * Panels; ++i) {
+    hn::StoreU(sums[i], kTag, result + (i / Panels * stride) + (i % Panels * kLanes));
+  }
+}
+
+/// Covers the panels [panel, last) with the widest tiles that fit.
+template <int Rows, int Panels>
+HWY_INLINE void multiply_rows(const PanelProduct& product, std::int64_t row, std::int64_t panel,
+                              std::int64_t last) {
+  for (; panel + Panels <= last; panel += Panels) multiply_tile<Rows, Panels>(product, row, panel);
+  if constexpr (Panels > 1) multiply_rows<Rows, (Panels + 1) / 2>(product, row, panel, last);
+}
+
+void multiply(const PanelProduct& product, std::int64_t first, std::int64_t last) {
+  // Four rows of three panels fill AVX2's registers. Fewer rows take more panels, so that enough
+  // sums are in flight. All rows visit one band of weights while it is in the cache.
+  constexpr int kBand = 6;
+  for (std::int64_t panel = first; panel < last; panel += kBand) {
+    const std::int64_t end = std::min(panel + kBand, last);
+    std::int64_t row = 0;
+    for (; row + 4 <= product.rows; row += 4) multiply_rows<4, kBand / 2>(product, row, panel, end);
+    for (; row < product.rows; ++row) multiply_rows<1, kBand>(product, row, panel, end);
+  }
+}
+
+std::int64_t lane_count() { return kLanes; }
+
+}  // namespace
+}  // namespace ingot::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ingot {
+
+HWY_EXPORT(multiply);
+HWY_EXPORT(lane_count);
+
+std::int64_t panel_width() { return HWY_DYNAMIC_DISPATCH(lane_count)(); }
+
+void multiply_panels(const PanelProduct& product, std::int64_t first, std::int64_t last) {
+  HWY_DYNAMIC_DISPATCH(multiply)(product, first, last);
+}
+
+}  // namespace ingot
+#endif
