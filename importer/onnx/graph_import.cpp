@@ -51,8 +51,8 @@ class ProtoNodeImport final : public NodeImport {
   }
 
   Values expand_function_body() override {
-    std::optional<onnx::FunctionProto> function;
-    if (type == proto_.op_type()) function = standard_function(proto_, opset, inputs);
+    std::optional<onnx::FunctionProto> function =
+        standard_function(proto_, canonical_domain(proto_.domain()), opset, inputs);
     if (!function) unsupported("the operator {} is not supported", quote(type));
     return expand(std::move(*function), /*local=*/nullptr);
   }

@@ -18,7 +18,7 @@ const Translations& all_translations() {
   static const Translations all = [] {
     Translations joined;
     for (const Translations& family :
-         {control_translations(), convolution_translations(), elementwise_translations(),
+         {attention_translations(), control_translations(), convolution_translations(), elementwise_translations(),
           indexing_translations(), linear_translations(), microsoft_translations(),
           normalization_translations(), quantization_translations(), recurrent_translations(),
           reduction_translations(), shape_translations(), signal_translations(),

@@ -1,10 +1,11 @@
-// The translations for each folder of ir/ops/.
+// The translations for each folder of ir/ops/, and for Attention, which has no operator.
 #pragma once
 
 #include "importer/onnx/translation.h"
 
 namespace ingot {
 
+Translations attention_translations();
 Translations control_translations();
 Translations convolution_translations();
 Translations elementwise_translations();
