@@ -1,4 +1,7 @@
 #include "ir/ops/quantization/quantize_linear.h"
+#include "runtime/kernels/einsum/einsum.h"
+#include "runtime/kernels/normalization/normalization.h"
+#include "runtime/kernels/recurrent/recurrent.h"
 #include "runtime/kernels/elementwise/kernel.h"
 #include "runtime/kernels/kernel.h"
 #include "runtime/kernels/movement/movement.h"
@@ -27,6 +30,7 @@ const std::vector<KernelEntry>& kernel_table() {
 
       // Matrix products.
       {{"MatMul", "Gemm"}, kOneDnn, kF32, onednn::prepare_matmul},
+      {{"Einsum"}, kOneDnn, kF32, prepare_einsum},
       {{"FusedMatMul"}, kOneDnn, kF32AndU8, onednn::prepare_matmul},
 
       // Quantized operators and conversions.
@@ -42,6 +46,11 @@ const std::vector<KernelEntry>& kernel_table() {
       {{"Cast"}, kVector, kNumbers | kBooleans, prepare_cast},
 
       // Normalization and recurrence.
+      {{"BatchNormalization"}, kVector, kF32, prepare_batch_normalization},
+      {{"GroupNormalization", "InstanceNormalization"}, kVector, kF32, prepare_group_normalization},
+      {{"LayerNormalization", "RMSNormalization"}, kVector, kF32, prepare_layer_normalization},
+      {{"LRN"}, kVector, kF32, prepare_lrn},
+      {{"RNN", "GRU", "LSTM"}, kVector, kF32, prepare_recurrent},
 
       // Elementwise operators and reductions.
       {elementwise::operators_for(ElementType::F32), kVector, kF32, elementwise::prepare},

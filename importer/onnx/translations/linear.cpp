@@ -30,8 +30,9 @@ Value* add_as_matmul(NodeImport& node, const Einsum& op) {
   const Labels left = joined(batch, rows, summed);
   const Labels right = joined(batch, summed, columns);
   const bool is_product = summed.size() == 1 && columns.size() == 1 &&
-                          (batch.empty() || rows.size() == 1) && left.size() == a_labels.size() &&
-                          right.size() == b_labels.size();
+                          (batch.empty() || rows.size() == 1) &&
+                          std::ranges::is_permutation(left, a_labels) &&
+                          std::ranges::is_permutation(right, b_labels);
   if (!is_product) return nullptr;
 
   // MatMul does not broadcast along the axis that it sums over.

@@ -112,18 +112,10 @@ ProductLabels::ProductLabels(const Labels& left, const Labels& right, const Labe
   const auto holds = [](const Labels& labels, std::int64_t label) {
     return std::ranges::count(labels, label) > 0;
   };
-  const auto add = [&](Labels& role, std::int64_t label) {
+  for (const std::int64_t label : joined(left, right)) {
+    Labels& kept_role = !holds(right, label) ? rows : holds(left, label) ? batch : columns;
+    Labels& role = holds(kept, label) ? kept_role : summed;
     if (!holds(role, label)) role.push_back(label);
-  };
-  for (const std::int64_t label : left) {
-    if (holds(right, label)) {
-      add(holds(kept, label) ? batch : summed, label);
-    } else if (holds(kept, label)) {
-      add(rows, label);
-    }
-  }
-  for (const std::int64_t label : right) {
-    if (!holds(left, label) && holds(kept, label)) add(columns, label);
   }
 }
 

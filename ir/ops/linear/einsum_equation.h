@@ -26,13 +26,13 @@ struct EinsumEquation {
 };
 
 /// The roles of labels when two operands are multiplied as batches of matrices, and only the labels
-/// `kept` are needed afterwards. A label that has no role is in one operand alone, and not kept.
+/// `kept` are needed afterwards. Each label has one role.
 struct ProductLabels {
   ProductLabels(const Labels& left, const Labels& right, const Labels& kept);
 
   Labels batch;    ///< In both, and kept.
   Labels rows;     ///< Only on the left, and kept.
-  Labels summed;   ///< In both, and not kept.
+  Labels summed;   ///< Not kept.
   Labels columns;  ///< Only on the right, and kept.
 };
 

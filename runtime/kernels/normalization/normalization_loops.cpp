@@ -6,30 +6,24 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/kernels/normalization/normalization_loops.cpp"
 #include <hwy/foreach_target.h>
-// These two must follow foreach_target.h.
+// These must follow foreach_target.h.
 #include <hwy/contrib/math/math-inl.h>
-#include <hwy/highway.h>
+
+#include "runtime/kernels/vector/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ingot::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
+constexpr std::int64_t kLanes = hn::MaxLanes(kFloatLanes);
 
-constexpr hn::ScalableTag<float> kTag;
-constexpr std::int64_t kLanes = hn::MaxLanes(kTag);
-using Floats = hn::Vec<hn::ScalableTag<float>>;
-
-/// Stores `compute(load)` at each position, where `load(array)` reads that position of an array.
+/// Stores `compute(read)` at each position, where `read(array)` reads that position of an array.
 template <class Compute>
 HWY_INLINE void fill(float* y, std::int64_t count, const Compute& compute) {
-  std::int64_t i = 0;
-  for (; i + kLanes <= count; i += kLanes) {
-    hn::StoreU(compute([&](const float* array) { return hn::LoadU(kTag, array + i); }), kTag, y + i);
-  }
-  if (i == count) return;
-  const auto load = [&](const float* array) { return hn::LoadN(kTag, array + i, count - i); };
-  hn::StoreN(compute(load), kTag, y + i, count - i);
+  for_each_vector(count, [&](std::size_t start, std::size_t lanes) {
+    const auto read = [&](const float* array) { return load(kFloatLanes, array + start, lanes); };
+    store(compute(read), kFloatLanes, y + start, lanes);
+  });
 }
 
 /// The mean of x - center, or of its square. Short blocks are added in double, which keeps the
@@ -37,7 +31,7 @@ HWY_INLINE void fill(float* y, std::int64_t count, const Compute& compute) {
 template <bool Squares>
 HWY_INLINE double mean_deviation(const float* x, std::int64_t count, float center) {
   constexpr std::int64_t kBlock = 128 * kLanes;
-  const Floats centers = hn::Set(kTag, center);
+  const Floats centers = splat(center);
   const auto add = [&](Floats sum, Floats values) {
     const Floats deviation = hn::Sub(values, centers);
     return Squares ? hn::MulAdd(deviation, deviation, sum) : hn::Add(sum, deviation);
@@ -45,19 +39,19 @@ HWY_INLINE double mean_deviation(const float* x, std::int64_t count, float cente
   double total = 0;
   for (std::int64_t i = 0; i < count;) {
     const std::int64_t end = std::min(i + kBlock, count);
-    Floats first = hn::Zero(kTag);
+    Floats first = hn::Zero(kFloatLanes);
     Floats second = first;
     Floats third = first;
     Floats fourth = first;
     for (; i + (4 * kLanes) <= end; i += 4 * kLanes) {
-      first = add(first, hn::LoadU(kTag, x + i));
-      second = add(second, hn::LoadU(kTag, x + i + kLanes));
-      third = add(third, hn::LoadU(kTag, x + i + (2 * kLanes)));
-      fourth = add(fourth, hn::LoadU(kTag, x + i + (3 * kLanes)));
+      first = add(first, hn::LoadU(kFloatLanes, x + i));
+      second = add(second, hn::LoadU(kFloatLanes, x + i + kLanes));
+      third = add(third, hn::LoadU(kFloatLanes, x + i + (2 * kLanes)));
+      fourth = add(fourth, hn::LoadU(kFloatLanes, x + i + (3 * kLanes)));
     }
-    for (; i + kLanes <= end; i += kLanes) first = add(first, hn::LoadU(kTag, x + i));
-    if (i < end) second = add(second, hn::LoadNOr(centers, kTag, x + i, end - i));
-    total += hn::ReduceSum(kTag, hn::Add(hn::Add(first, second), hn::Add(third, fourth)));
+    for (; i + kLanes <= end; i += kLanes) first = add(first, hn::LoadU(kFloatLanes, x + i));
+    if (i < end) second = add(second, hn::LoadNOr(centers, kFloatLanes, x + i, end - i));
+    total += hn::ReduceSum(kFloatLanes, hn::Add(hn::Add(first, second), hn::Add(third, fourth)));
     i = end;
   }
   return total / static_cast<double>(count);
@@ -71,45 +65,45 @@ RunStatistics measure(const float* x, std::int64_t count, bool centers, float ep
 }
 
 void normalize(const float* x, float* y, std::int64_t count, RunStatistics statistics, float bias) {
-  const Floats mean = hn::Set(kTag, statistics.mean);
-  const Floats factor = hn::Set(kTag, statistics.factor);
-  const Floats shift = hn::Set(kTag, bias);
-  fill(y, count, [&](const auto& load) { return hn::MulAdd(hn::Sub(load(x), mean), factor, shift); });
+  const Floats mean = splat(statistics.mean);
+  const Floats factor = splat(statistics.factor);
+  const Floats shift = splat(bias);
+  fill(y, count, [&](const auto& read) { return hn::MulAdd(hn::Sub(read(x), mean), factor, shift); });
 }
 
 void normalize_and_scale(const float* x, float* y, std::int64_t count, RunStatistics statistics,
                          const float* scale, const float* bias) {
-  const Floats mean = hn::Set(kTag, statistics.mean);
-  const Floats factor = hn::Set(kTag, statistics.factor);
-  fill(y, count, [&](const auto& load) {
-    return hn::MulAdd(hn::Mul(hn::Sub(load(x), mean), factor), load(scale),
-                      bias != nullptr ? load(bias) : hn::Zero(kTag));
+  const Floats mean = splat(statistics.mean);
+  const Floats factor = splat(statistics.factor);
+  fill(y, count, [&](const auto& read) {
+    return hn::MulAdd(hn::Mul(hn::Sub(read(x), mean), factor), read(scale),
+                      bias != nullptr ? read(bias) : hn::Zero(kFloatLanes));
   });
 }
 
 void normalize_by_element(const float* x, float* y, std::int64_t count, const float* mean,
                           const float* factor, const float* bias) {
-  fill(y, count, [&](const auto& load) {
-    return hn::MulAdd(hn::Sub(load(x), load(mean)), load(factor), load(bias));
+  fill(y, count, [&](const auto& read) {
+    return hn::MulAdd(hn::Sub(read(x), read(mean)), read(factor), read(bias));
   });
 }
 
 void divide_by_window(const float* x, float* y, const LocalWindow& window) {
   // Nearly every model has this exponent, for which two roots are enough.
   constexpr float kUsualExponent = 0.75F;
-  fill(y, window.area, [&](const auto& load) {
-    Floats squares = hn::Zero(kTag);
+  fill(y, window.area, [&](const auto& read) {
+    Floats squares = hn::Zero(kFloatLanes);
     for (std::int64_t plane = 0; plane < window.plane_count; ++plane) {
-      const Floats values = load(window.planes + (plane * window.area));
+      const Floats values = read(window.planes + (plane * window.area));
       squares = hn::MulAdd(values, values, squares);
     }
-    const Floats base = hn::MulAdd(squares, hn::Set(kTag, window.weight), hn::Set(kTag, window.bias));
+    const Floats base = hn::MulAdd(squares, splat(window.weight), splat(window.bias));
     if (window.exponent == kUsualExponent) {
       const Floats root = hn::Sqrt(base);
-      return hn::Div(load(x), hn::Mul(root, hn::Sqrt(root)));
+      return hn::Div(read(x), hn::Mul(root, hn::Sqrt(root)));
     }
-    const Floats power = hn::Mul(hn::Log(kTag, base), hn::Set(kTag, -window.exponent));
-    return hn::Mul(load(x), hn::Exp(kTag, power));
+    const Floats power = hn::Mul(hn::Log(kFloatLanes, base), splat(-window.exponent));
+    return hn::Mul(read(x), hn::Exp(kFloatLanes, power));
   });
 }
 

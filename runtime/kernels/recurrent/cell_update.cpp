@@ -3,40 +3,37 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/kernels/recurrent/cell_update.cpp"
 #include <hwy/foreach_target.h>
-// These two must follow foreach_target.h.
+// These must follow foreach_target.h.
 #include <hwy/contrib/math/math-inl.h>
-#include <hwy/highway.h>
+
+#include "runtime/kernels/vector/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ingot::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-constexpr hn::ScalableTag<float> kTag;
-constexpr std::int64_t kLanes = hn::MaxLanes(kTag);
-using Floats = hn::Vec<hn::ScalableTag<float>>;
+constexpr std::int64_t kLanes = hn::MaxLanes(kFloatLanes);
 
 enum Function : std::size_t { kF, kG, kH };
 enum GruGate : std::int64_t { kUpdate, kReset, kGruCandidate };
 enum LstmGate : std::int64_t { kInput, kOutput, kForget, kLstmCandidate };
 
 HWY_INLINE Floats bounded(Floats x, float bound) {
-  return hn::Clamp(x, hn::Set(kTag, -bound), hn::Set(kTag, bound));
+  return hn::Clamp(x, splat(-bound), splat(bound));
 }
 
 HWY_INLINE Floats apply(const GateFunction& function, Floats x) {
   // Up to here, the exponential and its inverse are normal floats.
   constexpr float kLargestExponent = 80;
-  const Floats one = hn::Set(kTag, 1);
+  const Floats one = splat(1);
   switch (function.kind) {
     case GateFunction::Kind::Sigmoid:
-      return hn::Div(one, hn::Add(one, hn::Exp(kTag, hn::Neg(bounded(x, kLargestExponent)))));
+      return hn::Div(one, hn::Add(one, hn::Exp(kFloatLanes, hn::Neg(bounded(x, kLargestExponent)))));
     case GateFunction::Kind::Tanh:
-      return hn::Tanh(kTag, x);
+      return hn::Tanh(kFloatLanes, x);
     case GateFunction::Kind::HardSigmoid:
-      return hn::Clamp(hn::MulAdd(x, hn::Set(kTag, function.alpha), hn::Set(kTag, function.beta)),
-                       hn::Zero(kTag), one);
+      return hn::Clamp(hn::MulAdd(x, splat(function.alpha), splat(function.beta)),
+                       hn::Zero(kFloatLanes), one);
     default:
       return hn::ZeroIfNegative(x);
   }
@@ -49,10 +46,10 @@ struct Units {
   std::int64_t first;
 
   HWY_INLINE Floats load(const float* gates, std::int64_t gate = 0) const {
-    return hn::LoadU(kTag, gates + (gate * rules.width) + first);
+    return hn::LoadU(kFloatLanes, gates + (gate * rules.width) + first);
   }
   HWY_INLINE void store(Floats values, float* state) const {
-    hn::StoreU(values, kTag, state + first);
+    hn::StoreU(values, kFloatLanes, state + first);
   }
   HWY_INLINE Floats sum(std::int64_t gate) const {
     return hn::Add(load(step.from_input, gate), load(step.from_state, gate));
@@ -96,7 +93,7 @@ void lstm(const CellRules& rules, const CellStep& step) {
   for (Units units{rules, step, 0}; units.first < rules.width; units.first += kLanes) {
     const Floats previous = units.load(step.cell);
     const Floats input = units.peeping_gate(kInput, previous);
-    const Floats forget = rules.input_forget ? hn::Sub(hn::Set(kTag, 1), input)
+    const Floats forget = rules.input_forget ? hn::Sub(splat(1), input)
                                              : units.peeping_gate(kForget, previous);
     const Floats candidate = units.activate(kG, units.sum(kLstmCandidate));
     const Floats cell = hn::MulAdd(forget, previous, hn::Mul(input, candidate));

@@ -5,17 +5,14 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/kernels/recurrent/panel_product.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+
+#include "runtime/kernels/vector/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ingot::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-constexpr hn::ScalableTag<float> kTag;
-constexpr std::int64_t kLanes = hn::MaxLanes(kTag);
-using Floats = hn::Vec<hn::ScalableTag<float>>;
+constexpr std::int64_t kLanes = hn::MaxLanes(kFloatLanes);
 
 /// The unrolled loops keep all sums of the tile in registers.
 template <int Rows, int Panels>
@@ -26,20 +23,20 @@ HWY_INLINE void multiply_tile(const PanelProduct& product, std::int64_t row, std
   Floats sums[Rows * Panels];
 #pragma GCC unroll 16
   for (int i = 0; i < Rows * Panels; ++i) {
-    sums[i] = hn::LoadU(kTag, product.bias + ((panel + (i % Panels)) * kLanes));
+    sums[i] = hn::LoadU(kFloatLanes, product.bias + ((panel + (i % Panels)) * kLanes));
   }
   for (std::int64_t k = 0; k < depth; ++k) {
 #pragma GCC unroll 16
     for (int i = 0; i < Rows * Panels; ++i) {
-      sums[i] = hn::MulAdd(hn::Set(kTag, input[(i / Panels * product.input_stride) + k]),
-                           hn::LoadU(kTag, weights + (((i % Panels * depth) + k) * kLanes)), sums[i]);
+      sums[i] = hn::MulAdd(splat(input[(i / Panels * product.input_stride) + k]),
+                           hn::LoadU(kFloatLanes, weights + (((i % Panels * depth) + k) * kLanes)), sums[i]);
     }
   }
   float* result = product.result + (row * product.result_stride) + (panel * kLanes);
   const std::int64_t stride = product.result_stride;
 #pragma GCC unroll 16
   for (int i = 0; i < Rows * Panels; ++i) {
-    hn::StoreU(sums[i], kTag, result + (i / Panels * stride) + (i % Panels * kLanes));
+    hn::StoreU(sums[i], kFloatLanes, result + (i / Panels * stride) + (i % Panels * kLanes));
   }
 }
 
