@@ -38,7 +38,9 @@ int choose_version(const std::vector<int>& versions, std::int64_t opset) {
 
 }  // namespace
 
-std::optional<onnx::FunctionProto> standard_function(const onnx::NodeProto& node, const std::string& domain, std::int64_t opset, const Values& inputs) {
+std::optional<onnx::FunctionProto> standard_function(const onnx::NodeProto& node,
+                                                     const std::string& domain, std::int64_t opset,
+                                                     const Values& inputs) {
   const onnx::OpSchema* schema =
       onnx::OpSchemaRegistry::Schema(node.op_type(), static_cast<int>(opset), domain);
   if (schema == nullptr || !(schema->HasFunction() || schema->HasContextDependentFunction())) {

@@ -55,12 +55,10 @@ TEST(MatMul, KeepsSymbolicSizesAndCountsProducts) {
 }
 
 TEST(MatMul, RefusesOperandsThatDoNotFit) {
-  EXPECT_TRUE(raises(ErrorKind::Invalid, "inner sizes", [] {
-    evaluate(MatMul{}, {zeros({2, 3}), zeros({2, 3})});
-  }));
-  EXPECT_TRUE(raises(ErrorKind::Invalid, "scalar", [] {
-    evaluate(MatMul{}, {zeros({}), zeros({1})});
-  }));
+  EXPECT_TRUE(raises(ErrorKind::Invalid, "inner sizes",
+                     [] { evaluate(MatMul{}, {zeros({2, 3}), zeros({2, 3})}); }));
+  EXPECT_TRUE(
+      raises(ErrorKind::Invalid, "scalar", [] { evaluate(MatMul{}, {zeros({}), zeros({1})}); }));
 }
 
 TEST(Gemm, ScalesIntegers) {
@@ -73,14 +71,14 @@ TEST(Gemm, ScalesIntegers) {
 }
 
 TEST(Gemm, DoesNotReadCWithoutBeta) {
-  EXPECT_EQ(evaluate(Gemm{.beta = 0}, {floats({1, 1}, {2}), floats({1, 1}, {3}), floats({}, {NAN})}),
-            floats({1, 1}, {6}));
+  EXPECT_EQ(
+      evaluate(Gemm{.beta = 0}, {floats({1, 1}, {2}), floats({1, 1}, {3}), floats({}, {NAN})}),
+      floats({1, 1}, {6}));
 }
 
 TEST(Gemm, RefusesACThatWouldGrowTheProduct) {
-  EXPECT_TRUE(raises(ErrorKind::Invalid, "does not broadcast", [] {
-    evaluate(Gemm{}, {zeros({1, 2}), zeros({2, 3}), zeros({4, 3})});
-  }));
+  EXPECT_TRUE(raises(ErrorKind::Invalid, "does not broadcast",
+                     [] { evaluate(Gemm{}, {zeros({1, 2}), zeros({2, 3}), zeros({4, 3})}); }));
 }
 
 TEST(Einsum, FollowsNumPy) {
@@ -102,17 +100,17 @@ TEST(Einsum, FollowsNumPy) {
 }
 
 TEST(Einsum, RefusesBadEquations) {
-  for (const auto& [equation, reason] : std::vector<std::pair<std::string, std::string>>{
-           {"ij", "1 term"},
-           {"i,jk", "does not fit"},
-           {"ijk...,ij", "does not fit"},
-           {"i1,ij", "only letters"},
-           {"......,ij", "one ellipsis"},
-           {"ij,ij->k", "letter k"},
-           {"ij,ij->ii", "letter i"},
-           {"ij,ij->i->j", "only letters"},
-           {"ii,ij", "diagonal"},
-           {"ij,jk", "has the size 2"}}) {
+  for (const auto& [equation, reason] :
+       std::vector<std::pair<std::string, std::string>>{{"ij", "1 term"},
+                                                        {"i,jk", "does not fit"},
+                                                        {"ijk...,ij", "does not fit"},
+                                                        {"i1,ij", "only letters"},
+                                                        {"......,ij", "one ellipsis"},
+                                                        {"ij,ij->k", "letter k"},
+                                                        {"ij,ij->ii", "letter i"},
+                                                        {"ij,ij->i->j", "only letters"},
+                                                        {"ii,ij", "diagonal"},
+                                                        {"ij,jk", "has the size 2"}}) {
     EXPECT_TRUE(raises(ErrorKind::Invalid, reason, [&] {
       evaluate(Einsum{equation}, {zeros({2, 3}), zeros({2, 3})});
     })) << equation;

@@ -46,9 +46,9 @@ TEST(LpNormalization, SumsMagnitudesAndLeavesZerosAlone) {
 }
 
 TEST(MeanVarianceNormalization, IsExactFarFromZero) {
-  EXPECT_TRUE(is_close(evaluate(MeanVarianceNormalization{.axes = {0}},
-                                {floats({2, 2}, {1e6F, 5, 1e6F + 2, 5})}),
-                       floats({2, 2}, {-1, 0, 1, 0})));
+  EXPECT_TRUE(is_close(
+      evaluate(MeanVarianceNormalization{.axes = {0}}, {floats({2, 2}, {1e6F, 5, 1e6F + 2, 5})}),
+      floats({2, 2}, {-1, 0, 1, 0})));
 }
 
 TEST(LRN, ReachesFurtherUpWithAnEvenSize) {
@@ -76,16 +76,16 @@ TEST(Normalizations, RefuseWhatDoesNotFit) {
   };
   const Tensor x = zeros({1, 4, 2});
   const Tensor four = zeros({4});
-  for (const Case& bad : std::vector<Case>{
-           {BatchNormalization{}, {x, four, four, zeros({3}), four}, "channels"},
-           {InstanceNormalization{}, {four, four, four}, "channel axis"},
-           {GroupNormalization{.num_groups = 3}, {x, four, four}, "3 groups"},
-           {GroupNormalization{.num_groups = 0}, {x, four, four}, "positive"},
-           {LayerNormalization{}, {x, four}, "does not broadcast"},
-           {LayerNormalization{.axis = 3}, {x, zeros({2})}, "axis"},
-           {LpNormalization{.p = 3}, {x}, "1 or 2"},
-           {MeanVarianceNormalization{}, {x}, "axis"},
-           {LRN{.size = 0}, {x}, "positive"}}) {
+  for (const Case& bad :
+       std::vector<Case>{{BatchNormalization{}, {x, four, four, zeros({3}), four}, "channels"},
+                         {InstanceNormalization{}, {four, four, four}, "channel axis"},
+                         {GroupNormalization{.num_groups = 3}, {x, four, four}, "3 groups"},
+                         {GroupNormalization{.num_groups = 0}, {x, four, four}, "positive"},
+                         {LayerNormalization{}, {x, four}, "does not broadcast"},
+                         {LayerNormalization{.axis = 3}, {x, zeros({2})}, "axis"},
+                         {LpNormalization{.p = 3}, {x}, "1 or 2"},
+                         {MeanVarianceNormalization{}, {x}, "axis"},
+                         {LRN{.size = 0}, {x}, "positive"}}) {
     EXPECT_TRUE(raises(ErrorKind::Invalid, bad.reason, [&] { evaluate(bad.op, bad.inputs); }))
         << to_string(bad.op);
   }

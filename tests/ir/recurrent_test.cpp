@@ -23,12 +23,12 @@ TEST(RNN, RunsEachDirectionOverItsOwnLength) {
   auto layer = linear_layer<RNN>(2);
   layer.direction = Direction::Bidirectional;
   layer.layout = true;
-  const std::vector<Datum> results = evaluate_all(
-      layer,
-      {floats({3, 3, 1}, {1, 2, 3, 4, 5, 6, 7, 8, 9}), floats({2, 1, 1}, {1, 1}),
-       floats({2, 1, 1}, {10, 10}), Tensor(), Tensor::vector<std::int32_t>({3, 2, 0}),
-       floats({3, 2, 1}, {0, 0, 0, 7, 9, 9})},
-      2);
+  const std::vector<Datum> results =
+      evaluate_all(layer,
+                   {floats({3, 3, 1}, {1, 2, 3, 4, 5, 6, 7, 8, 9}), floats({2, 1, 1}, {1, 1}),
+                    floats({2, 1, 1}, {10, 10}), Tensor(), Tensor::vector<std::int32_t>({3, 2, 0}),
+                    floats({3, 2, 1}, {0, 0, 0, 7, 9, 9})},
+                   2);
   EXPECT_EQ(results[0].tensor(), floats({3, 3, 2, 1}, {1, 321, 12, 32, 123, 3,  //
                                                        4, 754, 45, 75, 0, 0,    //
                                                        0, 0, 0, 0, 0, 0}));
@@ -54,7 +54,8 @@ TEST(LSTM, PeepsCouplesAndClips) {
                      {column({1}), column({2, 3, 4, 5}), column({0, 0, 0, 0}), Tensor(), Tensor(),
                       Tensor(), column({10}), peepholes},
                      3);
-    return std::pair(results[1].tensor().values<float>()[0], results[2].tensor().values<float>()[0]);
+    return std::pair(results[1].tensor().values<float>()[0],
+                     results[2].tensor().values<float>()[0]);
   };
   auto layer = linear_layer<LSTM>(3);
   EXPECT_EQ(states(layer, Tensor()), std::pair(150.0F, 50.0F));

@@ -19,7 +19,8 @@ TEST(NormalizationKernels, LayerAndRms) {
       const Tensor scale = random_tensor(row, 2);
       const LayerNormalization layer{.axis = axis};
       EXPECT_TRUE(kernel_matches_reference({layer, {x, scale}}, "vector"));
-      EXPECT_TRUE(kernel_matches_reference({layer, {x, scale, random_tensor(row, 3)}, 3, 3}, "vector"));
+      EXPECT_TRUE(
+          kernel_matches_reference({layer, {x, scale, random_tensor(row, 3)}, 3, 3}, "vector"));
       EXPECT_TRUE(kernel_matches_reference({RMSNormalization{.axis = axis}, {x, scale}}, "vector"));
     }
   }
@@ -34,19 +35,20 @@ TEST(NormalizationKernels, TakeHalfFloats) {
   const auto half = [](const Extents& shape) {
     return random_tensor(shape, 1, -1, 1, ElementType::F16);
   };
-  EXPECT_TRUE(kernel_matches_reference(
-      {.op = LayerNormalization{}, .inputs = {half({3, 20}), half({20})}, .tolerance = {2e-3, 1e-4}},
-      "vector"));
+  EXPECT_TRUE(kernel_matches_reference({.op = LayerNormalization{},
+                                        .inputs = {half({3, 20}), half({20})},
+                                        .tolerance = {2e-3, 1e-4}},
+                                       "vector"));
 }
 
 TEST(NormalizationKernels, StayPreciseFarFromZero) {
   const Tensor one = floats({1}, {1});
   // A float near 1000 has steps of 6e-5, and so has the mean.
-  EXPECT_TRUE(kernel_matches_reference(
-      {.op = InstanceNormalization{},
-       .inputs = {random_tensor({1, 1, 300, 300}, 1, 999, 1001), one, one},
-       .tolerance = {0, 1e-4}},
-      "vector"));
+  EXPECT_TRUE(
+      kernel_matches_reference({.op = InstanceNormalization{},
+                                .inputs = {random_tensor({1, 1, 300, 300}, 1, 999, 1001), one, one},
+                                .tolerance = {0, 1e-4}},
+                               "vector"));
   const Tensor level = floats({1, 1, 77}, std::vector<float>(77, 12345.678F));
   EXPECT_TRUE(kernel_matches_reference({InstanceNormalization{}, {level, one, one}}, "vector"));
 }

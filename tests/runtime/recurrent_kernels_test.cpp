@@ -66,7 +66,9 @@ TEST(RecurrentKernel, MatchesTheReferenceWithEveryOption) {
 }
 
 TEST(RecurrentKernel, SharesTheStepsOfOneWideSequenceAmongThreads) {
-  const auto weights = [](std::int64_t depth) { return random_tensor({1, 1200, depth}, 2, -0.1, 0.1); };
+  const auto weights = [](std::int64_t depth) {
+    return random_tensor({1, 1200, depth}, 2, -0.1, 0.1);
+  };
   const Tensor x = random_tensor({2, 1, 5}, 1);
   EXPECT_TRUE(kernel_matches_reference({LSTM{}, {x, weights(5), weights(300)}}, "vector"));
   EXPECT_TRUE(kernel_matches_reference({GRU{}, {x, weights(5), weights(400)}}, "vector"));

@@ -25,7 +25,16 @@
 namespace ingot {
 namespace {
 
-enum Input : std::size_t { kQuery, kKey, kValue, kMask, kPastKey, kPastValue, kKeyLengths, kInputs };
+enum Input : std::size_t {
+  kQuery,
+  kKey,
+  kValue,
+  kMask,
+  kPastKey,
+  kPastValue,
+  kKeyLengths,
+  kInputs
+};
 enum Axis : std::int64_t { kBatch, kHeads, kSequence, kHeadSize };
 
 /// From this opset on, a mask that is too short hides the remaining keys.
@@ -46,7 +55,8 @@ class AttentionImport {
   }
 
   Values translate() {
-    require(node_.inputs.size() <= kInputs, "takes at most 7 inputs, found {}", node_.inputs.size());
+    require(node_.inputs.size() <= kInputs, "takes at most 7 inputs, found {}",
+            node_.inputs.size());
     require((node_.optional_input(kPastKey) == nullptr) ==
                 (node_.optional_input(kPastValue) == nullptr),
             "past_key and past_value must be given together");
@@ -98,8 +108,9 @@ class AttentionImport {
   /// Gives [batch, heads, sequence, head size].
   Value* split_heads(Value* operand, std::int64_t heads) {
     const Type& type = operand->type;
-    require(kFloats.contains(type.element) && (!type.shape || type.shape->size() == (is_flat_ ? 3 : 4)),
-            "Q, K and V must be floats, all of rank 3 or all of rank 4, but one is {}", type);
+    require(
+        kFloats.contains(type.element) && (!type.shape || type.shape->size() == (is_flat_ ? 3 : 4)),
+        "Q, K and V must be floats, all of rank 3 or all of rank 4, but one is {}", type);
     if (!is_flat_) {
       if (heads != 0) unify(heads, known_size(operand, kHeads), "a head count and its axis");
       return operand;
@@ -149,7 +160,8 @@ class AttentionImport {
   Value* softly_capped(Value* scores) {
     const float cap = node_.attributes.take<float>("softcap").value_or(0);
     if (cap <= 0) return scores;
-    return node_.add(Mul{}, {node_.add(Tanh{}, {node_.add(Div{}, {scores, real(cap)})}), real(cap)});
+    return node_.add(Mul{},
+                     {node_.add(Tanh{}, {node_.add(Div{}, {scores, real(cap)})}), real(cap)});
   }
 
   Value* as_bias(Value* mask) {
@@ -163,8 +175,8 @@ class AttentionImport {
       return bias;
     }
     Value* missing = node_.add(Sub{}, {sizes(key_, kSequence, kHeadSize), sizes(mask, -1)});
-    return node_.add(Pad{},
-                     {bias, node_.add(Concat{}, {list({0}), missing}), real(-INFINITY), list({-1})});
+    return node_.add(
+        Pad{}, {bias, node_.add(Concat{}, {list({0}), missing}), real(-INFINITY), list({-1})});
   }
 
   /// A query sees the past, and the new keys up to its own position.

@@ -29,10 +29,9 @@ Value* add_as_matmul(NodeImport& node, const Einsum& op) {
   const auto [batch, rows, summed, columns] = ProductLabels(a_labels, b_labels, equation.output);
   const Labels left = joined(batch, rows, summed);
   const Labels right = joined(batch, summed, columns);
-  const bool is_product = summed.size() == 1 && columns.size() == 1 &&
-                          (batch.empty() || rows.size() == 1) &&
-                          std::ranges::is_permutation(left, a_labels) &&
-                          std::ranges::is_permutation(right, b_labels);
+  const bool is_product =
+      summed.size() == 1 && columns.size() == 1 && (batch.empty() || rows.size() == 1) &&
+      std::ranges::is_permutation(left, a_labels) && std::ranges::is_permutation(right, b_labels);
   if (!is_product) return nullptr;
 
   // MatMul does not broadcast along the axis that it sums over.

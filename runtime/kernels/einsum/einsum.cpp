@@ -29,7 +29,8 @@ CopyPlan plan_layout(const Factor& factor, const Labels& order, const Extents& s
 Factor dense_factor(const Labels& order, const Extents& sizes) {
   Factor factor{order, Extents(sizes.size())};
   const Extents strides = strides_of(permute(sizes, order));
-  for (std::size_t axis = 0; axis < order.size(); ++axis) factor.strides[order[axis]] = strides[axis];
+  for (std::size_t axis = 0; axis < order.size(); ++axis)
+    factor.strides[order[axis]] = strides[axis];
   return factor;
 }
 
@@ -127,7 +128,8 @@ std::unique_ptr<Kernel> prepare_einsum(const KernelRequest& request) {
   Factor result = factors.front();
   for (auto next = factors.begin() + 1; next != factors.end(); ++next) {
     Labels kept = equation.output;
-    for (const Factor& later : std::span(next + 1, factors.end())) kept = joined(kept, later.labels);
+    for (const Factor& later : std::span(next + 1, factors.end()))
+      kept = joined(kept, later.labels);
     const ProductLabels roles(result.labels, next->labels, kept);
     const auto count = [&](const Labels& labels) { return element_count(permute(sizes, labels)); };
     const std::int64_t batch = count(roles.batch);

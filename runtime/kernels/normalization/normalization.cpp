@@ -210,8 +210,8 @@ std::unique_ptr<Kernel> prepare_batch_normalization(const KernelRequest& request
 std::unique_ptr<Kernel> prepare_lrn(const KernelRequest& request) {
   const auto& op = *request.op.as<LRN>();
   // Within these bounds the power stays in the range of the vector exponential.
-  const bool is_tame = std::isnormal(op.bias) && op.bias > 0 && op.alpha >= 0 && op.beta >= 0 &&
-                       op.beta <= 1;
+  const bool is_tame =
+      std::isnormal(op.bias) && op.bias > 0 && op.alpha >= 0 && op.beta >= 0 && op.beta <= 1;
   if (!is_tame) return nullptr;
   return std::make_unique<LrnKernel>(op, AxisSplit(request.input_shape(0), 1));
 }

@@ -20,8 +20,9 @@ constexpr std::int64_t kLanes = hn::MaxLanes(kFloatLanes);
 /// Stores `compute(read)` at each position, where `read(array)` reads that position of an array.
 template <class Compute>
 HWY_INLINE void fill(float* y, std::int64_t count, const Compute& compute) {
-  for_each_vector(count, [&](std::size_t start, std::size_t lanes) {
-    const auto read = [&](const float* array) { return load(kFloatLanes, array + start, lanes); };
+  for_each_vector(count, [&](std::size_t start, std::size_t lanes) HWY_ATTR {
+    const auto read = [&](const float* array)
+                          HWY_ATTR { return load(kFloatLanes, array + start, lanes); };
     store(compute(read), kFloatLanes, y + start, lanes);
   });
 }
@@ -32,7 +33,7 @@ template <bool Squares>
 HWY_INLINE double mean_deviation(const float* x, std::int64_t count, float center) {
   constexpr std::int64_t kBlock = 128 * kLanes;
   const Floats centers = splat(center);
-  const auto add = [&](Floats sum, Floats values) {
+  const auto add = [&](Floats sum, Floats values) HWY_ATTR {
     const Floats deviation = hn::Sub(values, centers);
     return Squares ? hn::MulAdd(deviation, deviation, sum) : hn::Add(sum, deviation);
   };
@@ -68,14 +69,16 @@ void normalize(const float* x, float* y, std::int64_t count, RunStatistics stati
   const Floats mean = splat(statistics.mean);
   const Floats factor = splat(statistics.factor);
   const Floats shift = splat(bias);
-  fill(y, count, [&](const auto& read) { return hn::MulAdd(hn::Sub(read(x), mean), factor, shift); });
+  fill(y, count, [&](const auto& read) HWY_ATTR {
+    return hn::MulAdd(hn::Sub(read(x), mean), factor, shift);
+  });
 }
 
 void normalize_and_scale(const float* x, float* y, std::int64_t count, RunStatistics statistics,
                          const float* scale, const float* bias) {
   const Floats mean = splat(statistics.mean);
   const Floats factor = splat(statistics.factor);
-  fill(y, count, [&](const auto& read) {
+  fill(y, count, [&](const auto& read) HWY_ATTR {
     return hn::MulAdd(hn::Mul(hn::Sub(read(x), mean), factor), read(scale),
                       bias != nullptr ? read(bias) : hn::Zero(kFloatLanes));
   });
@@ -83,7 +86,7 @@ void normalize_and_scale(const float* x, float* y, std::int64_t count, RunStatis
 
 void normalize_by_element(const float* x, float* y, std::int64_t count, const float* mean,
                           const float* factor, const float* bias) {
-  fill(y, count, [&](const auto& read) {
+  fill(y, count, [&](const auto& read) HWY_ATTR {
     return hn::MulAdd(hn::Sub(read(x), read(mean)), read(factor), read(bias));
   });
 }
@@ -91,7 +94,7 @@ void normalize_by_element(const float* x, float* y, std::int64_t count, const fl
 void divide_by_window(const float* x, float* y, const LocalWindow& window) {
   // Nearly every model has this exponent, for which two roots are enough.
   constexpr float kUsualExponent = 0.75F;
-  fill(y, window.area, [&](const auto& read) {
+  fill(y, window.area, [&](const auto& read) HWY_ATTR {
     Floats squares = hn::Zero(kFloatLanes);
     for (std::int64_t plane = 0; plane < window.plane_count; ++plane) {
       const Floats values = read(window.planes + (plane * window.area));

@@ -28,7 +28,8 @@ HWY_INLINE Floats apply(const GateFunction& function, Floats x) {
   const Floats one = splat(1);
   switch (function.kind) {
     case GateFunction::Kind::Sigmoid:
-      return hn::Div(one, hn::Add(one, hn::Exp(kFloatLanes, hn::Neg(bounded(x, kLargestExponent)))));
+      return hn::Div(one,
+                     hn::Add(one, hn::Exp(kFloatLanes, hn::Neg(bounded(x, kLargestExponent)))));
     case GateFunction::Kind::Tanh:
       return hn::Tanh(kFloatLanes, x);
     case GateFunction::Kind::HardSigmoid:
@@ -93,8 +94,8 @@ void lstm(const CellRules& rules, const CellStep& step) {
   for (Units units{rules, step, 0}; units.first < rules.width; units.first += kLanes) {
     const Floats previous = units.load(step.cell);
     const Floats input = units.peeping_gate(kInput, previous);
-    const Floats forget = rules.input_forget ? hn::Sub(splat(1), input)
-                                             : units.peeping_gate(kForget, previous);
+    const Floats forget =
+        rules.input_forget ? hn::Sub(splat(1), input) : units.peeping_gate(kForget, previous);
     const Floats candidate = units.activate(kG, units.sum(kLstmCandidate));
     const Floats cell = hn::MulAdd(forget, previous, hn::Mul(input, candidate));
     units.store(cell, step.cell);

@@ -29,7 +29,8 @@ HWY_INLINE void multiply_tile(const PanelProduct& product, std::int64_t row, std
 #pragma GCC unroll 16
     for (int i = 0; i < Rows * Panels; ++i) {
       sums[i] = hn::MulAdd(splat(input[(i / Panels * product.input_stride) + k]),
-                           hn::LoadU(kFloatLanes, weights + (((i % Panels * depth) + k) * kLanes)), sums[i]);
+                           hn::LoadU(kFloatLanes, weights + (((i % Panels * depth) + k) * kLanes)),
+                           sums[i]);
     }
   }
   float* result = product.result + (row * product.result_stride) + (panel * kLanes);
