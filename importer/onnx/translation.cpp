@@ -18,11 +18,11 @@ const Translations& all_translations() {
   static const Translations all = [] {
     Translations joined;
     for (const Translations& family :
-         {attention_translations(), control_translations(), convolution_translations(), elementwise_translations(),
-          indexing_translations(), linear_translations(), microsoft_translations(),
-          normalization_translations(), quantization_translations(), recurrent_translations(),
-          reduction_translations(), shape_translations(), signal_translations(),
-          vision_translations()}) {
+         {attention_translations(), control_translations(), convolution_translations(),
+          elementwise_translations(), indexing_translations(), linear_translations(),
+          microsoft_translations(), normalization_translations(), quantization_translations(),
+          recurrent_translations(), reduction_translations(), shape_translations(),
+          signal_translations(), vision_translations()}) {
       joined.insert(joined.end(), family.begin(), family.end());
     }
     return joined;
