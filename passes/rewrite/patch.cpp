@@ -175,8 +175,14 @@ std::optional<std::string> Patch::commit(Value* replacement) {
 
   inherit_origins(replaced);
   for (const Use& use : shape_readers) graph_.set_input(*use.node, use.slot, replacement);
-  for (const auto& [old_value, new_value] : replacements_)
+  for (const auto& [old_value, new_value] : replacements_) {
+    const std::set<Use> readers = old_value->uses();
     graph_.replace_uses(old_value, new_value);
+    // The replaced nodes keep reading each other, so that they are erased together.
+    for (const Use& use : readers) {
+      if (replaced.contains(use.node)) graph_.set_input(*use.node, use.slot, old_value);
+    }
+  }
   // What is left unread goes with the destructor, the matched nodes too.
   added_.push_back(result);
   return std::nullopt;
