@@ -18,7 +18,8 @@ Operator make(std::string_view name) { return Registry::builtin().make(name, {})
 /// Zeros, infinities, NaN, and both signs of every magnitude up to `largest`.
 Tensor awkward_values(float largest, float ratio) {
   std::vector<float> values{Limits::quiet_NaN(), 0, Limits::infinity(), 0.5F, 1, 1.5F, 2.5F};
-  for (float value = 1 / largest; value < largest; value *= ratio) values.push_back(value);
+  values.push_back(1 / largest);
+  while (values.back() * ratio < largest) values.push_back(values.back() * ratio);
   for (std::size_t i = 1, count = values.size(); i < count; ++i) values.push_back(-values[i]);
   return Tensor::vector(values);
 }

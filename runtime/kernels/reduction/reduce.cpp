@@ -83,8 +83,9 @@ class ReduceKernel final : public Kernel {
   void finish(std::span<float> y, std::int64_t folded) const {
     if (kind_ == ReduceKind::Mean) {
       const auto count = static_cast<float>(folded);
+      float* values = y.data();
 #pragma omp simd
-      for (std::size_t i = 0; i < y.size(); ++i) y[i] /= count;
+      for (std::size_t i = 0; i < y.size(); ++i) values[i] /= count;
     } else if (kind_ == ReduceKind::L2) {
       for (float& value : y) value = std::sqrt(value);
     } else if (kind_ == ReduceKind::LogSum) {
