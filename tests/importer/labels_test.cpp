@@ -24,8 +24,7 @@ TEST(Labels, EveryUsualFormGivesTheSameClasses) {
            "a b.jpg,3\n\"é,1.PNG\",7\n",
            "a b.jpg 3\né,1.PNG   7\n",
            "3 a b.jpg\n7 é,1.PNG\n",
-           "\xef\xbb\xbf"
-           "a b\t3\r\n\r\né,1\t7\r\n\t\r\n",
+           "\ufeffa b\t3\r\n\r\né,1\t7\r\n\t\r\n",
            "My labels\n\nfile;label\n.\\cats\\a b.jpg;3\r/data/dogs/é,1.PNG;7\r",
            ";file;class;width\n0;a b.jpg;3;640\n1;é,1.PNG;7;480\n",
            "3\n7\n",
