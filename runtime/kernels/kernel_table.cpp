@@ -95,6 +95,7 @@ const std::vector<KernelEntry>& kernel_table() {
 
       // Resizing and deconvolution.
       {{"Resize"}, kVector, kNumbers | kBooleans, prepare_resize},
+      {{"ConvTranspose"}, kOneDnn, kF32, onednn::prepare_tiling_deconvolution},
       {{"ConvTranspose"}, kOneDnn, kF32, onednn::prepare_deconvolution},
   };
   return table;

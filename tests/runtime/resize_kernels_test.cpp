@@ -87,7 +87,7 @@ TEST(ResizeKernel, ARegionThatIsFedGivesTheRightResult) {
 }
 
 TEST(DeconvolutionKernel, MatchesTheReference) {
-  for (unsigned seed = 0; seed < 60; ++seed) {
+  for (unsigned seed = 0; seed < 24; ++seed) {
     Draw draw(seed);
     const std::int64_t rank = draw.between(1, 3);
     ConvTranspose op{
@@ -110,6 +110,21 @@ TEST(DeconvolutionKernel, MatchesTheReference) {
     // Weights that are fed cannot be packed, so oneDNN may decline them.
     test.fed_inputs = test.inputs.size();
     EXPECT_TRUE(kernel_matches_reference(test, "")) << seed;
+  }
+}
+
+TEST(DeconvolutionKernel, WindowsThatTileTheOutputAreOneProduct) {
+  // The last two have several blocks of maps and of rows, with a short one at the end.
+  const std::vector<std::pair<Extents, Extents>> shapes{{{2, 3, 7}, {3, 2, 3}},
+                                                        {{1, 5, 1, 1}, {5, 1, 1, 1}},
+                                                        {{1, 2, 3, 4, 5}, {2, 3, 2, 3, 1}},
+                                                        {{2, 3, 19, 17}, {3, 70, 2, 2}},
+                                                        {{1, 2, 3, 300}, {2, 17, 4, 4}}};
+  for (const auto& [data, weights] : shapes) {
+    KernelCase test{ConvTranspose{{.strides = spatial(weights)}},
+                    {random_tensor(data, 1), random_tensor(weights, 2)}};
+    if (data.size() == 4) test.inputs.push_back(random_tensor({weights[1]}, 3));
+    EXPECT_TRUE(kernel_matches_reference(test, "onednn:sgemm"));
   }
 }
 

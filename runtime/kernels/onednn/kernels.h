@@ -8,8 +8,9 @@ namespace ingot::onednn {
 /// Conv and FusedConv.
 std::unique_ptr<Kernel> prepare_convolution(const KernelRequest& request);
 
-/// ConvTranspose.
+/// ConvTranspose, and its case of windows that neither overlap nor leave gaps.
 std::unique_ptr<Kernel> prepare_deconvolution(const KernelRequest& request);
+std::unique_ptr<Kernel> prepare_tiling_deconvolution(const KernelRequest& request);
 
 /// MatMul, Gemm and FusedMatMul.
 std::unique_ptr<Kernel> prepare_matmul(const KernelRequest& request);
