@@ -184,7 +184,11 @@ TEST(Scan, FollowsAxesAndDirections) {
 }
 
 TEST(Scan, RefusesWhatDoesNotFit) {
-  const Graph pair = scanning({.own_inputs = 2, .num_scan_inputs = 2}, {kAnyFloats, kAnyFloats});
+  // Shapes count only once it runs, since it may stand in a branch that never does.
+  const Graph scalar = scanning({}, {floats_of({})});
+  EXPECT_TRUE(raises(ErrorKind::Invalid, "axis", [&] { run(scalar, {floats({}, {1})}); }));
+  const Graph pair =
+      scanning({.own_inputs = 2, .num_scan_inputs = 2}, {floats_of({1}), floats_of({2})});
   EXPECT_TRUE(raises(ErrorKind::Invalid, "lengths 1 and 2",
                      [&] { run(pair, {floats({1}, {1}), floats({2}, {1, 2})}); }));
   EXPECT_TRUE(raises(ErrorKind::Invalid, "num_scan_inputs",

@@ -23,6 +23,13 @@ void check_lists(const std::vector<std::int64_t>& axes, const std::vector<std::i
   }
 }
 
+/// The scanned axis, if the type certainly has it. Shapes that do not fit are left for the run to
+/// refuse, since the node may stand in a branch that is never taken.
+std::optional<std::int64_t> known_axis(const Type& type, std::int64_t axis) {
+  const std::int64_t rank = type.shape ? std::ssize(*type.shape) : 0;
+  return axis >= -rank && axis < rank ? std::optional(normalize_axis(axis, rank)) : std::nullopt;
+}
+
 void check_own_inputs(std::int64_t own_inputs, const Operands& in) {
   require(own_inputs >= 1 && std::cmp_less_equal(own_inputs, in.size()),
           "own_inputs is {}, but the node has {}", own_inputs, counted(in.size(), "input"));
@@ -41,9 +48,11 @@ Types Scan::body_inputs(const Operands& in) const {
     Type& type = inputs[own_inputs - num_scan_inputs + i];
     require(type.is_tensor(), "a scan input must be a tensor, but is {}", type);
     type.contents.reset();
-    if (!type.shape) continue;
-    Dims& dims = *type.shape;
-    dims.erase(dims.begin() + normalize_axis(entry_or_zero(scan_input_axes, i), std::ssize(dims)));
+    if (const auto axis = known_axis(type, entry_or_zero(scan_input_axes, i))) {
+      type.shape->erase(type.shape->begin() + *axis);
+    } else {
+      type.shape.reset();
+    }
   }
   return inputs;
 }
@@ -53,10 +62,8 @@ Types Scan::infer(const Operands& in) const {
   const std::size_t states = own_inputs - num_scan_inputs;
   Dim length;
   for (std::int64_t i = 0; i < num_scan_inputs; ++i) {
-    if (!in.ranked(states + i)) continue;
-    const std::int64_t axis =
-        normalize_axis(entry_or_zero(scan_input_axes, i), in.rank(states + i));
-    length = unify(length, in.dims(states + i)[axis], "the lengths of the scan inputs");
+    const auto axis = known_axis(in.type(states + i), entry_or_zero(scan_input_axes, i));
+    if (axis && !length.is_number()) length = in.dims(states + i)[*axis];
   }
   Types types = infer_iterations(in, inputs, {0, 0, states});
   check_lists(scan_output_axes, scan_output_directions, types.size() - states, "scan output");
