@@ -29,7 +29,8 @@ Extents row_offsets(Extents sizes, const Extents& steps, const Extents& plane) {
   for (std::size_t axis = 0; axis < strides.size(); ++axis) strides[axis] *= steps[axis];
   sizes.back() = 1;
   Extents offsets;
-  for_each_index(sizes, [&](const Extents& index) { offsets.push_back(offset_of(index, strides)); });
+  for_each_index(sizes,
+                 [&](const Extents& index) { offsets.push_back(offset_of(index, strides)); });
   return offsets;
 }
 
@@ -93,7 +94,8 @@ class TilingKernel final : public Kernel {
         &in[0].bits<float>()[(image * input_.size * input_.inner) + (first_row * width_)],
         input_.inner, 0, products, positions);
     if (status == dnnl_out_of_memory) throw std::bad_alloc();
-    if (status != dnnl_success) internal_fault("sgemm failed with status {}", static_cast<int>(status));
+    if (status != dnnl_success)
+      internal_fault("sgemm failed with status {}", static_cast<int>(status));
 
     const std::int64_t row_taps = taps_ / std::ssize(tap_rows_);
     for (std::int64_t map = first_map; map < first_map + maps; ++map) {
