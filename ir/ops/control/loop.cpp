@@ -97,8 +97,10 @@ void Loop::evaluate(Inputs in, Outputs out) const {
     }
     if (in.has(kCondition) && !condition_of(results.front())) break;
   }
-  for (std::size_t i = 0; i < out.size(); ++i) {
-    out.set(i, i < carried ? arguments[kFirstCarried + i] : stacked(std::move(scans[i]), 0));
+  for (std::size_t i = 0; i < carried; ++i) out.set(i, arguments[kFirstCarried + i]);
+  for (std::size_t i = carried; i < out.size(); ++i) {
+    const Tensor stack = stacked(std::move(scans[i]), 0);
+    out.set(i, stack);
   }
 }
 

@@ -45,7 +45,7 @@ class Sampler {
 
   void add_axis(double x, std::int64_t size) {
     if (op_.mode == Interpolation::Nearest) {
-      if (!std::isnan(x)) add_neighbour(static_cast<std::int64_t>(std::nearbyint(x)), 1, size);
+      if (!std::isnan(x)) add_neighbour(static_cast<std::int64_t>(std::nearbyint(x)), 1.0, size);
     } else if (std::isnan(x)) {
       add_neighbour(0, x, size);
     } else {

@@ -80,7 +80,7 @@ std::optional<AxisTaps> taps_of(const Resize& op, const ResizedAxis& axis) {
       x = 0;
     }
     if (is_nearest) {
-      add_tap(taps, static_cast<std::int64_t>(round_coordinate(op.nearest_mode, x)), 1);
+      add_tap(taps, static_cast<std::int64_t>(round_coordinate(op.nearest_mode, x)), 1.0);
     } else {
       add_filter_taps(op, x, stretch, taps);
     }
