@@ -19,6 +19,8 @@ std::vector<Pass> simplify_passes() {
 
 std::vector<Pass> fuse_passes() {
   return {
+      expand_quantized_operators(),
+      use_unsigned_activations(),
       lower_layers(),
       hoist_quantization(),
       absorb_dequantization(),

@@ -21,7 +21,7 @@ Value* extend(Patch& patch, const Node& node, const Epilogue& more, Value* opera
 
 }  // namespace
 
-std::optional<Quantization> quantization_of(const Node& node) {
+std::optional<Quantization> quantization_of(const Node& node, ElementType codes) {
   const auto* quantize = node.op().as<QuantizeLinear>();
   if (quantize == nullptr && !node.op().is<DequantizeLinear>()) return std::nullopt;
   const Value* real = quantize != nullptr ? node.input(0) : node.output();
@@ -30,11 +30,12 @@ std::optional<Quantization> quantization_of(const Node& node) {
   const std::optional<double> scale = in.scalar(1);
   const std::optional<double> zero_point = in.has(2) ? in.scalar(2) : 0;
   if (!scale || !zero_point || real->type.element != ElementType::F32 ||
-      stored->type.element != ElementType::U8 || in.element(1) != ElementType::F32 ||
+      stored->type.element != codes || in.element(1) != ElementType::F32 ||
       (quantize != nullptr && kHalfFloats.contains(quantize->precision))) {
     return std::nullopt;
   }
-  const Quantization result{static_cast<float>(*scale), static_cast<std::int64_t>(*zero_point)};
+  const std::int64_t lowest = codes == ElementType::I8 ? INT8_MIN : 0;
+  const Quantization result{static_cast<float>(*scale), static_cast<std::int64_t>(*zero_point) - lowest};
   return result.is_valid() ? std::optional(result) : std::nullopt;
 }
 
@@ -42,6 +43,10 @@ bool quantizes(const Node& node) { return node.op().is<QuantizeLinear>() && quan
 
 bool dequantizes(const Node& node) {
   return node.op().is<DequantizeLinear>() && quantization_of(node);
+}
+
+std::size_t data_inputs(const Node& node) {
+  return node.op().signature().inputs.most == kVariadic ? node.inputs().size() : 1;
 }
 
 Value* add_quantize(Patch& patch, Value* value, const Quantization& quantization) {

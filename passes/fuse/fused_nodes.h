@@ -7,11 +7,14 @@
 namespace ingot {
 
 /// The parameters of a QuantizeLinear or DequantizeLinear between f32 and u8, if one constant scale
-/// and zero point serve the whole tensor.
-std::optional<Quantization> quantization_of(const Node& node);
+/// and zero point serve the whole tensor. For s8 `codes`, those that mean the same in u8.
+std::optional<Quantization> quantization_of(const Node& node, ElementType codes = ElementType::U8);
 
 bool quantizes(const Node& node);
 bool dequantizes(const Node& node);
+
+/// How many leading inputs hold the data of a node that only selects elements.
+std::size_t data_inputs(const Node& node);
 
 /// Adds a QuantizeLinear of the value.
 Value* add_quantize(Patch& patch, Value* value, const Quantization& quantization);

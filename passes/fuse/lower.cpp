@@ -82,6 +82,18 @@ struct LowerPool {
   }
 };
 
+/// The largest code is the same under any quantization, so the simplest stands in for the real one.
+struct LowerByteMaxPool {
+  Capture x;
+  Pattern pattern() const { return op<MaxPool>(x); }
+  Rewrite rewrite(const Match& match, Patch& patch) const {
+    if (match[x]->type.element != ElementType::U8) return decline();
+    FusedPool pool{*pooling_of(match.root().op())};
+    pool.input = pool.epilogue.output = Quantization{};
+    return patch.add(pool, {match[x]});
+  }
+};
+
 /// One that no layer absorbed becomes a sweep, which works in any layout and takes an activation.
 struct LowerBatchNormalization {
   Capture x;
@@ -101,7 +113,7 @@ struct LowerBatchNormalization {
 }  // namespace
 
 Pass lower_layers() {
-  return rewrite_pass<LowerConv, LowerMatMul, LowerGemm, LowerPool, LowerBatchNormalization>(
+  return rewrite_pass<LowerConv, LowerMatMul, LowerGemm, LowerPool, LowerByteMaxPool, LowerBatchNormalization>(
       "lower-layers",
       "Turns Conv, Gemm, MatMul, pooling and BatchNormalization into nodes that can fuse.");
 }

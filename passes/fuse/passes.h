@@ -5,6 +5,8 @@
 
 namespace ingot {
 
+Pass expand_quantized_operators();
+Pass use_unsigned_activations();
 Pass lower_layers();
 Pass absorb_dequantization();
 Pass fuse_epilogues();

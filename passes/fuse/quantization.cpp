@@ -16,10 +16,6 @@ bool commutes_with_quantization(const Node& node) {
          node.input(0)->type.is_tensor();
 }
 
-std::size_t data_inputs(const Node& node) {
-  return node.op().signature().inputs.most == kVariadic ? node.inputs().size() : 1;
-}
-
 /// Whether quantizing this value would end up inside a node, or meet values that are u8 already.
 bool absorbs_quantization(const Value* value, int depth = 0) {
   constexpr int kMaxDepth = 16;
