@@ -9,14 +9,8 @@
 namespace ingot {
 namespace {
 
-/// u8 weights and zero points, less 128, are s8 ones of the same meaning.
 Tensor as_signed(const Tensor& bytes) {
-  if (bytes.type() == ElementType::I8) return bytes;
-  Tensor result = Tensor::uninitialized(ElementType::I8, bytes.shape());
-  std::ranges::transform(
-      bytes.values<std::uint8_t>(), result.mutable_values<std::int8_t>().begin(),
-      [](std::uint8_t byte) { return static_cast<std::int8_t>(byte + INT8_MIN); });
-  return result;
+  return bytes.type() == ElementType::I8 ? bytes : with_other_sign(bytes);
 }
 
 Tensor per_channel(const Tensor& values, std::int64_t channels) {

@@ -35,7 +35,8 @@ std::optional<Quantization> quantization_of(const Node& node, ElementType codes)
     return std::nullopt;
   }
   const std::int64_t lowest = codes == ElementType::I8 ? INT8_MIN : 0;
-  const Quantization result{static_cast<float>(*scale), static_cast<std::int64_t>(*zero_point) - lowest};
+  const Quantization result{static_cast<float>(*scale),
+                            static_cast<std::int64_t>(*zero_point) - lowest};
   return result.is_valid() ? std::optional(result) : std::nullopt;
 }
 
@@ -43,6 +44,14 @@ bool quantizes(const Node& node) { return node.op().is<QuantizeLinear>() && quan
 
 bool dequantizes(const Node& node) {
   return node.op().is<DequantizeLinear>() && quantization_of(node);
+}
+
+Tensor with_other_sign(const Tensor& bytes) {
+  Tensor result = Tensor::uninitialized(
+      bytes.type() == ElementType::U8 ? ElementType::I8 : ElementType::U8, bytes.shape());
+  std::ranges::transform(bytes.bits<std::uint8_t>(), result.mutable_bits<std::uint8_t>().begin(),
+                         [](std::uint8_t byte) { return byte ^ 0x80U; });
+  return result;
 }
 
 std::size_t data_inputs(const Node& node) {

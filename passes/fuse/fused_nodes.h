@@ -13,6 +13,9 @@ std::optional<Quantization> quantization_of(const Node& node, ElementType codes 
 bool quantizes(const Node& node);
 bool dequantizes(const Node& node);
 
+/// s8 codes plus 128 as u8, or the reverse. With their zero points moved alike, they mean the same.
+Tensor with_other_sign(const Tensor& bytes);
+
 /// How many leading inputs hold the data of a node that only selects elements.
 std::size_t data_inputs(const Node& node);
 

@@ -113,7 +113,8 @@ struct LowerBatchNormalization {
 }  // namespace
 
 Pass lower_layers() {
-  return rewrite_pass<LowerConv, LowerMatMul, LowerGemm, LowerPool, LowerByteMaxPool, LowerBatchNormalization>(
+  return rewrite_pass<LowerConv, LowerMatMul, LowerGemm, LowerPool, LowerByteMaxPool,
+                      LowerBatchNormalization>(
       "lower-layers",
       "Turns Conv, Gemm, MatMul, pooling and BatchNormalization into nodes that can fuse.");
 }

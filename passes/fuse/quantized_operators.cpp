@@ -27,7 +27,8 @@ bool has_plain_parameters(const Node& node) {
   };
   return is_plain_scale(kQLinearDataScale) && is_plain_scale(kQLinearOutputScale) &&
          in.scalar(kQLinearSlots.data_zero_point) && kBytes.contains(in.element(0)) &&
-         kBytes.contains(in.element(kQLinearSlots.weights)) && kBytes.contains(node.output()->type.element);
+         kBytes.contains(in.element(kQLinearSlots.weights)) &&
+         kBytes.contains(node.output()->type.element);
 }
 
 /// Replaces a QLinear node with `product` on real values.
@@ -36,7 +37,9 @@ Value* expand(const Node& node, const Operator& product, std::int64_t channel_ax
   const auto scale = [&](std::size_t slot) { return convert(given(slot), ElementType::F32); };
   const auto single = [&](const Tensor& tensor) { return patch.constant(tensor.reshaped({})); };
   const Extents channels{given(kQLinearSlots.weights).shape()[channel_axis]};
-  const auto each = [&](const Tensor& tensor) { return broadcasted(tensor.reshaped({tensor.size()}), channels); };
+  const auto each = [&](const Tensor& tensor) {
+    return broadcasted(tensor.reshaped({tensor.size()}), channels);
+  };
 
   const Tensor weights_scale = each(scale(kQLinearWeightsScale));
   std::vector inputs{
@@ -48,11 +51,13 @@ Value* expand(const Node& node, const Operator& product, std::int64_t channel_ax
   if (node.input(kQLinearBias) != nullptr) {
     std::vector<double> bias = to_vector<double>(each(given(kQLinearBias)));
     const auto data_scale = to_scalar<double>(given(kQLinearDataScale));
-    for (std::size_t i = 0; i < bias.size(); ++i) bias[i] *= data_scale * weights_scale.values<float>()[i];
+    for (std::size_t i = 0; i < bias.size(); ++i)
+      bias[i] *= data_scale * weights_scale.values<float>()[i];
     inputs.push_back(patch.constant(to_f32_vector(bias)));
   }
-  return patch.add(QuantizeLinear{}, {patch.add(product, inputs), single(scale(kQLinearOutputScale)),
-                                      single(given(kQLinearOutputZeroPoint))});
+  return patch.add(QuantizeLinear{},
+                   {patch.add(product, inputs), single(scale(kQLinearOutputScale)),
+                    single(given(kQLinearOutputZeroPoint))});
 }
 
 struct ExpandQLinear {
@@ -63,9 +68,11 @@ struct ExpandQLinear {
   Rewrite rewrite(const Match& match, Patch& patch) const {
     const Node& node = match.root();
     if (!has_plain_parameters(node) || !match[x]->type.shape) {
-      return decline("it needs 8-bit integers of known rank, and constant scales that serve all rows");
+      return decline(
+          "it needs 8-bit integers of known rank, and constant scales that serve all rows");
     }
-    if (const auto* convolution = node.op().as<QLinearConv>()) return expand(node, convolution->conv, 0, patch);
+    if (const auto* convolution = node.op().as<QLinearConv>())
+      return expand(node, convolution->conv, 0, patch);
     if (match[weights]->constant()->rank() != 2) return decline("its weights are not one matrix");
     return expand(node, MatMul{}, 1, patch);
   }
@@ -74,7 +81,9 @@ struct ExpandQLinear {
 /// Exports of quantization-aware training transpose a linear layer's weights after dequantizing.
 struct TransposeStoredWeights {
   Capture weights, real;
-  Pattern pattern() const { return op<Transpose>(op_starting<DequantizeLinear>(constant(weights)).as(real)); }
+  Pattern pattern() const {
+    return op<Transpose>(op_starting<DequantizeLinear>(constant(weights)).as(real));
+  }
   Rewrite rewrite(const Match& match, Patch& patch) const {
     const Tensor& stored = *match[weights]->constant();
     const Permutation order = match.root().op().as<Transpose>()->permutation(stored.rank());
@@ -91,7 +100,8 @@ struct TransposeStoredWeights {
 Pass expand_quantized_operators() {
   return rewrite_pass<ExpandQLinear, TransposeStoredWeights>(
       "expand-qlinear",
-      "Rewrites QLinearConv, QLinearMatMul and transposed quantized weights so that they can fuse.");
+      "Rewrites QLinearConv, QLinearMatMul and transposed quantized weights so that they can "
+      "fuse.");
 }
 
 }  // namespace ingot

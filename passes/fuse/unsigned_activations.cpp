@@ -27,8 +27,11 @@ class UnsignedTwins {
   Value* add(Operator op, Value* data, const Quantization& parameters, const Node& before,
              std::vector<std::string> origins = {}) {
     Value* scale = graph_.add_constant(Tensor::scalar(parameters.scale));
-    Value* zero_point = graph_.add_constant(Tensor::scalar(static_cast<std::uint8_t>(parameters.zero_point)));
-    return graph_.add_node({std::move(op), {data, scale, zero_point}, 1, std::move(origins)}, &before).output();
+    Value* zero_point =
+        graph_.add_constant(Tensor::scalar(static_cast<std::uint8_t>(parameters.zero_point)));
+    return graph_
+        .add_node({std::move(op), {data, scale, zero_point}, 1, std::move(origins)}, &before)
+        .output();
   }
 
   /// The codes plus 128. The s8 ones stay for as long as something else reads them.
@@ -40,10 +43,13 @@ class UnsignedTwins {
  private:
   Value* make(Value* codes, int depth) {
     constexpr int kMaxDepth = 16;
+    if (codes->constant() != nullptr)
+      return graph_.add_constant(with_other_sign(*codes->constant()));
     const Node* producer = codes->producer();
     if (producer == nullptr) return shifted(codes, graph_.nodes().front());
     if (const auto parameters = unsigned_parameters<QuantizeLinear>(*producer)) {
-      Value* twin = add(QuantizeLinear{}, producer->input(0), *parameters, *producer, producer->origins);
+      Value* twin =
+          add(QuantizeLinear{}, producer->input(0), *parameters, *producer, producer->origins);
       twin->origin = producer->input(0)->origin;
       return twin;
     }
@@ -51,7 +57,8 @@ class UnsignedTwins {
       return shifted(codes, *std::next(Graph::position_of(*producer)));
     }
     NodeSpec twin = producer->spec();
-    for (std::size_t i = 0; i < data_inputs(*producer); ++i) twin.inputs[i] = of(twin.inputs[i], depth + 1);
+    for (std::size_t i = 0; i < data_inputs(*producer); ++i)
+      twin.inputs[i] = of(twin.inputs[i], depth + 1);
     return graph_.add_node(std::move(twin), producer).output();
   }
 
@@ -72,7 +79,8 @@ void make_unsigned(Graph& graph, PassRecord& record) {
   for (const Node& node : graph.nodes()) {
     const std::optional<Quantization> parameters = unsigned_parameters<DequantizeLinear>(node);
     if (!parameters || node.input(0)->constant() != nullptr || !node.output()->is_read()) continue;
-    Value* real = twins.add(DequantizeLinear{}, twins.of(node.input(0)), *parameters, node, node.origins);
+    Value* real =
+        twins.add(DequantizeLinear{}, twins.of(node.input(0)), *parameters, node, node.origins);
     real->origin = node.output()->origin;
     graph.replace_uses(node.output(), real);
     replaced.push_back(node.output());
@@ -84,7 +92,8 @@ void make_unsigned(Graph& graph, PassRecord& record) {
 }  // namespace
 
 Pass use_unsigned_activations() {
-  return {"unsigned-activations", "Turns s8 activations into u8 ones of the same meaning.", make_unsigned};
+  return {"unsigned-activations", "Turns s8 activations into u8 ones of the same meaning.",
+          make_unsigned};
 }
 
 }  // namespace ingot
