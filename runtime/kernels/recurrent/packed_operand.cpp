@@ -9,14 +9,14 @@ PackedOperand::PackedOperand(const KernelRequest& request, std::size_t slot, std
     : slot_(slot),
       rows_(rows),
       depth_(depth),
-      block_size_(ceil_divide(rows, panel_width()) * panel_width() * depth) {
+      block_size_(ceil_divide(rows, panel_lanes()) * panel_lanes() * depth) {
   const auto zeros = [&] { return Tensor::zeros(ElementType::F32, {blocks, block_size_}); };
   const Tensor* source = request.in.constant(slot);
   if (source == nullptr) {
     own_ = zeros();
     return;
   }
-  const std::string form = formatted("panels {} {} {} {}", panel_width(), blocks, rows, depth);
+  const std::string form = formatted("panels {} {} {} {}", panel_lanes(), blocks, rows, depth);
   constant_ = request.weights.get(*source, form, [&] {
     Tensor packed = zeros();
     pack(*source, packed);
@@ -29,7 +29,7 @@ void PackedOperand::refresh(Inputs in) {
 }
 
 void PackedOperand::pack(const Tensor& source, Tensor& packed) const {
-  const std::int64_t width = panel_width();
+  const std::int64_t width = panel_lanes();
   const float* from = source.values<float>().data();
   float* panel = packed.mutable_values<float>().data();
   for (std::int64_t block = 0; block < packed.shape()[0]; ++block) {

@@ -73,7 +73,7 @@ namespace ingot {
 HWY_EXPORT(multiply);
 HWY_EXPORT(lane_count);
 
-std::int64_t panel_width() { return HWY_DYNAMIC_DISPATCH(lane_count)(); }
+std::int64_t panel_lanes() { return HWY_DYNAMIC_DISPATCH(lane_count)(); }
 
 void multiply_panels(const PanelProduct& product, std::int64_t first, std::int64_t last) {
   HWY_DYNAMIC_DISPATCH(multiply)(product, first, last);

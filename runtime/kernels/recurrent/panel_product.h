@@ -1,6 +1,6 @@
 // Matrix products for recurrent layers, which are often so small that only overhead counts.
 //
-// The weights lie in panels. A panel holds `panel_width()` neighbouring columns of the result, and
+// The weights lie in panels. A panel holds `panel_lanes()` neighbouring columns of the result, and
 // stores their weights side by side for each step along the depth.
 #pragma once
 
@@ -9,7 +9,7 @@
 namespace ingot {
 
 /// The number of floats in this CPU's vectors.
-std::int64_t panel_width();
+std::int64_t panel_lanes();
 
 /// result = input * weights + bias. Every row of the result and the bias hold whole panels.
 struct PanelProduct {

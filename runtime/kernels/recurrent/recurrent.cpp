@@ -30,7 +30,7 @@ class RecurrentKernel final : public Kernel {
         rules_(std::move(rules)),
         gates_(gate_count(kind)),
         width_(rules_.front().width),
-        gate_panels_(width_ / panel_width()),
+        gate_panels_(width_ / panel_lanes()),
         w_(request, kW, shape_.directions * gates_, shape_.hidden, shape_.features),
         r_(request, kR, shape_.directions * gates_, shape_.hidden, shape_.hidden),
         bias_(request, kBias, shape_.directions * gates_ * 2, shape_.hidden, 1),
@@ -198,7 +198,7 @@ std::unique_ptr<Kernel> prepare_layer(const KernelRequest& request, CellKind kin
                                       const RecurrentOptions& options) {
   std::vector<CellRules> rules(
       options.direction_count(),
-      {.width = ceil_divide(request.input_shape(kR)[2], panel_width()) * panel_width(),
+      {.width = ceil_divide(request.input_shape(kR)[2], panel_lanes()) * panel_lanes(),
        .clip = options.clip.value_or(INFINITY),
        .linear_before_reset = options.linear_before_reset,
        .input_forget = options.input_forget});
