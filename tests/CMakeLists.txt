@@ -29,7 +29,7 @@ function(ingot_add_test folder)
 endfunction()
 
 ingot_add_test(ir)
-ingot_add_test(conformance ingot_importer)
+ingot_add_test(conformance ingot_exporter ingot_importer ingot_passes ingot_runtime)
 find_package(Protobuf CONFIG REQUIRED)
 find_package(ONNX CONFIG REQUIRED)
 ingot_add_test(importer ingot_importer ingot_exporter ONNX::onnx protobuf::libprotobuf)
