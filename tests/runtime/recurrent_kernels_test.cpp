@@ -56,7 +56,7 @@ KernelCase random_layer(const Sizes& sizes, unsigned seed) {
 TEST(RecurrentKernel, MatchesTheReferenceWithEveryOption) {
   unsigned seed = 0;
   for (const Sizes& sizes :
-       std::vector<Sizes>{{1, 1, 1, 1}, {4, 2, 3, 4}, {3, 5, 8, 16}, {4, 9, 20, 37}}) {
+       std::vector<Sizes>{{1, 1, 1, 1}, {4, 2, 3, 4}, {3, 7, 8, 16}, {4, 9, 20, 37}}) {
     for (int i = 0; i < 10; ++i) {
       EXPECT_TRUE(kernel_matches_reference(random_layer<CellKind::RNN>(sizes, ++seed), "vector"));
       EXPECT_TRUE(kernel_matches_reference(random_layer<CellKind::GRU>(sizes, ++seed), "vector"));

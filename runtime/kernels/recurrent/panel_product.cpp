@@ -50,14 +50,17 @@ HWY_INLINE void multiply_rows(const PanelProduct& product, std::int64_t row, std
 }
 
 void multiply(const PanelProduct& product, std::int64_t first, std::int64_t last) {
-  // Four rows of three panels fill AVX2's registers. Fewer rows take more panels, so that enough
+  // Four rows of three panels fill AVX2's registers. A single row takes more panels, so that enough
   // sums are in flight. All rows visit one band of weights while it is in the cache.
   constexpr int kBand = 6;
   for (std::int64_t panel = first; panel < last; panel += kBand) {
     const std::int64_t end = std::min(panel + kBand, last);
     std::int64_t row = 0;
     for (; row + 4 <= product.rows; row += 4) multiply_rows<4, kBand / 2>(product, row, panel, end);
-    for (; row < product.rows; ++row) multiply_rows<1, kBand>(product, row, panel, end);
+    const std::int64_t rest = product.rows - row;
+    if (rest == 3) multiply_rows<3, kBand / 2>(product, row, panel, end);
+    if (rest == 2) multiply_rows<2, kBand / 2>(product, row, panel, end);
+    if (rest == 1) multiply_rows<1, kBand>(product, row, panel, end);
   }
 }
 
