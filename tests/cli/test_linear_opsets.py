@@ -11,7 +11,7 @@ def random_feed(shapes, dtype=np.float32):
 
 
 @pytest.mark.parametrize(
-    ("equation", "a", "b", "op"),
+    "case",
     [
         ("bqhd,bkhd->bhqk", (2, 3, 4, 5), (2, 6, 4, 5), "MatMul"),
         ("...d,fd->f...", (2, 3, 4), (5, 4), "MatMul"),
@@ -21,7 +21,8 @@ def random_feed(shapes, dtype=np.float32):
         ("iij,jk->ik", (2, 2, 3), (3, 4), "Einsum"),
     ],
 )
-def test_einsum_becomes_a_matmul_where_it_is_one(ingot, make_model, run_file, equation, a, b, op):
+def test_einsum_becomes_a_matmul_where_it_is_one(ingot, make_model, run_file, case):
+    equation, a, b, op = case
     feed = random_feed({"a": a, "b": b})
     model = make_model([helper.make_node("Einsum", feed, ["y"], equation=equation)], feed, ["y"])
     expected = np.einsum(equation, *feed.values())

@@ -21,7 +21,7 @@ BY_ROW = {
 
 
 @pytest.mark.parametrize(
-    ("op", "shape", "declared", "axis"),
+    "case",
     [
         ("Softmax", (2, 3, 4), ("n", 3, "w"), None),
         ("Softmax", (2, 1, 4, 1), ("n", 1, 4, 1), 1),
@@ -29,7 +29,8 @@ BY_ROW = {
         ("Hardmax", (2, 3, 4), (2, 3, 4), 0),
     ],
 )
-def test_old_softmax_flattens(make_model, run_model, op, shape, declared, axis):
+def test_old_softmax_flattens(make_model, run_model, case):
+    op, shape, declared, axis = case
     x = random(*shape)
     node = helper.make_node(op, ["x"], ["y"], axis=axis)
     model = make_model([node], {"x": (np.float32, declared)}, ["y"], opset=11)
