@@ -1,0 +1,144 @@
+"""Pictures go through a model that changes nothing, and must give Pillow's bytes."""
+
+import numpy as np
+import pytest
+from onnx import helper
+from PIL import Image, ImageOps
+
+ANY_SIZE = (1, "height", "width", 3)
+ORIENTATION_TAG = 0x112
+
+
+def noise(height=37, width=53, channels=3):
+    pixels = np.random.default_rng(1).integers(0, 256, (height, width, channels), np.uint8)
+    return Image.fromarray(pixels)
+
+
+def resize(picture, height, width):
+    return np.asarray(picture.resize((width, height), Image.Resampling.BILINEAR))
+
+
+@pytest.fixture
+def identity(make_model):
+    def make(shape, dtype=np.uint8):
+        return make_model(
+            [helper.make_node("Identity", ["x"], ["y"])], {"x": (dtype, shape)}, ["y"]
+        )
+
+    return make
+
+
+@pytest.fixture
+def read(ingot, identity, new_path):
+    """Gives the tensor that a picture or a path becomes."""
+
+    def read_picture(data, shape=ANY_SIZE, flags="", dtype=np.uint8):
+        if isinstance(data, Image.Image):
+            data.save(path := new_path(".png"))
+            data = path
+        output = new_path(".npz")
+        ingot("run", identity(shape, dtype), "--data", data, "-o", output, *flags.split())
+        with np.load(output) as arrays:
+            return arrays["y"]
+
+    return read_picture
+
+
+@pytest.mark.parametrize(
+    ("mode", "ending", "options"),
+    [
+        ("RGB", ".jpg", {}),
+        ("RGB", ".JPEG", {"progressive": True}),
+        ("L", ".jpg", {}),
+        ("CMYK", ".jpg", {}),
+        ("RGB", ".jpg", {"format": "png"}),
+        ("1", ".png", {}),
+        ("LA", ".png", {}),
+        ("P", ".png", {"transparency": 0}),
+        ("RGBA", ".PNG", {}),
+    ],
+)
+def test_every_kind_of_picture(mode, ending, options, read, new_path):
+    picture = Image.frombytes(
+        "CMYK" if mode == "CMYK" else "RGBA", (53, 37), noise(channels=4).tobytes()
+    )
+    picture = picture.convert("RGB") if mode == "P" else picture
+    picture.convert(mode).save(path := new_path(ending), **options)
+    np.testing.assert_array_equal(read(path)[0], Image.open(path).convert("RGB"))
+
+
+def test_16_bits_keep_their_high_byte(read):
+    picture = Image.fromarray(np.array([[0x1234, 0xFFFF]], np.uint16))
+    np.testing.assert_array_equal(read(picture, (1, 1, 1, 2)).ravel(), [0x12, 0xFF])
+
+
+@pytest.mark.parametrize(
+    ("orientation", "ending"), [*((n, ".jpg") for n in range(1, 9)), (6, ".png")]
+)
+def test_exif_rotation(orientation, ending, read, new_path):
+    exif = Image.Exif()
+    exif.endian = "<" if orientation % 2 else ">"
+    exif[ORIENTATION_TAG] = orientation
+    noise().save(path := new_path(ending), exif=exif)
+    np.testing.assert_array_equal(read(path)[0], ImageOps.exif_transpose(Image.open(path)))
+
+
+@pytest.mark.parametrize("size", [(8, 8), (37, 20), (100, 77), (1, 1), (36, 54), (11, 200)])
+def test_resizing_to_the_inputs_size(size, read):
+    np.testing.assert_array_equal(read(noise(), (1, *size, 3))[0], resize(noise(), *size))
+
+
+@pytest.mark.parametrize(
+    ("shape", "flags", "expected"),
+    [
+        (ANY_SIZE, "--resize 20", resize(noise(), 20, 28)),
+        (ANY_SIZE, "--resize 20 --fit stretch", resize(noise(), 20, 20)),
+        (ANY_SIZE, "--resize 10x30", resize(noise(), 10, 30)),
+        (ANY_SIZE, "--multiple-of 16", resize(noise(), 32, 48)),
+        (ANY_SIZE, "--crop 30x50", np.asarray(noise())[4:34, 2:52]),
+        (ANY_SIZE, "--bgr", np.asarray(noise())[..., ::-1]),
+        ((1, 20, 20, 3), "--resize 20", resize(noise(), 20, 28)[:, 4:24]),
+        ((1, 20, 20, 3), "--fit pad", np.pad(resize(noise(), 13, 20), ((3, 4), (0, 0), (0, 0)))),
+        ((1, 20, "width", 3), "", resize(noise(), 20, 28)),
+        (("batch", 1, 9, 9), "", resize(noise().convert("L"), 9, 9)[None]),
+        ((1, 9, 9), "", resize(noise().convert("L"), 9, 9)),
+    ],
+)
+def test_flags_and_layouts(shape, flags, expected, read):
+    np.testing.assert_array_equal(read(noise(), shape, flags)[0], expected, strict=True)
+
+
+def test_the_imagenet_preset(read):
+    picture = noise(300, 410)
+    pixels = resize(picture, 256, 349)[16:240, 62:286] / 255
+    expected = (pixels - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
+    tensor = read(picture, (1, 3, 224, 224), "--preprocess imagenet", np.float32)
+    np.testing.assert_allclose(tensor[0], expected.transpose(2, 0, 1), atol=1e-6)
+
+
+def test_class_folders_fill_a_fixed_batch(read, tmp_path):
+    for level, name in enumerate(["cats/2.png", "cats/10.png", "dögs and more/1.png"]):
+        (path := tmp_path / "photos" / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.new("L", (5, 5), level).save(path)
+    (tmp_path / "photos/cats/._2.png").write_text("stray")
+    np.testing.assert_array_equal(read("photos", (3, 1, 1, 1)).ravel(), [0, 1, 2])
+
+
+@pytest.mark.parametrize("ending", [".jpg", ".png"])
+def test_a_truncated_picture_is_refused(ending, ingot, identity, new_path):
+    noise().save(path := new_path(ending))
+    path.write_bytes(path.read_bytes()[:-200])
+    message = ingot.refuses("run", identity(ANY_SIZE), "--data", path, "-o", "out.npz")
+    assert f"{path.name}: the picture cannot be decoded" in message
+
+
+def test_a_recipe_that_does_not_fit_is_refused(ingot, identity, new_path):
+    noise().save(path := new_path(".png"))
+    for channels, flags, cause in [
+        (3, "--crop 6", "is u8[1, 3, 8, 8], but the picture becomes f32[1, 3, 6, 6]"),
+        (4, "", "1 or 3 channels"),
+        (1, "--mean 1,2,3", "--mean has 3 values"),
+        (3, "--pixel-scale 255", "cannot hold"),
+    ]:
+        model = identity((1, channels, 8, 8))
+        assert cause in ingot.refuses("run", model, "--data", path, "-o", "y.npz", *flags.split())
