@@ -108,7 +108,8 @@ Rows<const std::int16_t> WideProduct::gather_patches(const std::int16_t* wide, c
     for (std::int64_t tap = 0; tap < tap_count_;) {
       const std::int16_t* source = space.taps[tap] + start;
       std::int64_t run = length;
-      while (++tap < tap_count_ && space.taps[tap] + start == source + run) run += length;
+      // Taps that lie side by side in memory are copied at once.
+      for (++tap; tap < tap_count_ && space.taps[tap] + start == source + run; ++tap) run += length;
       next = std::copy_n(source, run, next);
     }
   }
