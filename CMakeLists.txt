@@ -21,6 +21,8 @@ add_subdirectory(passes)
 add_subdirectory(runtime)
 add_subdirectory(exporter)
 add_subdirectory(examples/plugin)
+add_subdirectory(pipeline)
+add_subdirectory(apps)
 
 if(INGOT_BUILD_TESTS)
   enable_testing()

@@ -45,3 +45,9 @@ foreach(isa AVX2 AVX512_CORE)
   set_tests_properties(runtime_${isa} PROPERTIES ENVIRONMENT ONEDNN_MAX_CPU_ISA=${isa})
 endforeach()
 ingot_add_test(passes ingot_passes)
+ingot_add_test(pipeline ingot_pipeline)
+
+add_test(NAME cli COMMAND ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider
+                          ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+set_tests_properties(cli PROPERTIES ENVIRONMENT
+  "INGOT_BIN=$<TARGET_FILE_DIR:ingot>;INGOT_TEST_DATA=${INGOT_TEST_DATA}")

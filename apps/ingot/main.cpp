@@ -52,6 +52,6 @@ int main(int argc, char** argv) {
   add_commands(program, flags);
   return ingot::cli::run_program(program, {argv, argv + argc}, [&] {
     ingot::require(!program.get_subcommands().empty(), "a command is needed; see --help");
-    return run_command(program.get_subcommands().front()->get_name(), flags);
+    return ingot::cli::run_command(program.get_subcommands().front()->get_name(), flags);
   });
 }

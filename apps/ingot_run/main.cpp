@@ -109,5 +109,6 @@ int main(int argc, char** argv) {
       ->type_name("DIR");
   flags.common.add_to(program);
   program.footer("Example: ingot-run model.ingot --input image=cat.npy -o results");
-  return ingot::cli::run_program(program, {argv, argv + argc}, [&] { return run(flags); });
+  return ingot::cli::run_program(program, {argv, argv + argc},
+                                 [&] { return ingot::cli::run(flags); });
 }

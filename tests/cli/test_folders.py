@@ -1,0 +1,77 @@
+"""Every #include keeps to the table of folders in docs/architecture.md."""
+
+import re
+
+import pytest
+
+LIBRARY_HEADERS = {
+    "CLI11": "CLI/",
+    "Eigen": "Eigen/",
+    "FlatBuffers": "flatbuffers/",
+    "Highway": "hwy/",
+    "indicators": "indicators/",
+    "libjpeg-turbo": ("jpeglib.h", "jerror.h", "turbojpeg.h"),
+    "libpng": "png.h",
+    "libzip": "zip.h",
+    "nlohmann_json": "nlohmann/",
+    "oneDNN": ("oneapi/dnnl/", "dnnl"),
+    "onnx": "onnx/",
+    "OpenMP": "omp.h",
+    "protobuf": "google/protobuf/",
+    "xxHash": "xxhash.h",
+}
+SYSTEM_HEADER = re.compile(r"[a-z_]+|sys/\w+\.h|(dlfcn|fcntl|sched|std\w+|unistd)\.h")
+
+BELOW_PIPELINE = ["ir/", "importer/", "passes/", "runtime/", "exporter/"]
+# The folders and libraries that each folder may use, beside itself. The longest match applies.
+MAY_USE = {
+    "ir/": [],
+    "importer/": ["ir/", "onnx", "protobuf", "libzip", "libjpeg-turbo", "libpng"],
+    "passes/": ["ir/", "Eigen"],
+    "runtime/": ["ir/", "oneDNN", "Highway", "OpenMP", "FlatBuffers", "xxHash"],
+    "exporter/": ["ir/", "runtime/format/", "FlatBuffers", "onnx", "protobuf", "libzip"],
+    "pipeline/": [*BELOW_PIPELINE, "nlohmann_json", "xxHash"],
+    "apps/": ["ir/", "runtime/", "CLI11"],
+    "apps/ingot_run/": ["ir/", "runtime/", "apps/console.h", "CLI11"],
+    "apps/ingot/": ["ir/", "pipeline/", "apps/console.h", "CLI11", "indicators"],
+}
+
+
+def is_allowed(source, header):
+    folder = max((folder for folder in MAY_USE if source.startswith(folder)), key=len)
+    prefixes = [LIBRARY_HEADERS.get(name, name) for name in [folder, *MAY_USE[folder]]]
+    is_system = SYSTEM_HEADER.fullmatch(header) is not None
+    return is_system or any(header.startswith(prefix) for prefix in prefixes)
+
+
+def includes_in(path):
+    return re.findall(r'^\s*#\s*include\s*[<"]([^>"]+)', path.read_text(), re.MULTILINE)
+
+
+def test_every_include_keeps_to_the_table(root):
+    sources = {
+        p for folder in MAY_USE for p in (root / folder).rglob("*") if p.suffix in {".h", ".cpp"}
+    }
+    assert sources
+    breaches = [
+        f"{source.relative_to(root)} includes {header}"
+        for source in sorted(sources)
+        for header in includes_in(source)
+        if ".." in header or not is_allowed(str(source.relative_to(root)), header)
+    ]
+    assert breaches == []
+
+
+@pytest.mark.parametrize(
+    ("source", "header"),
+    [
+        ("ir/graph.cpp", "runtime/session.h"),
+        ("runtime/session.cpp", "onnx/onnx_pb.h"),
+        ("exporter/ingot_writer.cpp", "runtime/session.h"),
+        ("apps/ingot_run/main.cpp", "pipeline/job.h"),
+        ("apps/console.cpp", "pipeline/job.h"),
+        ("passes/stages.cpp", "unheard/of.h"),
+    ],
+)
+def test_a_breach_is_found(source, header):
+    assert not is_allowed(source, header)

@@ -1,0 +1,83 @@
+"""`ingot inspect` and `ingot bench`, and the inputs that they generate."""
+
+import numpy as np
+import onnx
+from onnx import helper
+from small_models import floats, node
+
+
+def shapes_used(report):
+    return {port["name"]: port["shape"] for port in report["inputs"]}
+
+
+def test_bench_reports_what_it_ran(ingot, fashion):
+    flags = ["--runs", 3, "--threads", 1, "--dim", "batch=2", "--per-node"]
+    report = ingot.json("bench", fashion / "model.onnx", *flags)
+    assert (report["runs"], report["threads"]) == (3, 1)
+    assert shapes_used(report) == {"image": [2, 1, 28, 28]}
+    latency = report["latency_ms"]
+    assert 0 < latency["min"] <= latency["median"] <= latency["p90"]
+    assert report["peak_memory_bytes"] > (fashion / "model.onnx").stat().st_size
+    names = {n.name for n in onnx.load(fashion / "model.onnx").graph.node if n.op_type == "Conv"}
+    assert names <= {entry["name"] for entry in report["nodes"] if entry["time_ms"] > 0}
+    assert "[1, 1, 28, 28]" in ingot("bench", fashion / "model.onnx", "--runs", 1).stdout
+
+
+def test_inspect_shows_kernels_and_origins(ingot, fashion, optimized):
+    report = ingot.json("inspect", optimized(fashion / "model.onnx"))
+    assert report["inputs"][0]["type"] == "f32[batch, 1, 28, 28]"
+    assert report["outputs"] == [{"name": "logits", "type": "f32[batch, 10]", "shape": [1, 10]}]
+    for source in onnx.load(fashion / "model.onnx").graph.node:
+        if source.op_type in {"Conv", "BatchNormalization"}:
+            (entry,) = [n for n in report["nodes"] if source.name in n["origins"]]
+            assert entry["precision"] == "f32"
+            assert entry["kernel"].startswith("onednn:")
+
+
+def test_inspect_lists_subgraphs(ingot, make_model, save_arrays):
+    def branch(op):
+        return helper.make_graph([node(op, "x", op)], op, [], [onnx.ValueInfoProto(name=op)])
+
+    feed = {"c": np.array(True), "x": floats(2)}
+    choice = node("If", "c", "y", then_branch=branch("Abs"), else_branch=branch("Neg"))
+    model = make_model([choice], feed, ["y"])
+    nodes = ingot.json("inspect", model, "--data", save_arrays(feed))["nodes"]
+    listed = {(n["op"], n["depth"], n["kernel"] == "not run") for n in nodes}
+    assert listed == {("If", 0, False), ("Abs", 1, False), ("Neg", 1, True)}
+
+
+def test_bytes_that_are_not_quantized_are_no_int8(ingot, make_model):
+    model = make_model([node("Transpose", "x", "y")], {"x": (np.uint8, [2, 3])}, ["y"])
+    assert ingot.json("inspect", model)["nodes"][0]["precision"] == "u8"
+
+
+def test_generated_tokens_and_masks_are_valid(ingot, make_model):
+    # A zero in the mask is a division by zero, and an id outside the table is an error too.
+    nodes = [
+        node("Cast", "ids", "narrow", to=onnx.TensorProto.INT32),
+        node("Gather", "table narrow", "y"),
+        node("Div", "ids attention_mask", "z"),
+    ]
+    inputs = {name: (np.int64, ["batch", "tokens"]) for name in ["ids", "attention_mask"]}
+    model = make_model(nodes, inputs, ["y", "z"], {"table": floats(5, 2)})
+    report = ingot.json("bench", model, "--runs", 1, "--shape", "ids=3x100")
+    assert shapes_used(report) == {"ids": [3, 100], "attention_mask": [3, 100]}
+
+    last_row_changed = floats(5, 2) + np.float32([[0], [0], [0], [0], [1]])
+    other = make_model(nodes, inputs, ["y", "z"], {"table": last_row_changed})
+    ingot("verify", model, other, status=1)
+
+
+def test_other_sizes_are_tried(ingot, make_model):
+    def model(size):
+        inputs = {"x": (np.float32, ["batch", "width"])}
+        return make_model([node("MatMul", "x w", "y")], inputs, ["y"], {"w": floats(size, 2)})
+
+    assert shapes_used(ingot.json("inspect", model(64))) == {"x": [1, 64]}
+    odd = model(77)
+    assert "--data" in ingot.refuses("bench", odd)
+    assert "--data" in ingot.refuses("verify", odd, odd)
+    assert ingot.json("inspect", odd)["nodes"][0]["kernel"] == "not run"
+    ingot("verify", odd, odd, "--dim", "width=77")
+    assert "height" in ingot.refuses("inspect", odd, "--dim", "height=77")
+    assert "[77]" in ingot.refuses("bench", odd, "--shape", "x=77")
