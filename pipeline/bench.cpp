@@ -77,7 +77,8 @@ BenchResult bench_model(const BenchRequest& request, const JobContext& context) 
   const FirstRun first = run_first_sample(runner, request.data, request.sizes, context.notes);
   result.first_run_ms = milliseconds(first.time);
   result.inputs = describe_inputs(runner.graph(), first.feed);
-  std::erase_if(result.inputs, [&](const Port& port) { return !first.feed.contains(port.name); });
+  std::erase_if(result.inputs,
+                [&](const PortSummary& port) { return !first.feed.contains(port.name); });
 
   Session& session = runner.session();
   time_runs(session, first.feed, kWarmUp);

@@ -31,7 +31,7 @@ struct NodeTime {
 };
 
 struct BenchResult {
-  std::vector<Port> inputs;  ///< Those that were fed.
+  std::vector<PortSummary> inputs;  ///< Those that were fed.
   int threads = 0;
   std::size_t runs = 0;
   Latency latency_ms;

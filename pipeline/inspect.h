@@ -25,8 +25,8 @@ struct NodeSummary {
 };
 
 struct InspectResult {
-  std::vector<Port> inputs;
-  std::vector<Port> outputs;
+  std::vector<PortSummary> inputs;
+  std::vector<PortSummary> outputs;
   std::vector<NodeSummary> nodes;
   std::map<std::string, std::string> metadata;
 };

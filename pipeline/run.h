@@ -18,7 +18,7 @@ struct RunRequest {
 struct RunResult {
   std::size_t runs = 0;
   /// With the shapes of the last run.
-  std::vector<Port> outputs;
+  std::vector<PortSummary> outputs;
 };
 
 /// Nothing is written unless every sample ran.

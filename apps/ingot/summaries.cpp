@@ -68,9 +68,9 @@ std::string fidelity_table(const std::vector<OutputVerdict>& outputs, std::strin
   return text_unless_empty(table);
 }
 
-std::string ports_table(const std::string& kind, const std::vector<Port>& ports) {
+std::string ports_table(const std::string& kind, const std::vector<PortSummary>& ports) {
   Table table({kind, "type", "shape used"});
-  for (const Port& port : ports) {
+  for (const PortSummary& port : ports) {
     table.add({port.name, port.type, port.shape ? to_string(*port.shape) : "-"});
   }
   return text_unless_empty(table);

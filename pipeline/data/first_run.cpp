@@ -46,8 +46,8 @@ FirstRun run_first_sample(Runner& runner, const DataOptions& data, const InputSi
   return first;
 }
 
-std::vector<Port> describe_inputs(const Graph& graph, const Feed& feed) {
-  std::vector<Port> ports;
+std::vector<PortSummary> describe_inputs(const Graph& graph, const Feed& feed) {
+  std::vector<PortSummary> ports;
   for (const GraphInput& input : graph.inputs()) {
     const auto fed = feed.find(input.name);
     ports.push_back({input.name, labelled_type(input.value->type, graph),
@@ -56,8 +56,8 @@ std::vector<Port> describe_inputs(const Graph& graph, const Feed& feed) {
   return ports;
 }
 
-std::vector<Port> describe_outputs(const Graph& graph, std::span<const Datum> data) {
-  std::vector<Port> ports;
+std::vector<PortSummary> describe_outputs(const Graph& graph, std::span<const Datum> data) {
+  std::vector<PortSummary> ports;
   for (const GraphOutput& output : graph.outputs()) {
     ports.push_back({output.name, labelled_type(output.value->type, graph),
                      data.empty() ? std::nullopt : shape_of(data[ports.size()])});

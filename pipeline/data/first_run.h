@@ -17,7 +17,7 @@ FirstRun run_first_sample(Runner& runner, const DataOptions& data, const InputSi
                           const Notes& notes);
 
 /// An input or output.
-struct Port {
+struct PortSummary {
   std::string name;
   std::string type;  ///< As in "f32[batch, 3]".
   /// The shape that it had in a run, if it was a tensor in one.
@@ -25,9 +25,9 @@ struct Port {
 };
 
 /// Dynamic dimensions go by the user's labels.
-std::vector<Port> describe_inputs(const Graph& graph, const Feed& feed);
+std::vector<PortSummary> describe_inputs(const Graph& graph, const Feed& feed);
 
 /// `data` is empty, or holds one datum for each output.
-std::vector<Port> describe_outputs(const Graph& graph, std::span<const Datum> data = {});
+std::vector<PortSummary> describe_outputs(const Graph& graph, std::span<const Datum> data = {});
 
 }  // namespace ingot

@@ -11,7 +11,7 @@ std::string text_of(const Json& object) {
   return object.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
 }
 
-Json json_of(const Port& port) {
+Json json_of(const PortSummary& port) {
   return {
       {"name", port.name}, {"type", port.type}, {"shape", port.shape ? Json(*port.shape) : Json()}};
 }
