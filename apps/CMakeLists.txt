@@ -1,4 +1,4 @@
-find_package(CLI11 2.4 CONFIG REQUIRED)
+find_package(CLI11 2.6 CONFIG REQUIRED)
 find_package(indicators CONFIG REQUIRED)
 
 # Nothing here runs for long, so compile time is what counts.

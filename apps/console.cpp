@@ -73,6 +73,13 @@ Registry CommonFlags::registry() const {
   return operators;
 }
 
+void align_help(CLI::App& program) {
+  constexpr std::size_t kFlagColumnWidth = 34;
+  constexpr float kShortFlagColumnWidth = 6.5F;
+  program.get_formatter()->column_width(kFlagColumnWidth);
+  program.get_formatter()->long_option_alignment_ratio(kShortFlagColumnWidth / kFlagColumnWidth);
+}
+
 void add_repeated(CLI::App& command, const std::string& flag, const std::string& form,
                   std::vector<std::string>& values, const std::string& help) {
   command

@@ -30,6 +30,9 @@ struct CommonFlags {
   Registry registry() const;
 };
 
+/// Call it before adding subcommands, which inherit the layout.
+void align_help(CLI::App& program);
+
 /// Adds a flag that takes one value each time that it is given.
 void add_repeated(CLI::App& command, const std::string& flag, const std::string& form,
                   std::vector<std::string>& values, const std::string& help);

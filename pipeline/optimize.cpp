@@ -44,6 +44,7 @@ void Compilation::simplify() {
   const auto frozen = specialize(model_.graph, request_.specialization, notes_);
   for (const auto& [name, value] : frozen) result_.frozen_inputs.push_back(name);
   record_options(model_, request_.specialization, request_.passes, frozen);
+  record_half_floats(model_);
   record_image_recipe(model_, with_flags({}, request_.image_flags));
   log(ingot::simplify(model_.graph, request_.passes));
 }

@@ -48,12 +48,11 @@ std::map<const Node*, std::string> node_precisions(const Graph& graph) {
 }
 
 bool has_quantized_layer(const Graph& graph) {
-  const auto is_quantized = [](const Value* value) {
-    return holds_bytes(value) || (value != nullptr && dequantizes(value->producer()));
-  };
   bool found = false;
   for_each_node(graph, [&](const Node& node) {
-    found = found || (std::ranges::any_of(node.inputs(), is_quantized) && is_layer(node));
+    const Value* data = node.input(0);
+    const bool is_quantized = data != nullptr && (holds_bytes(data) || dequantizes(data->producer()));
+    found = found || (is_quantized && is_layer(node));
   });
   return found;
 }
@@ -61,8 +60,9 @@ bool has_quantized_layer(const Graph& graph) {
 std::optional<ElementType> half_float_in(const Graph& graph) {
   std::set<ElementType> types;
   for_each_node(graph, [&](const Node& node) {
-    for (const Value* output : node.outputs()) types.insert(output->type.element);
-    if (node.input(0) != nullptr) types.insert(node.input(0)->type.element);
+    const Operator& op = node.op();
+    const bool is_exact = op.name() == "Cast" || op.has(Trait::Reshapes) || op.has(Trait::SelectsElements);
+    if (!is_exact) types.insert(computed_type(node));
   });
   for (const ElementType type : {ElementType::BF16, ElementType::F16}) {
     if (types.contains(type)) return type;

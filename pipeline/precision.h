@@ -13,7 +13,7 @@ std::map<const Node*, std::string> node_precisions(const Graph& graph);
 /// Whether some convolution or matrix product reads quantized data, fused or not.
 bool has_quantized_layer(const Graph& graph);
 
-/// The coarsest of f16 and bf16 that any node reads or gives.
+/// The coarser of f16 and bf16 that some node computes in. Casting and moving data do not count.
 std::optional<ElementType> half_float_in(const Graph& graph);
 
 }  // namespace ingot

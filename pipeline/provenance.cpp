@@ -1,12 +1,14 @@
 #include "pipeline/provenance.h"
 
 #include "pipeline/data/values.h"
+#include "pipeline/precision.h"
 #include "runtime/frozen_inputs.h"
 
 namespace ingot {
 namespace {
 
 constexpr const char* kQuantizationKey = "ingot.quantization";
+constexpr const char* kHalfFloatKey = "ingot.source_precision";
 
 }  // namespace
 
@@ -27,6 +29,10 @@ void record_options(Model& model, const Specialization& specialization, const Pa
   if (!passes.disabled.empty()) {
     entries["ingot.disabled"] = join({passes.disabled.begin(), passes.disabled.end()}, ",");
   }
+}
+
+void record_half_floats(Model& model) {
+  if (const auto type = half_float_in(model.graph)) model.metadata[kHalfFloatKey] = to_string(*type);
 }
 
 void record_image_recipe(Model& model, const ImageRecipe& recipe) {
@@ -50,6 +56,12 @@ std::map<std::string, std::optional<Tensor>> recorded_frozen_inputs(const Model&
 ImageRecipe recorded_image_recipe(const Model& model) {
   const auto entry = model.metadata.find(std::string(kImageRecipeKey));
   return entry == model.metadata.end() ? ImageRecipe() : ImageRecipe::parse(entry->second);
+}
+
+std::optional<ElementType> original_half_float(const Model& model) {
+  const auto entry = model.metadata.find(kHalfFloatKey);
+  if (entry == model.metadata.end()) return half_float_in(model.graph);
+  return entry->second == to_string(ElementType::BF16) ? ElementType::BF16 : ElementType::F16;
 }
 
 bool has_recorded_quantization(const Model& model) {

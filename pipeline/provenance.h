@@ -11,6 +11,8 @@ namespace ingot {
 /// `frozen` is what `specialize` returned.
 void record_options(Model& model, const Specialization& specialization, const PassOptions& passes,
                     const std::map<std::string, Tensor>& frozen);
+/// Call it before the passes, which may compute half floats in f32.
+void record_half_floats(Model& model);
 void record_image_recipe(Model& model, const ImageRecipe& recipe);
 void record_quantization(Model& model, std::string_view method);
 
@@ -19,6 +21,9 @@ std::map<std::string, std::optional<Tensor>> recorded_frozen_inputs(const Model&
 
 /// The default recipe if none is recorded.
 ImageRecipe recorded_image_recipe(const Model& model);
+
+/// The half float that the model, or the original that it was made from, computes in.
+std::optional<ElementType> original_half_float(const Model& model);
 
 /// Whether Ingot quantized the model, as opposed to its author.
 bool has_recorded_quantization(const Model& model);

@@ -183,8 +183,7 @@ void add_ops(CLI::App& program, Flags& flags) {
 }  // namespace
 
 void add_commands(CLI::App& program, Flags& flags) {
-  constexpr std::size_t kFlagColumnWidth = 36;
-  program.get_formatter()->column_width(kFlagColumnWidth);
+  align_help(program);
   for (const auto add :
        {add_optimize, add_quantize, add_verify, add_run, add_bench, add_inspect, add_ops}) {
     add(program, flags);

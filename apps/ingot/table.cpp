@@ -9,6 +9,8 @@ namespace ingot::cli {
 namespace {
 
 constexpr std::size_t kLineWidth = 100;
+/// The first column, which holds names, gives way down to this before any other does.
+constexpr std::size_t kNameWidth = 20;
 constexpr std::string_view kGap = "  ";
 constexpr std::string_view kEllipsis = "...";
 
@@ -58,7 +60,9 @@ std::string Table::text() const {
     }
   }
   const std::size_t room = kLineWidth - (kGap.size() * (widths.size() - 1));
-  while (std::reduce(widths.begin(), widths.end()) > room) --*std::ranges::max_element(widths);
+  while (std::reduce(widths.begin(), widths.end()) > room) {
+    --(widths.front() > kNameWidth ? widths.front() : *std::ranges::max_element(widths));
+  }
 
   std::string table;
   for (const std::vector<std::string>& row : rows_) {

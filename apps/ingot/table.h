@@ -17,7 +17,7 @@ class Table {
 
   bool empty() const { return rows_.size() == 1; }
 
-  /// Where the table is too wide, the longest cells lose their middle.
+  /// Where the table is too wide, long cells lose their middle.
   std::string text() const;
 
  private:

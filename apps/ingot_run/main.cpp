@@ -102,6 +102,7 @@ ExitStatus run(const Flags& flags) {
 int main(int argc, char** argv) {
   ingot::cli::Flags flags;
   CLI::App program("Runs an .ingot model on NumPy arrays.", "ingot-run");
+  ingot::cli::align_help(program);
   program.add_option("model", flags.model, "The .ingot file")->required()->type_name("");
   ingot::cli::add_repeated(program, "--input", "NAME=FILE.npy", flags.inputs, "Feed one input");
   program.add_option("-o,--output", flags.folder, "The folder that gets output_K.npy")

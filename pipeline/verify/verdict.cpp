@@ -43,6 +43,13 @@ constexpr std::array<StandardRow, 8> kStandards = {{
     {"good-int8", {std::nullopt, 15, 0.85}},
 }};
 
+/// The ONNX nodes behind the graph, however they were expanded or fused.
+std::size_t count_origins(const Graph& graph) {
+  std::set<std::string_view> origins;
+  for_each_node(graph, [&](const Node& node) { origins.insert(node.origins.begin(), node.origins.end()); });
+  return origins.size();
+}
+
 Criteria default_criteria(Standard standard, ElementType type) {
   Criteria criteria = kStandards[static_cast<std::size_t>(standard)].criteria;
   if (criteria.tolerance && !(kFloats | kTinyFloats).contains(type)) return {Tolerance{}};
@@ -107,14 +114,14 @@ std::string to_string(Standard standard) {
 
 Standard choose_standard(const Model& candidate, const Model* original) {
   const Graph& source = original != nullptr ? original->graph : candidate.graph;
-  const bool is_small = count_nodes(source) <= kSmallModelNodes;
+  const bool is_small = count_origins(source) <= kSmallModelNodes;
   if (has_recorded_quantization(candidate)) return Standard::Int8;
   if (has_quantized_layer(candidate.graph)) {
     // Through many layers, single steps of difference grow to the size of quantization noise.
     return is_small && has_quantized_layer(source) ? Standard::Requantized : Standard::Int8;
   }
-  std::optional<ElementType> half = half_float_in(source);
-  if (!half) half = half_float_in(candidate.graph);
+  std::optional<ElementType> half = original_half_float(candidate);
+  if (!half) half = half_float_in(source);
   if (half) return half == ElementType::F16 ? Standard::Float16 : Standard::BFloat16;
   if (original != nullptr) return Standard::Fp32;
   return is_small ? Standard::StoredSmall : Standard::StoredDeep;

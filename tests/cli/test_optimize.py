@@ -13,7 +13,7 @@ def test_reports_sizes_and_passes(ingot, fashion):
     report = ingot.json("optimize", fashion / "model.onnx", "-o", "out.ingot")
     assert report["before"] == {
         "bytes": (fashion / "model.onnx").stat().st_size,
-        "nodes": len(onnx.load(fashion / "model.onnx").graph.node),
+        "nodes": sum(n.op_type != "Constant" for n in onnx.load(fashion / "model.onnx").graph.node),
     }
     assert report["after"]["bytes"] == (ingot.folder / "out.ingot").stat().st_size
     assert report["after"]["nodes"] < report["before"]["nodes"]

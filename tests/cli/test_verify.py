@@ -70,6 +70,19 @@ def test_a_small_output_is_judged_alone(ingot, make_model):
     assert [output["passed"] for output in report["outputs"]] == [True, False]
 
 
+def test_only_computing_in_float16_eases_the_standard(ingot, make_model, optimized, tmp_path):
+    x = floats(2, 50)
+
+    def model(op):
+        nodes = [node("Cast", "x", "a", to=10), node(op, "a", "b"), node("Cast", "b", "y", to=1)]
+        return make_model(nodes, {"x": x}, ["y"])
+
+    assert ingot.json("verify", model("Identity"), model("Identity"))["standard"] == "fp32"
+    stored = write_data_set(tmp_path / "set", {"x": x}, {"y": np.tanh(x)})
+    report = ingot.json("verify", optimized(model("Tanh")), "--expect", stored)
+    assert report["standard"] == "float16"
+
+
 def test_large_integers_are_compared_exactly(ingot, adder):
     ingot("verify", adder(np.int64(2**60)), adder(np.int64(2**60 + 1)), status=1)
 
@@ -105,7 +118,7 @@ def test_figures_and_thresholds(ingot, adder, save_arrays, tmp_path):
 def test_no_verdict_without_grounds(ingot, adder, make_model, save_arrays, tmp_path):
     model = adder(0)
     (tmp_path / "empty").mkdir()
-    assert "sample" in ingot.refuses("verify", model, model, "--data", "empty")
+    assert "holds no" in ingot.refuses("verify", model, model, "--data", "empty")
     ingot.refuses("verify", model, model, "--data", save_arrays({"x": floats(0, 3)}))
     ingot.refuses("verify", model, "--expect", "empty")
     assert "empty" in ingot.refuses("verify", model, model, "--data", "")
