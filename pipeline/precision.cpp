@@ -51,7 +51,8 @@ bool has_quantized_layer(const Graph& graph) {
   bool found = false;
   for_each_node(graph, [&](const Node& node) {
     const Value* data = node.input(0);
-    const bool is_quantized = data != nullptr && (holds_bytes(data) || dequantizes(data->producer()));
+    const bool is_quantized =
+        data != nullptr && (holds_bytes(data) || dequantizes(data->producer()));
     found = found || (is_quantized && is_layer(node));
   });
   return found;
@@ -61,7 +62,8 @@ std::optional<ElementType> half_float_in(const Graph& graph) {
   std::set<ElementType> types;
   for_each_node(graph, [&](const Node& node) {
     const Operator& op = node.op();
-    const bool is_exact = op.name() == "Cast" || op.has(Trait::Reshapes) || op.has(Trait::SelectsElements);
+    const bool is_exact =
+        op.name() == "Cast" || op.has(Trait::Reshapes) || op.has(Trait::SelectsElements);
     if (!is_exact) types.insert(computed_type(node));
   });
   for (const ElementType type : {ElementType::BF16, ElementType::F16}) {

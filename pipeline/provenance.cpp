@@ -32,7 +32,8 @@ void record_options(Model& model, const Specialization& specialization, const Pa
 }
 
 void record_half_floats(Model& model) {
-  if (const auto type = half_float_in(model.graph)) model.metadata[kHalfFloatKey] = to_string(*type);
+  if (const auto type = half_float_in(model.graph))
+    model.metadata[kHalfFloatKey] = to_string(*type);
 }
 
 void record_image_recipe(Model& model, const ImageRecipe& recipe) {

@@ -70,9 +70,17 @@ std::string fidelity_table(const std::vector<OutputVerdict>& outputs, std::strin
 
 std::string ports_table(const std::string& kind, const std::vector<PortSummary>& ports) {
   Table table({kind, "type", "shape used"});
+  // Old exporters list every weight as an input.
+  constexpr std::size_t kDefaultsShown = 3;
+  std::size_t defaults = 0;
   for (const PortSummary& port : ports) {
-    table.add({port.name, port.type, port.shape ? to_string(*port.shape) : "-"});
+    const bool took_default = port.has_default && !port.shape;
+    if (took_default && ++defaults > kDefaultsShown) continue;
+    table.add({port.name, port.type,
+               port.shape ? to_string(*port.shape) : (took_default ? "default" : "-")});
   }
+  if (defaults > kDefaultsShown)
+    table.add({formatted("{} more", defaults - kDefaultsShown), "", "default"});
   return text_unless_empty(table);
 }
 

@@ -7,8 +7,9 @@ std::string labelled_type(Type type, const Graph& graph) {
   std::map<std::string, Dim> labels;
   for (const GraphInput& input : graph.inputs()) {
     for (std::size_t axis = 0; axis < input.dim_labels.size(); ++axis) {
-      if (input.dim_labels[axis].empty()) continue;
-      labels[*input_symbol(input.name, axis).symbol_name()] = Dim::symbol(input.dim_labels[axis]);
+      const std::string& label = input.dim_labels[axis];
+      labels[*input_symbol(input.name, axis).symbol_name()] =
+          label.empty() ? Dim() : Dim::symbol(label);
     }
   }
   if (type.shape) {
@@ -51,7 +52,8 @@ std::vector<PortSummary> describe_inputs(const Graph& graph, const Feed& feed) {
   for (const GraphInput& input : graph.inputs()) {
     const auto fed = feed.find(input.name);
     ports.push_back({input.name, labelled_type(input.value->type, graph),
-                     fed != feed.end() ? shape_of(fed->second) : std::nullopt});
+                     fed != feed.end() ? shape_of(fed->second) : std::nullopt,
+                     input.default_value.has_value()});
   }
   return ports;
 }

@@ -22,6 +22,7 @@ struct PortSummary {
   std::string type;  ///< As in "f32[batch, 3]".
   /// The shape that it had in a run, if it was a tensor in one.
   std::optional<Extents> shape;
+  bool has_default = false;
 };
 
 /// Dynamic dimensions go by the user's labels.

@@ -46,7 +46,8 @@ constexpr std::array<StandardRow, 8> kStandards = {{
 /// The ONNX nodes behind the graph, however they were expanded or fused.
 std::size_t count_origins(const Graph& graph) {
   std::set<std::string_view> origins;
-  for_each_node(graph, [&](const Node& node) { origins.insert(node.origins.begin(), node.origins.end()); });
+  for_each_node(
+      graph, [&](const Node& node) { origins.insert(node.origins.begin(), node.origins.end()); });
   return origins.size();
 }
 
