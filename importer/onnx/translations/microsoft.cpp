@@ -16,9 +16,9 @@ Value* add_named(NodeImport& node, std::string_view type, Values inputs,
 }
 
 /// Imports the node as a standard operator, with the attributes that are still unread.
-Values import_as(NodeImport& node, std::string_view type, const Values& inputs,
+Values import_as(NodeImport& node, std::string_view type, Values inputs,
                  std::int64_t opset = kNewestOpset) {
-  const Values own_inputs = std::exchange(node.inputs, inputs);
+  const Values own_inputs = std::exchange(node.inputs, std::move(inputs));
   const std::string own_type = std::exchange(node.type, type);
   node.opset = opset;
   const Translation* translation = find_translation(type, opset);
