@@ -11,9 +11,18 @@ constexpr int kMaxSimplifyRounds = 8;
 
 std::vector<Pass> simplify_passes() {
   return {
-      remove_dead_code(),         fold_constants(),         remove_identities(),
-      widen_half_floats(),        simplify_reshapes(),      recognize_global_pooling(),
-      fold_batch_normalization(), fold_scales_and_shifts(),
+      remove_dead_code(),
+      fold_constants(),
+      remove_identities(),
+      widen_half_floats(),
+      remove_no_ops(),
+      simplify_reshapes(),
+      fold_shapes(),
+      // From here on, values that are equal are the same, as patterns expect.
+      merge_duplicates(),
+      recognize_global_pooling(),
+      fold_batch_normalization(),
+      fold_scales_and_shifts(),
   };
 }
 

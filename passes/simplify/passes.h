@@ -8,6 +8,9 @@ namespace ingot {
 Pass remove_dead_code();
 Pass fold_constants();
 Pass remove_identities();
+Pass merge_duplicates();
+Pass fold_shapes();
+Pass remove_no_ops();
 Pass widen_half_floats();
 Pass simplify_reshapes();
 Pass recognize_global_pooling();

@@ -1,21 +1,13 @@
 #include "ir/ops/shape/reshape.h"
 #include "ir/ops/shape/transpose.h"
+#include "passes/simplify/facts.h"
 #include "passes/simplify/passes.h"
 
 namespace ingot {
 namespace {
 
-/// A transposition that reorders only axes of size one moves no data either.
-bool keeps_element_order(const Node& node) {
-  if (!node.output()->type.is_tensor()) return false;
-  if (node.op().has(Trait::Reshapes)) return true;
-  const auto* transpose = node.op().as<Transpose>();
-  const std::optional<Dims>& shape =
-      node.input(0) != nullptr ? node.input(0)->type.shape : std::nullopt;
-  if (transpose == nullptr || !shape) return false;
-  Permutation order = transpose->permutation(std::ssize(*shape));
-  std::erase_if(order, [&](std::int64_t axis) { return (*shape)[axis] == 1; });
-  return std::ranges::is_sorted(order);
+Pattern reshaped(const Pattern& x) {
+  return node_where([](const Node& node) { return keeps_element_order(node); }, x);
 }
 
 /// A constant shape operand that gives `wanted` for every size of the input. A 0 copies a size and
@@ -46,9 +38,7 @@ Rewrite reshape_to_root(Value* x, const Match& match, Patch& patch) {
 
 struct MergeReshapes {
   Capture x;
-  Pattern pattern() const {
-    return node_where(keeps_element_order, node_where(keeps_element_order, x));
-  }
+  Pattern pattern() const { return reshaped(reshaped(x)); }
   Rewrite rewrite(const Match& match, Patch& patch) const {
     return reshape_to_root(match[x], match, patch);
   }
@@ -57,13 +47,49 @@ struct MergeReshapes {
 /// Frees a Reshape from the nodes that compute its shape, and makes a view of a Transpose.
 struct FixShape {
   Capture x;
-  Pattern pattern() const { return node_where(keeps_element_order, x); }
+  Pattern pattern() const { return reshaped(x); }
   Rewrite rewrite(const Match& match, Patch& patch) const {
     const Node& root = match.root();
     const bool is_plain = !root.op().is<Transpose>() &&
                           (root.input(1) == nullptr || root.input(1)->constant() != nullptr);
     if (is_plain && match[x]->type.shape != root.output()->type.shape) return decline();
     return reshape_to_root(match[x], match, patch);
+  }
+};
+
+/// A Reshape that already has a -1 fails on an empty tensor anyway, so it may copy sizes as well.
+struct CopySizes {
+  Capture x, shape;
+  Pattern pattern() const { return op<Reshape>(x, shape); }
+  Rewrite rewrite(const Match& match, Patch& patch) const {
+    std::optional<Dims> sizes = match[shape]->type.contents;
+    const std::optional<Dims>& input = match[x]->type.shape;
+    if (!sizes || !input) return decline();
+    if (match.root().op().as<Reshape>()->allowzero && std::ranges::count(*sizes, Dim(0)) > 0) {
+      return decline();
+    }
+    for (std::size_t axis = 0; axis < std::min(sizes->size(), input->size()); ++axis) {
+      if (!(*input)[axis].is_number() && (*sizes)[axis] == (*input)[axis]) (*sizes)[axis] = 0;
+    }
+    const std::optional<Extents> numbers = to_extents(*sizes);
+    if (!numbers) return decline();
+    return patch.add(Reshape{}, {match[x], patch.constant(Tensor::vector(*numbers))});
+  }
+};
+
+/// A Reshape that copies no size does not mind what shape its data had.
+struct SkipReshape {
+  Capture x, shape;
+  Pattern pattern() const { return op<Reshape>(reshaped(x), shape); }
+  Rewrite rewrite(const Match& match, Patch& patch) const {
+    const Node& root = match.root();
+    const std::optional<Dims> sizes = root.operands().contents(1);
+    const auto is_no_copy = [](const Dim& size) { return differ(size, 0); };
+    if (!root.op().as<Reshape>()->allowzero &&
+        !(sizes && std::ranges::all_of(*sizes, is_no_copy))) {
+      return decline();
+    }
+    return patch.add(root.op(), {match[x], match[shape]});
   }
 };
 
@@ -82,7 +108,7 @@ struct MergeTransposes {
 }  // namespace
 
 Pass simplify_reshapes() {
-  return rewrite_pass<MergeTransposes, MergeReshapes, FixShape>(
+  return rewrite_pass<MergeTransposes, MergeReshapes, SkipReshape, FixShape, CopySizes>(
       "simplify-reshapes",
       "Merges reshapes and transposes, and gives a Reshape a constant shape where one serves.");
 }

@@ -49,10 +49,11 @@ TEST_F(Simplify, FoldsBatchNormalizationWithoutChangingSharedWeights) {
   Value* x = input("x", {1, 2, 4, 4});
   Value* first = conv(x, 3);
   output(batch_norm(first));
-  output(add(first->producer()->op(), first->producer()->inputs()));
+  const Node& layer = *first->producer();
+  output(add(layer.op(), {input("z", {1, 2, 4, 4}), layer.input(1), layer.input(2)}));
   EXPECT_EQ(simplified(), R"(
 %1 = Conv(x, f32[3, 2, 3, 3], f32[3])
-%2 = Conv(x, f32[3, 2, 3, 3], f32[3])
+%2 = Conv(z, f32[3, 2, 3, 3], f32[3])
 return y=%1, y1=%2
 )");
   EXPECT_EQ(result.nodes().front().origins, (std::vector<std::string>{"n1", "n2"}));
