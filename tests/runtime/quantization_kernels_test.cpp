@@ -125,6 +125,20 @@ TEST(WideningKernel, TakesZeroPointsForEachRowAndColumnOfEachMatrix) {
   }
 }
 
+TEST(WideningKernel, AddsABiasAtTheEndOfItsRangeWithoutWrapping) {
+  const std::vector inputs{Tensor::of<std::uint8_t>({1, 1, 1}, {200}),
+                           Tensor::scalar(1.0F),
+                           Tensor::scalar<std::uint8_t>(0),
+                           Tensor::of<std::int8_t>({2, 1, 1}, {-100, 100}),
+                           Tensor::scalar(0x1p-26F),
+                           Tensor::scalar<std::int8_t>(0),
+                           Tensor::scalar(1.0F),
+                           Tensor::scalar<std::int8_t>(0),
+                           Tensor::vector<std::int32_t>({INT32_MIN, INT32_MAX})};
+  EXPECT_EQ(evaluate(QLinearConv{}, inputs), Tensor::of<std::int8_t>({1, 2, 1}, {-32, 32}));
+  EXPECT_TRUE(kernel_matches_reference({QLinearConv{}, inputs, 1, 1, kExact}, kWidening));
+}
+
 // Neighbouring products saturate 16 bits, and the sums have more digits than f32.
 TEST(MatMulIntegerKernel, IsExactOnLargeSumsWhicheverKernelRuns) {
   for (const std::int64_t rows : {1, 40}) {

@@ -31,6 +31,16 @@ HWY_INLINE void store_codes(Floats steps, Floats zero_point, CodeRange range, st
         reinterpret_cast<std::uint8_t*>(codes), size);
 }
 
+/// Quantizers give a channel with tiny weights a bias at the very end of i32's range. The halves
+/// add up exactly, so the result is rounded only once.
+HWY_INLINE Floats add_without_wrapping(auto a, auto b) {
+  const auto mask = hn::Set(kIntegerLanes, 0xffff);
+  const auto high = hn::Add(hn::ShiftRight<16>(a), hn::ShiftRight<16>(b));
+  const auto low = hn::Add(hn::And(a, mask), hn::And(b, mask));
+  return hn::MulAdd(hn::ConvertTo(kFloatLanes, high), splat(0x1p16F),
+                    hn::ConvertTo(kFloatLanes, low));
+}
+
 /// Calls `step(offset, size, scale, zero_point)` for each vector.
 template <class Step>
 HWY_INLINE void for_each_scaled_vector(std::int64_t count, RunScaling scaling, const Step& step) {
@@ -92,10 +102,9 @@ HWY_FLATTEN void requantize_sums(const std::int32_t* sums, std::int64_t count,
                                  CodeRange range, std::byte* codes) {
   const Floats offset = splat(zero_point);
   for_each_vector(count, [&](std::int64_t i, std::size_t size) HWY_ATTR {
-    const auto total =
-        hn::Add(load(kIntegerLanes, sums + i, size), load(kIntegerLanes, biases + i, size));
-    const Floats steps =
-        hn::Mul(hn::ConvertTo(kFloatLanes, total), load(kFloatLanes, factors + i, size));
+    const Floats total = add_without_wrapping(load(kIntegerLanes, sums + i, size),
+                                              load(kIntegerLanes, biases + i, size));
+    const Floats steps = hn::Mul(total, load(kFloatLanes, factors + i, size));
     store_codes(steps, offset, range, codes + i, size);
   });
 }
