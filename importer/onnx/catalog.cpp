@@ -46,6 +46,14 @@ ImportRoute import_route(const std::string& type, std::int64_t opset, const Regi
              : ImportRoute::None;
 }
 
+bool takes_one_value(const std::string& type, std::int64_t opset, const std::string& attribute) {
+  const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(type, static_cast<int>(opset));
+  if (schema == nullptr || !schema->attributes().contains(attribute)) return false;
+  using Proto = onnx::AttributeProto;
+  const Proto::AttributeType kind = schema->attributes().at(attribute).type;
+  return kind == Proto::STRING || kind == Proto::INT || kind == Proto::FLOAT;
+}
+
 std::vector<CatalogEntry> operator_catalog(const Registry& registry) {
   std::map<std::string, CatalogEntry> entries;
   for (const Translation& translation : all_translations()) {

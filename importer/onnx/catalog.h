@@ -15,6 +15,9 @@ enum class ImportRoute {
 /// `type` has "domain." in front outside the default domain, and `opset` is that domain's.
 ImportRoute import_route(const std::string& type, std::int64_t opset, const Registry& registry);
 
+/// Whether ONNX defines the attribute of this operator as one string or number, and not a list.
+bool takes_one_value(const std::string& type, std::int64_t opset, const std::string& attribute);
+
 struct CatalogEntry {
   std::string type;
   /// At its newest version.

@@ -1,5 +1,6 @@
 #include "importer/onnx/graph_import.h"
 
+#include "importer/onnx/catalog.h"
 #include "importer/onnx/functions.h"
 #include "importer/onnx/protos.h"
 
@@ -11,6 +12,11 @@ constexpr std::size_t kMaxNodes = 5'000'000;
 
 std::string canonical_domain(const std::string& domain) {
   return domain == "ai.onnx" ? "" : domain;
+}
+
+bool is_empty_list(const Attribute& attribute) {
+  return attribute == Attribute(std::vector<float>()) ||
+         attribute == Attribute(std::vector<std::int64_t>());
 }
 
 class ProtoNodeImport final : public NodeImport {
@@ -121,7 +127,11 @@ class ProtoNodeImport final : public NodeImport {
     for (onnx::AttributeProto& attribute : *proto_.mutable_attribute()) {
       // A hint for in-place execution, up to opset 5.
       if (attribute.name() == "consumed_inputs") continue;
-      if (std::optional<Attribute> value = read_attribute(attribute, site_.model.folder)) {
+      std::optional<Attribute> value = read_attribute(attribute, site_.model.folder);
+      if (value && is_empty_list(*value) && takes_one_value(type, opset, attribute.name())) {
+        note(formatted("the attribute {} is an empty list; its default is used",
+                       quote(attribute.name())));
+      } else if (value) {
         plain.insert_or_assign(attribute.name(), std::move(*value));
       } else {
         unread_[attribute.name()] = &attribute;

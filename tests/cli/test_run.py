@@ -56,6 +56,13 @@ def test_state_is_fed_back(ingot, make_model, run_model, save_arrays):
     assert "OUTPUT=INPUT" in ingot.refuses("run", model, "-o", "out", *flags, "before=after")
 
 
+def test_an_empty_list_in_place_of_a_string_means_its_default(make_model, run_model):
+    pool = node("MaxPool", "x", "y", kernel_shape=[2])
+    pool.attribute.add(name="auto_pad", type=onnx.AttributeProto.FLOATS)
+    feed = {"x": np.float32([[[1, 3, 2]]])}
+    assert run_model(make_model([pool], feed, ["y"]), feed)["y"].tolist() == [[[3, 3]]]
+
+
 def test_ingot_run_writes_numpy_files(ingot_run, model, optimized, tmp_path):
     np.save(tmp_path / "x.npy", np.float32([[-1, 2]]))
     report = ingot_run.json(optimized(model), "--input", "x=x.npy", "-o", "out")
