@@ -39,7 +39,7 @@ std::map<const Node*, std::string> node_precisions(const Graph& graph) {
     const bool is_int8 =
         holds_bytes(input) && !dequantizes(&node) && !node.op().has(Trait::ReadsShapeOnly) &&
         (quantized.contains(input) || node.op().has(Trait::Internal) || is_layer(node));
-    if (is_int8 || node.op().name().ends_with("QuantizeLinear")) {
+    if (is_int8 || node.op().has(Trait::Internal) || node.op().name().ends_with("QuantizeLinear")) {
       for (const Value* output : node.outputs()) quantized.insert(output);
     }
     precisions[&node] = is_int8 ? "int8" : to_string(computed_type(node));

@@ -92,19 +92,18 @@ Extents shape_of(const GraphInput& input, const InputSizes& sizes, const Choice&
   return shape;
 }
 
-std::optional<Sample> make_sample(const Groups& groups, const Generation& generation,
-                                  const Choice& choice, bool any_size) {
+Sample make_sample(const Groups& groups, const Generation& generation, const Choice& choice,
+                   bool wide) {
   Sample sample{formatted("generated {}", generation.seed)};
   std::mt19937 random(generation.seed);
   // Inputs that are never negative suit roots and logarithms, which would otherwise give only NaN.
-  const bool negative = generation.seed % 2 == 0;
+  const Spread spread{.negative = generation.seed % 2 == 0, .wide = wide};
   for (const GraphInput* input : groups.inputs) {
     const Extents shape = shape_of(*input, generation.sizes, choice);
-    if (!any_size && element_count(shape) > kMaxGuessedElements) return std::nullopt;
     Sequence items{input->value->type.element};
     const bool is_sequence = input->value->type.is_sequence;
     while (items.items.size() < (is_sequence ? kSequenceLength : 1)) {
-      items.items.push_back(random_values(*input, shape, negative, random));
+      items.items.push_back(random_values(*input, shape, spread, random));
     }
     sample.feed[input->name] = is_sequence ? Datum(items) : Datum(items.items.front());
   }
@@ -142,14 +141,20 @@ Sample generate_sample(const Graph& graph, const Generation& generation,
   const Groups groups(graph, generation.sizes);
   std::string first_refusal;
   for (const Choice& choice : choices_for(groups, generation.batch)) {
-    const auto sample = make_sample(groups, generation, choice, first_refusal.empty());
-    if (!sample) continue;
-    try {
-      attempt(*sample);
-      return *sample;
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::Invalid) throw;
-      if (first_refusal.empty()) first_refusal = error.what();
+    const auto is_huge = [&](const GraphInput* input) {
+      return element_count(shape_of(*input, generation.sizes, choice)) > kMaxGuessedElements;
+    };
+    if (!first_refusal.empty() && std::ranges::any_of(groups.inputs, is_huge)) continue;
+    // Nearly constant data magnifies rounding, but wide integers may be indices that do not fit.
+    for (const bool wide : {true, false}) {
+      Sample sample = make_sample(groups, generation, choice, wide);
+      try {
+        attempt(sample);
+        return sample;
+      } catch (const Error& error) {
+        if (error.kind() != ErrorKind::Invalid) throw;
+        if (first_refusal.empty()) first_refusal = error.what();
+      }
     }
   }
   invalid("the model runs on no generated input, so give --data or --shape: {}", first_refusal);

@@ -45,7 +45,7 @@ struct Interval {
   double high;  ///< Not included, unless it equals `low`.
 };
 
-Interval integer_interval(const GraphInput& input, const Extents& shape) {
+Interval integer_interval(const GraphInput& input, const Extents& shape, bool wide) {
   constexpr double kByteValues = 256;
   const ElementType type = input.value->type.element;
   if (const std::optional<std::int64_t> size = smallest_table(*input.value)) {
@@ -55,8 +55,10 @@ Interval integer_interval(const GraphInput& input, const Extents& shape) {
   }
   if (type == ElementType::U8) return {0, kByteValues};
   if (type == ElementType::I8) return {-kByteValues / 2, kByteValues / 2};
+  if (type == ElementType::Bool) return {0, 2};
   // Scalars and vectors tend to be lengths, counts and shapes, for which 1 is the safest.
-  return shape.size() <= 1 && type != ElementType::Bool ? Interval{1, 1} : Interval{0, 2};
+  if (shape.size() <= 1) return {1, 1};
+  return {0, wide ? kByteValues / 2 : 2};
 }
 
 }  // namespace
@@ -66,12 +68,12 @@ bool mentions(std::string name, std::string_view word) {
   return name.find(word) != std::string::npos;
 }
 
-Tensor random_values(const GraphInput& input, const Extents& shape, bool negative,
+Tensor random_values(const GraphInput& input, const Extents& shape, Spread spread,
                      std::mt19937& random) {
   const ElementType type = input.value->type.element;
   const bool is_float = (kFloats | kTinyFloats).contains(type);
-  Interval interval =
-      is_float ? Interval{negative ? -1.0 : 0.0, 1} : integer_interval(input, shape);
+  Interval interval = is_float ? Interval{spread.negative ? -1.0 : 0.0, 1}
+                               : integer_interval(input, shape, spread.wide);
   if (mentions(input.name, "mask")) interval = {1, 1};
 
   Tensor tensor = Tensor::uninitialized(ElementType::F64, shape);

@@ -10,9 +10,15 @@ namespace ingot {
 /// Whether the name holds the lower-case word, in any case.
 bool mentions(std::string name, std::string_view word);
 
-/// Floats are uniform in [-1, 1), or in [0, 1) unless `negative`. Masks are ones, indices stay
-/// inside the table that they index, bytes take any value, and other integers are small.
-Tensor random_values(const GraphInput& input, const Extents& shape, bool negative,
+struct Spread {
+  /// Floats are uniform in [-1, 1), and otherwise in [0, 1).
+  bool negative = true;
+  /// Integers of unknown meaning lie below 128, and otherwise below 2.
+  bool wide = true;
+};
+
+/// Masks are ones, indices stay inside the table that they index, and bytes take any value.
+Tensor random_values(const GraphInput& input, const Extents& shape, Spread spread,
                      std::mt19937& random);
 
 }  // namespace ingot

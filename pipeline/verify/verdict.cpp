@@ -20,6 +20,11 @@ constexpr std::size_t kSmallModelNodes = 16;
 /// among a few samples decides nothing.
 constexpr double kStandardErrors = 2;
 
+/// Outputs far below ONNX's absolute tolerance, such as a saturated sigmoid's, magnify rounding but
+/// still show a changed weight. Below kUnderflow kernels may flush them to zero.
+constexpr double kTinyOutputSqnr = 30;
+constexpr double kUnderflow = 1e-30;
+
 struct Criteria {
   std::optional<Tolerance> tolerance;
   std::optional<double> min_sqnr;
@@ -72,7 +77,9 @@ std::optional<Tolerance> measured_tolerance(const Thresholds& thresholds, Standa
 
 /// The default, eased where the measurement can say nothing.
 Criteria eased(Criteria criteria, const Fidelity& fidelity) {
-  if (fidelity.max_abs_error <= kOnnxAbsolute && criteria.tolerance) criteria.min_sqnr.reset();
+  if (criteria.tolerance && criteria.min_sqnr && fidelity.max_abs_error <= kOnnxAbsolute) {
+    criteria.min_sqnr = fidelity.max_abs_error > kUnderflow ? kTinyOutputSqnr : -kExactSqnr;
+  }
   if (criteria.min_agreement && fidelity.decisions > 0) {
     double& bound = *criteria.min_agreement;
     const auto count = static_cast<double>(fidelity.decisions);

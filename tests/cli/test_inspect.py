@@ -68,6 +68,16 @@ def test_generated_tokens_and_masks_are_valid(ingot, make_model):
     ingot("verify", model, other, status=1)
 
 
+def test_other_integers_are_as_wide_as_the_model_allows(ingot, make_model):
+    def model(op, table):
+        nodes = [node(op, "ids c", "moved"), node("GatherElements", "table moved", "y")]
+        constants = {"c": np.int64(1), "table": table}
+        return make_model(nodes, {"ids": (np.int64, [50, 1])}, ["y"], constants)
+
+    ingot("verify", model("Mul", floats(200, 1)), model("Min", floats(200, 1)), status=1)
+    ingot("verify", model("Mul", floats(2, 1)), model("Min", floats(2, 1)))
+
+
 def test_other_sizes_are_tried(ingot, make_model):
     def model(size):
         inputs = {"x": (np.float32, ["batch", "width"])}

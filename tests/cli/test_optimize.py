@@ -80,6 +80,7 @@ def test_quantize_keeps_the_demo_models_accuracy(ingot, fashion):
     assert verdict["accuracy"]["original"] > 0.9
     assert verdict["accuracy"]["model"] > verdict["accuracy"]["original"] - 0.015
     nodes = ingot.json("inspect", "q.ingot")["nodes"]
+    assert {entry["precision"] for entry in nodes} == {"f32", "int8"}
     assert sum(entry["precision"] == "int8" for entry in nodes) >= report["int8_layers"]
 
 

@@ -74,6 +74,12 @@ TEST(Verdict, Int8TakesFifteenDecibelsButNotTen) {
   EXPECT_FALSE(passes(Standard::Int8, floats({1}, {100}), floats({1}, {131})));
 }
 
+TEST(Verdict, Fp32JudgesTinyOutputsToo) {
+  EXPECT_TRUE(passes(Standard::Fp32, floats({1}, {1e-20F}), floats({1}, {1.001e-20F})));
+  EXPECT_FALSE(passes(Standard::Fp32, floats({1}, {1e-20F}), floats({1}, {2e-20F})));
+  EXPECT_TRUE(passes(Standard::Fp32, floats({1}, {1e-38F}), floats({1}, {0})));
+}
+
 TEST(Verdict, Fp32FindsOneWrongElementAmongMany) {
   const Tensor ones = floats({1000000}, std::vector<float>(1000000, 1));
   Tensor spoiled = ones.clone();
