@@ -12,7 +12,9 @@ std::string_view fused_form(std::string_view name) {
   static const std::map<std::string_view, std::string_view> forms = {
       {"Add", "FusedElementwise"},
       {"AveragePool", "FusedPool"},
+      {"BatchNormalization", "FusedElementwise"},
       {"Conv", "FusedConv"},
+      {"Mul", "FusedElementwise"},
       {"Gemm", "FusedMatMul"},
       {"GlobalAveragePool", "FusedPool"},
       {"GlobalMaxPool", "FusedPool"},
@@ -53,9 +55,11 @@ void describe(const OperatorDefinition& definition, OperatorSupport& support) {
     support.outputs = {arity_text(signature.outputs)};
   }
   support.types = signature.types.members();
-  support.kernels = fast_kernels(definition, ElementType::F32);
+  const bool is_integer_form =
+      !signature.types.contains(ElementType::F32) && signature.types.contains(ElementType::U8);
+  support.kernels = fast_kernels(definition, is_integer_form ? ElementType::U8 : ElementType::F32);
   if (support.kernels.empty()) support.kernels = {"reference"};
-  const bool keeps_quantization = signature.has(Trait::Reshapes) ||
+  const bool keeps_quantization = is_integer_form || signature.has(Trait::Reshapes) ||
                                   signature.has(Trait::SelectsElements) ||
                                   signature.has(Trait::Internal);
   support.int8 = (keeps_quantization || fused_form(definition.name) != definition.name) &&

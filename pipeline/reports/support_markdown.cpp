@@ -11,9 +11,10 @@ constexpr std::string_view kIntroduction =
 - `?` marks an optional input or output, and `...` a variadic one.
 - Types are those of the first input. `floats` are f16, bf16, f32 and f64, `integers` have 8 to 64
   bits, `tiny floats` 4 or 8, and `tiny integers` 2 or 4. Strings and complex numbers are not supported.
-- The fp32 kernel is the one that an optimized model is offered. A fast kernel may decline a node,
-  which then runs on the reference kernel; `ingot inspect` shows what each node gets. An operator
-  marked `translated` or `function body` becomes other operators on import, and runs on theirs.
+- The fp32 kernel is the one that an optimized model is offered, or the u8 kernel of an operator
+  that takes no f32. A fast kernel may decline a node, which then runs on the reference kernel;
+  `ingot inspect` shows what each node gets. An operator marked `translated` or `function body`
+  becomes other operators on import, and runs on theirs.
 - int8 says that a fast kernel takes the operator on quantized data.
 )";
 

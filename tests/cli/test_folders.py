@@ -1,4 +1,4 @@
-"""Every #include keeps to the table of folders in docs/architecture.md."""
+"""Every #include keeps to the folders and libraries that its own folder may use."""
 
 import re
 

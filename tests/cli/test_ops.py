@@ -27,6 +27,7 @@ def test_the_report_follows_the_tables(ingot):
     assert (conv["opsets"], conv["inputs"], conv["outputs"]) == ([1, 27], ["X", "W", "B?"], ["Y"])
     assert "oneDNN" in conv["kernels"]
     assert all(operators[name]["int8"] for name in ["Conv", "Gemm", "MaxPool", "Add", "Concat"])
+    assert operators["QLinearConv"]["int8"]
     assert not operators["Erf"]["int8"]
     assert operators["Erf"]["opsets"] == [9, 27]
     assert operators["SoftmaxCrossEntropyLoss"]["kernels"] == ["function body"]
