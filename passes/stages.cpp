@@ -14,12 +14,18 @@ std::vector<Pass> simplify_passes() {
       remove_dead_code(),
       fold_constants(),
       remove_identities(),
+      // While the types still tell how far the constants were rounded.
+      recognize_activations(),
       widen_half_floats(),
       remove_no_ops(),
       simplify_reshapes(),
       fold_shapes(),
       // From here on, values that are equal are the same, as patterns expect.
       merge_duplicates(),
+      recognize_activations(),
+      recognize_softmax(),
+      recognize_normalizations(),
+      complete_normalizations(),
       recognize_global_pooling(),
       fold_batch_normalization(),
       fold_scales_and_shifts(),

@@ -69,7 +69,7 @@ Patch::Nodes Patch::replaced_nodes() const {
     if (value->producer() != nullptr) need_inputs(*value->producer());
   }
   Nodes replaced;
-  for (const Node* node : match_.nodes()) {
+  for (const Node* node : matched()) {
     if (needed.contains(node)) {
       need_inputs(*node);
     } else {
@@ -82,7 +82,7 @@ Patch::Nodes Patch::replaced_nodes() const {
 std::optional<std::string> Patch::find_outside_use(Nodes& replaced,
                                                    std::vector<Use>& shape_readers) const {
   const Type& result = replacements_.back().second->type;
-  for (const Node* node : match_.nodes()) {
+  for (const Node* node : matched()) {
     if (!replaced.contains(node)) continue;
     for (const Value* output : node->outputs()) {
       if (replacement_for(output) != nullptr) continue;
@@ -116,12 +116,12 @@ bool Patch::make_room(const std::vector<Use>& redirected) {
     return node.output_count() > 0 && std::ranges::count(added_, node.output()) > 0;
   };
   const auto is_matched = [&](const Node& node) {
-    return std::ranges::count(match_.nodes(), &node) > 0;
+    return std::ranges::count(matched(), &node) > 0;
   };
 
   // Every redirected reader stands after the first matched node.
   auto position = Graph::position_of(match_.root());
-  for (std::size_t seen = 1; seen < match_.nodes().size();) seen += is_matched(*--position) ? 1 : 0;
+  for (std::size_t seen = 1; seen < matched().size();) seen += is_matched(*--position) ? 1 : 0;
   std::vector<const Node*> to_move;
   for (; &*position != &match_.root(); ++position) {
     const bool depends = dependent.contains(&*position) ||
@@ -141,7 +141,7 @@ void Patch::inherit_origins(const Nodes& replaced) {
   // A node is named after its first origin, which should be the one that does the work.
   std::vector<std::string> origins;
   for (const bool cheap : {false, true}) {
-    for (const Node* node : std::views::reverse(match_.nodes())) {
+    for (const Node* node : std::views::reverse(matched())) {
       if (!replaced.contains(node) || node->op().has(Trait::Cheap) != cheap) continue;
       for (const std::string& origin : node->origins) {
         if (std::ranges::find(origins, origin) == origins.end()) origins.push_back(origin);

@@ -33,6 +33,9 @@ class Patch {
   /// Adds a node that does no original node's work, or that of the given one.
   Value* add_helper(Operator op, std::vector<Value*> inputs, const Node* origin = nullptr);
 
+  /// For a rule that reads beyond its pattern: these count as the matched nodes, in that order.
+  void cover(std::vector<Node*> nodes) { covered_ = std::move(nodes); }
+
   /// Also replaces another output of a matched node.
   void replace(Value* old_value, Value* new_value);
 
@@ -42,6 +45,7 @@ class Patch {
  private:
   using Nodes = std::set<const Node*>;
 
+  const std::vector<Node*>& matched() const { return covered_.empty() ? match_.nodes() : covered_; }
   Value* replacement_for(const Value* value) const;
   Nodes replaced_nodes() const;
   std::optional<std::string> find_outside_use(Nodes& replaced,
@@ -51,6 +55,7 @@ class Patch {
 
   Graph& graph_;
   const Match& match_;
+  std::vector<Node*> covered_;
   std::vector<Value*> added_;
   std::vector<Node*> heirs_;
   std::vector<std::pair<Value*, Value*>> replacements_;

@@ -36,11 +36,11 @@ return y=%1, y1=%2
 TEST_F(Fuse, LeavesAValueThatIsReadTwiceOrEnlarged) {
   Value* x = input("x", {1, 2, 4, 4});
   Value* twice = conv(x, 2);
-  output(add(Mul{}, {twice, add(Sigmoid{}, {twice})}));
+  output(add(Mul{}, {twice, add(Tanh{}, {twice})}));
   output(add(Add{}, {conv(x, 1), x}));
   EXPECT_EQ(optimized(kChannelsFirst), R"(
 %1 = FusedConv(x, f32[2, 2, 3, 3], f32[2])
-%2 = Sigmoid(%1)
+%2 = Tanh(%1)
 %3 = Mul(%1, %2)
 %4 = FusedConv(x, f32[1, 2, 3, 3], f32[1])
 %5 = Add(%4, x)
