@@ -13,11 +13,16 @@ std::vector<Pass> simplify_passes() {
   return {
       remove_dead_code(),
       fold_constants(),
+      inline_branches(),
+      simplify_captures(),
       remove_identities(),
       // While the types still tell how far the constants were rounded.
       recognize_activations(),
       widen_half_floats(),
       remove_no_ops(),
+      merge_casts(),
+      merge_clips(),
+      merge_slices_and_concats(),
       simplify_reshapes(),
       fold_shapes(),
       // From here on, values that are equal are the same, as patterns expect.
@@ -29,6 +34,17 @@ std::vector<Pass> simplify_passes() {
       recognize_global_pooling(),
       fold_batch_normalization(),
       fold_scales_and_shifts(),
+      fold_pads(),
+      simplify_matrix_products(),
+  };
+}
+
+/// These respell patterns that the passes above look for, so they wait until those have settled.
+std::vector<Pass> late_simplify_passes() {
+  return {
+      cancel_transposes(),
+      fold_input_scales(),
+      recognize_splits(),
   };
 }
 
@@ -67,7 +83,8 @@ void check_names(const PassOptions& options) {
 std::vector<PassDescription> describe_passes() {
   std::vector<PassDescription> descriptions;
   for (const auto& [stage, passes] :
-       {std::pair("simplify", simplify_passes()), std::pair("fuse", fuse_passes())}) {
+       {std::pair("simplify", simplify_passes()), std::pair("simplify", late_simplify_passes()),
+        std::pair("fuse", fuse_passes())}) {
     for (const Pass& pass : passes) {
       if (std::ranges::count(descriptions, pass.name, &PassDescription::name) == 0) {
         descriptions.push_back({stage, pass.name, pass.summary});
@@ -80,8 +97,15 @@ std::vector<PassDescription> describe_passes() {
 PassLog simplify(Graph& graph, const PassOptions& options) {
   check_names(options);
   PassLog log;
+  const auto settle = [&] {
+    for (int round = 0; round < kMaxSimplifyRounds; ++round) {
+      if (run_passes(simplify_passes(), graph, options, log) == 0) break;
+    }
+  };
+  settle();
   for (int round = 0; round < kMaxSimplifyRounds; ++round) {
-    if (run_passes(simplify_passes(), graph, options, log) == 0) break;
+    if (run_passes(late_simplify_passes(), graph, options, log) == 0) break;
+    settle();
   }
   return log;
 }

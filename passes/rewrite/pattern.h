@@ -108,6 +108,21 @@ Pattern node_where(Pattern::NodeTest test, const Inputs&... inputs) {
   return Pattern::node(std::move(test), {Pattern(inputs)...}, true);
 }
 
+/// The first output of one of the operators T, for a rule that reads past it. The node is part of
+/// the match only if it has no other reader, and otherwise stays for those.
+template <class... T>
+Pattern result_of(const Capture& capture) {
+  const auto is_read_once = [](const Node& node) {
+    return is_any_of<T...>(node) && node.output()->sole_reader() != nullptr;
+  };
+  const auto is_shared = [](const Value& value) {
+    const Node* node = value.producer();
+    return node != nullptr && node->output() == &value && is_any_of<T...>(*node) &&
+           value.sole_reader() == nullptr;
+  };
+  return (node_where(is_read_once) | Pattern::value(is_shared)).as(capture);
+}
+
 Pattern constant(const Capture& capture);
 
 Pattern operator+(const Pattern& a, const Pattern& b);

@@ -1,6 +1,7 @@
 #include "ir/inference.h"
 #include "ir/interpreter.h"
 #include "ir/ops/quantization/quantize_linear.h"
+#include "passes/simplify/facts.h"
 #include "passes/simplify/passes.h"
 
 namespace ingot {
@@ -15,19 +16,28 @@ bool dequantizes_weights(const Node& node) {
   return node.op().is<DequantizeLinear>() && node.input(0)->type.element != ElementType::I32;
 }
 
+/// The most elements that a result may have. Weights that many nodes read stay in the file, so each
+/// reader gets only its share of them.
+std::int64_t size_limit(const Node& node) {
+  std::int64_t limit = 0;
+  for (const Value* input : std::set(node.inputs().begin(), node.inputs().end())) {
+    if (input == nullptr) continue;
+    limit += ceil_divide(input->constant()->size(),
+                         has_few_readers(*input) ? 1 : std::ssize(input->uses()));
+  }
+  return std::max(limit, kMaxGrowth);
+}
+
 bool is_foldable(const Node& node) {
   if (node.op().has(Trait::Opaque) || !node.bodies.empty() || dequantizes_weights(node))
     return false;
-  std::int64_t allowed = 0;
   for (const Value* input : node.inputs()) {
-    if (input == nullptr) continue;
-    if (input->constant() == nullptr) return false;
-    allowed += input->constant()->size();
+    if (input != nullptr && input->constant() == nullptr) return false;
   }
+  const std::int64_t limit = size_limit(node);
   return std::ranges::all_of(node.outputs(), [&](const Value* output) {
     const std::optional<Extents> extents = output->type.extents();
-    return output->type.is_tensor() &&
-           (!extents || element_count(*extents) <= std::max(allowed, kMaxGrowth));
+    return output->type.is_tensor() && (!extents || element_count(*extents) <= limit);
   });
 }
 
@@ -43,7 +53,11 @@ std::optional<std::vector<Datum>> compute(const Node& node) {
     if (node.input(i) != nullptr) inputs[i] = &(data[i] = *node.input(i)->constant());
   }
   try {
-    return evaluate_node(node, inputs);
+    std::vector<Datum> results = evaluate_node(node, inputs);
+    // Some sizes are known only now.
+    const std::int64_t limit = size_limit(node);
+    const auto fits = [&](const Datum& result) { return result.tensor().size() <= limit; };
+    return std::ranges::all_of(results, fits) ? std::optional(std::move(results)) : std::nullopt;
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::Internal) throw;
     return std::nullopt;

@@ -27,6 +27,11 @@ void remove_dead(Graph& graph, PassRecord& record) {
 
 }  // namespace
 
+void erase_unread_nodes(Graph& graph) {
+  PassRecord unrecorded;
+  remove_dead(graph, unrecorded);
+}
+
 Pass remove_dead_code() {
   return {"dead-code", "Removes nodes and optional outputs that nothing reads.", remove_dead};
 }

@@ -22,6 +22,18 @@ std::optional<double> uniform_element(const Tensor& tensor) {
   return to_scalar<double>(Tensor::wrap(tensor.type(), {}, tensor.data()));
 }
 
+AxisSlice normalized(AxisSlice slice, const Dim& size) {
+  if (slice.step < 0) return slice;
+  if (size.is_number()) {
+    for (std::int64_t* bound : {&slice.start, &slice.end}) {
+      if (*bound < 0) *bound = std::max<std::int64_t>(*bound + size.number(), 0);
+    }
+  }
+  // As in Slice's shape rule, no dynamic size reaches INT32_MAX, which exporters write for the end.
+  if (slice.end >= (size.is_number() ? size.number() : INT32_MAX)) slice.end = INT64_MAX;
+  return slice;
+}
+
 }  // namespace
 
 std::optional<std::int64_t> known_rank(const Value* value) {
@@ -36,6 +48,11 @@ std::optional<double> uniform_value(const Value* value) {
     if (producer->op().is<Expand>()) value = producer->input(0);
   }
   return value->constant() != nullptr ? uniform_element(*value->constant()) : std::nullopt;
+}
+
+bool has_few_readers(const Value& weights) {
+  constexpr std::size_t kMaxCopies = 4;
+  return weights.uses().size() <= kMaxCopies;
 }
 
 bool broadcast_keeps_shape(const Value* value, const std::optional<Dims>& other) {
@@ -75,9 +92,15 @@ std::optional<std::vector<AxisSlice>> constant_slices(const Node& node) {
   std::vector<AxisSlice> slices;
   slices.reserve(axes->size());
   for (std::size_t i = 0; i < axes->size(); ++i) {
-    slices.push_back({(*axes)[i], (*starts)[i], (*ends)[i], (*steps)[i]});
+    const AxisSlice slice{(*axes)[i], (*starts)[i], (*ends)[i], (*steps)[i]};
+    slices.push_back(normalized(slice, in.dims(0)[slice.axis]));
   }
   return slices;
+}
+
+bool may_pad(const Window& window) {
+  if (window.auto_pad != AutoPad::NotSet) return window.auto_pad != AutoPad::Valid;
+  return std::ranges::any_of(window.pads, [](std::int64_t pad) { return pad != 0; });
 }
 
 std::optional<Extents> constant_pads(const Node& pad) {

@@ -75,8 +75,7 @@ class Widener {
 void widen_all(Graph& graph, PassRecord& record) {
   Widener widener(graph);
   for (const Node& node : graph.nodes()) record.changes += widener.widen(node) ? 1 : 0;
-  PassRecord cleanup;
-  remove_dead_code().run(graph, cleanup);
+  erase_unread_nodes(graph);
 }
 
 }  // namespace

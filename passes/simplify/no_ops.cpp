@@ -46,9 +46,7 @@ bool takes_everything(const Node& node) {
   const Value* steps = node.input(4);
   if (keeps_shape(node) && (steps == nullptr || uniform_value(steps) == 1)) return true;
   const auto slices = constant_slices(node);
-  return slices && std::ranges::all_of(*slices, [](const AxisSlice& slice) {
-           return slice.start == 0 && slice.is_open() && slice.step == 1;
-         });
+  return slices && std::ranges::all_of(*slices, &AxisSlice::takes_everything);
 }
 
 bool gathers_in_order(const Node& node) {

@@ -20,5 +20,18 @@ Pass simplify_reshapes();
 Pass recognize_global_pooling();
 Pass fold_batch_normalization();
 Pass fold_scales_and_shifts();
+Pass inline_branches();
+Pass simplify_captures();
+Pass merge_casts();
+Pass merge_clips();
+Pass merge_slices_and_concats();
+Pass fold_pads();
+Pass simplify_matrix_products();
+Pass cancel_transposes();
+Pass fold_input_scales();
+Pass recognize_splits();
+
+/// Dead code removal, for a pass that leaves the nodes it replaced behind.
+void erase_unread_nodes(Graph& graph);
 
 }  // namespace ingot

@@ -94,14 +94,15 @@ struct SkipReshape {
 };
 
 struct MergeTransposes {
-  Capture x, first;
-  Pattern pattern() const { return op<Transpose>(op<Transpose>(x).as(first)); }
+  Capture first;
+  Pattern pattern() const { return op<Transpose>(result_of<Transpose>(first)); }
   Rewrite rewrite(const Match& match, Patch& patch) const {
-    if (!match[x]->type.shape) return decline();
-    const std::int64_t rank = std::ssize(*match[x]->type.shape);
+    Value* x = match.node(first).input(0);
+    if (!x->type.shape || !match[first]->type.shape) return decline();
+    const std::int64_t rank = std::ssize(*x->type.shape);
     const Permutation both = permute(match.op<Transpose>(first).permutation(rank),
                                      match.root().op().as<Transpose>()->permutation(rank));
-    return std::ranges::is_sorted(both) ? match[x] : patch.add(Transpose{both}, {match[x]});
+    return std::ranges::is_sorted(both) ? x : patch.add(Transpose{both}, {x});
   }
 };
 

@@ -162,8 +162,7 @@ void fold(Graph& graph, PassRecord& record) {
   for (const Node& node : graph.nodes()) {
     for (Value* output : node.outputs()) record.changes += folder.visit(output) ? 1 : 0;
   }
-  PassRecord cleanup;
-  remove_dead_code().run(graph, cleanup);
+  erase_unread_nodes(graph);
 }
 
 }  // namespace

@@ -24,13 +24,22 @@ def over(folders):
     return pytest.mark.parametrize("folder", folders, ids=[folder.name for folder in folders])
 
 
-REAL_MODELS = sorted(path.parent for path in Path(DATA).glob("models/*/model.onnx")) if DATA else []
+def models_in(group):
+    return sorted(path.parent for path in Path(DATA, group).glob("*/model.onnx")) if DATA else []
 
 
-@over(importer_cases("run") + REAL_MODELS)
+@over(importer_cases("run") + models_in("models"))
 def test_matches_its_stored_outputs(ingot, optimized, folder):
     ingot("verify", folder / "model.onnx", "--expect", folder)
     ingot("verify", optimized(folder / "model.onnx"), "--expect", folder)
+
+
+@over(models_in("cases/optimize"))
+def test_survives_a_known_trap_for_optimizers(ingot, optimized, folder):
+    graph = onnx.load(folder / "model.onnx").graph
+    defaults = {i.name for i in graph.input} & {i.name for i in graph.initializer}
+    flags = [flag for name in sorted(defaults) for flag in ("--keep-input", name)]
+    ingot("verify", optimized(folder / "model.onnx", *flags), "--expect", folder)
 
 
 @over(importer_cases("refuse"))

@@ -18,9 +18,6 @@ namespace {
 
 class Redundancy : public RewriteTest {
  protected:
-  Value* list(const Extents& numbers) { return constant(Tensor::vector(numbers)); }
-  Value* number(float value) { return constant(Tensor::scalar(value)); }
-
   /// One size as a vector, the way that PyTorch writes it.
   Value* size_of(Value* x, std::int64_t axis) {
     Value* size = add(Gather{}, {add(Shape{}, {x}), constant(Tensor::scalar(axis))});

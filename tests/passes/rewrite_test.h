@@ -13,6 +13,8 @@ class RewriteTest : public testing::Test {
   Value* input(const std::string& name, const Extents& shape,
                const std::vector<std::size_t>& dynamic = {}, ElementType type = ElementType::F32);
   Value* constant(const Tensor& tensor) { return graph.add_constant(tensor); }
+  Value* list(const Extents& numbers) { return constant(Tensor::vector(numbers)); }
+  Value* number(float value) { return constant(Tensor::scalar(value)); }
   Value* weights(const Extents& shape, double low = -1, double high = 1);
 
   /// Nodes are named n1, n2 and so on, and their outputs t1, t2.

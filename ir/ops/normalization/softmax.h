@@ -21,6 +21,9 @@ struct SoftmaxFamily {
   static void fields(auto& self, auto& visit) { visit("axis", self.axis); }
   Types infer(const Operands& in) const;
   void evaluate(Inputs in, Outputs out) const;
+  std::optional<Operator> permuted(const Permutation& permutation) const {
+    return SoftmaxFamily{inverse(permutation)[normalize_axis(axis, std::ssize(permutation))]};
+  }
 };
 
 /// Makes the values along the axis positive, with a sum of one.
