@@ -1,5 +1,7 @@
 #include "ir/tensor.h"
 
+#include <sys/mman.h>
+
 #include <cstdlib>
 #include <cstring>
 
@@ -9,8 +11,15 @@ namespace ingot {
 
 std::shared_ptr<std::byte> allocate_aligned(std::size_t bytes) {
   const std::size_t padded = ((bytes / kTensorAlignment) + 1) * kTensorAlignment;
-  void* memory = std::aligned_alloc(kTensorAlignment, padded);
-  if (memory == nullptr) unsupported("out of memory: a tensor needs {} bytes", bytes);
+  // Huge pages save page faults and misses in the address cache. Only whole ones are asked for, so
+  // they cost no memory.
+  constexpr std::size_t kHugePage = std::size_t{2} << 20U;
+  const bool is_huge = padded >= kHugePage;
+  void* memory = nullptr;
+  if (::posix_memalign(&memory, is_huge ? kHugePage : kTensorAlignment, padded) != 0) {
+    unsupported("out of memory: a tensor needs {} bytes", bytes);
+  }
+  if (is_huge) ::madvise(memory, padded / kHugePage * kHugePage, MADV_HUGEPAGE);
   return {static_cast<std::byte*>(memory), std::free};
 }
 

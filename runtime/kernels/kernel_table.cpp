@@ -10,6 +10,7 @@
 #include "runtime/kernels/reduction/kernels.h"
 #include "runtime/kernels/vector/epilogue_sweep.h"
 #include "runtime/kernels/vector/resize.h"
+#include "runtime/kernels/winograd/convolution.h"
 
 namespace ingot {
 
@@ -21,6 +22,7 @@ const std::vector<KernelEntry>& kernel_table() {
   static const std::vector<KernelEntry> table{
       // Convolution and pooling.
       {{"Conv"}, kOneDnn, kF32, onednn::prepare_convolution},
+      {{"FusedConv"}, kVector, kF32, winograd::prepare_convolution},
       {{"FusedConv"}, kOneDnn, kF32AndU8, onednn::prepare_convolution},
       {{"AveragePool", "GlobalAveragePool", "GlobalMaxPool"},
        kOneDnn,

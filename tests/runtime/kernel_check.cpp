@@ -31,7 +31,7 @@ testing::AssertionResult kernel_matches_reference(const KernelCase& test, std::s
       const std::string name = session.kernels().at(&node);
       const std::string context =
           formatted(" ({} on {}, {}, {} threads)", test.op, join(shapes), name, threads);
-      if (!name.starts_with(kernel))
+      if (!name.starts_with(kernel) && !name.ends_with(kernel))
         return testing::AssertionFailure() << "wrong kernel" << context;
       for (std::size_t i = 0; i < outputs.size(); ++i) {
         auto result = is_close(outputs[i], expected[i], test.tolerance);

@@ -45,24 +45,25 @@ bool gemm_sums_in_32_bits() {
   return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & needed) == needed;
 }
 
+std::string fingerprint(Desc desc) {
+  const std::vector<std::uint8_t> blob = desc.get_blob();
+  return {blob.begin(), blob.end()};
+}
+
+Tensor reordered(const Tensor& source, const Desc& plain, const Desc& wanted) {
+  if (plain == wanted) return source;
+  Tensor target = Tensor::uninitialized(ElementType::U8, {static_cast<std::int64_t>(wanted.get_size())});
+  Primitive reorder(dnnl::reorder::primitive_desc(engine(), plain, engine(), wanted, strict_attributes()));
+  reorder.set(DNNL_ARG_FROM, source.data());
+  reorder.set(DNNL_ARG_TO, target.mutable_data());
+  reorder.execute(allocate_aligned(reorder.scratch_bytes()).get());
+  return target;
+}
+
 std::shared_ptr<const void> pack(WeightCache& cache, const Tensor& source, const Desc& plain,
                                  const Desc& wanted) {
-  std::string form;
-  for (Desc desc : {plain, wanted}) {
-    const std::vector<std::uint8_t> blob = desc.get_blob();
-    form.append(blob.begin(), blob.end());
-  }
-  const auto packed = cache.get(source, form, [&] {
-    if (plain == wanted) return source;
-    Tensor target =
-        Tensor::uninitialized(ElementType::U8, {static_cast<std::int64_t>(wanted.get_size())});
-    Primitive reorder(
-        dnnl::reorder::primitive_desc(engine(), plain, engine(), wanted, strict_attributes()));
-    reorder.set(DNNL_ARG_FROM, source.data());
-    reorder.set(DNNL_ARG_TO, target.mutable_data());
-    reorder.execute(allocate_aligned(reorder.scratch_bytes()).get());
-    return target;
-  });
+  const auto packed = cache.get(source, fingerprint(plain) + fingerprint(wanted),
+                                [&] { return reordered(source, plain, wanted); });
   return {packed, packed->data()};
 }
 

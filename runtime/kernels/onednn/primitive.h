@@ -27,7 +27,13 @@ bool is_optimized(const dnnl::primitive_desc_base& descriptor);
 /// Whether the integer gemm is free of 16-bit sums, which could saturate, on this CPU.
 bool gemm_sums_in_32_bits();
 
-/// A constant in the layout that a primitive wants, shared through the cache.
+/// Bytes that tell one layout from another, for a WeightCache.
+std::string fingerprint(Desc desc);
+
+/// The bytes of a tensor in the layout that a primitive wants.
+Tensor reordered(const Tensor& source, const Desc& plain, const Desc& wanted);
+
+/// The same for a constant, shared through the cache.
 std::shared_ptr<const void> pack(WeightCache& cache, const Tensor& source, const Desc& plain,
                                  const Desc& wanted);
 
