@@ -52,6 +52,7 @@ std::vector<Pass> fuse_passes() {
   return {
       expand_quantized_operators(),
       use_unsigned_activations(),
+      compute_only_what_is_read(),
       lower_layers(),
       hoist_quantization(),
       absorb_dequantization(),

@@ -7,6 +7,7 @@ namespace ingot {
 
 Pass expand_quantized_operators();
 Pass use_unsigned_activations();
+Pass compute_only_what_is_read();
 Pass lower_layers();
 Pass absorb_dequantization();
 Pass fuse_epilogues();

@@ -16,8 +16,8 @@ struct KernelCase {
   Tolerance tolerance{1e-4, 1e-5};
 };
 
-/// Runs the node twice, on one thread and on two. Fails unless the kernel's name starts or ends with
-/// `kernel` ("onednn", "vector", "reference", or "" for any) and the results are close.
+/// Runs the node twice, on one thread and on two. Fails unless the kernel's name starts or ends
+/// with `kernel` ("onednn", "vector", "reference", or "" for any) and the results are close.
 testing::AssertionResult kernel_matches_reference(const KernelCase& test, std::string_view kernel);
 
 }  // namespace ingot::test

@@ -105,7 +105,8 @@ TEST(LayerKernels, WinogradConvolution) {
   Dice dice(8);
   for (int trial = 0; trial < 12; ++trial) {
     const FusedConv plain{{}, {{.pads = dice.several(4, 0, 2)}}, true};
-    const Extents data{dice.between(1, 3), dice.between(32, 50), dice.between(15, 24), dice.between(15, 24)};
+    const Extents data{dice.between(1, 3), dice.between(32, 50), dice.between(15, 24),
+                       dice.between(15, 24)};
     const Extents weights{dice.between(32, 50), data[1], 3, 3};
     const Extents result = *to_extents(plain.conv.output_dims(to_dims(data), to_dims(weights)));
     auto inputs = dice.layer_inputs(as_stored(data, true), weights, weights[0], false);

@@ -52,8 +52,10 @@ std::string fingerprint(Desc desc) {
 
 Tensor reordered(const Tensor& source, const Desc& plain, const Desc& wanted) {
   if (plain == wanted) return source;
-  Tensor target = Tensor::uninitialized(ElementType::U8, {static_cast<std::int64_t>(wanted.get_size())});
-  Primitive reorder(dnnl::reorder::primitive_desc(engine(), plain, engine(), wanted, strict_attributes()));
+  Tensor target =
+      Tensor::uninitialized(ElementType::U8, {static_cast<std::int64_t>(wanted.get_size())});
+  Primitive reorder(
+      dnnl::reorder::primitive_desc(engine(), plain, engine(), wanted, strict_attributes()));
   reorder.set(DNNL_ARG_FROM, source.data());
   reorder.set(DNNL_ARG_TO, target.mutable_data());
   reorder.execute(allocate_aligned(reorder.scratch_bytes()).get());

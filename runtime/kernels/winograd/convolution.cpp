@@ -37,8 +37,9 @@ struct Tiling {
     const Extents ones{1, 1};
     // Tiles that hang over the edge are computed whole.
     const bool mostly_inside = 2 * element_count(geometry.output) >= down * across * kTile * kTile;
-    return geometry.kernel == Extents{3, 3} && geometry.strides == ones && geometry.dilations == ones &&
-           std::min(channels, maps) >= kMinChannels && count >= kMinTiles && mostly_inside;
+    return geometry.kernel == Extents{3, 3} && geometry.strides == ones &&
+           geometry.dilations == ones && std::min(channels, maps) >= kMinChannels &&
+           count >= kMinTiles && mostly_inside;
   }
 
   /// The image, and the output row and column at which a tile starts.
@@ -58,8 +59,8 @@ struct Tiling {
 
 class WinogradKernel final : public Kernel {
  public:
-  WinogradKernel(const dnnl::matmul::primitive_desc& product, const Tiling& tiling, const FusedConv& op,
-                 const KernelRequest& request)
+  WinogradKernel(const dnnl::matmul::primitive_desc& product, const Tiling& tiling,
+                 const FusedConv& op, const KernelRequest& request)
       : tiling_(tiling),
         product_(product),
         sweep_(op.epilogue, request, FusedConv::kFirstOperand),
@@ -68,7 +69,8 @@ class WinogradKernel final : public Kernel {
     const Desc wanted = product.weights_desc();
     weights_ = request.weights.get(weights, "winograd" + onednn::fingerprint(wanted), [&] {
       const Tensor points = transform_weights(weights);
-      return onednn::reordered(points, onednn::plain_desc(points.shape(), ElementType::F32), wanted);
+      return onednn::reordered(points, onednn::plain_desc(points.shape(), ElementType::F32),
+                               wanted);
     });
   }
 
@@ -116,22 +118,25 @@ class WinogradKernel final : public Kernel {
       const std::int64_t y = top + (point / kPatch) - geometry.pads_begin[0];
       const std::int64_t x = left + (point % kPatch) - geometry.pads_begin[1];
       const bool inside = y >= 0 && y < height && x >= 0 && x < width;
-      pixels[point] = inside ? &data.bits<float>()[((((image * height) + y) * width) + x) * tiling_.channels]
-                             : zeros_.data();
+      pixels[point] =
+          inside ? &data.bits<float>()[((((image * height) + y) * width) + x) * tiling_.channels]
+                 : zeros_.data();
     }
     transform_patch(pixels, tiling_.channels, points, tiling_.group * tiling_.channels);
   }
 
-  void write_tile(const float* points, std::int64_t tile, float* buffer, Inputs in, Tensor& target) const {
+  void write_tile(const float* points, std::int64_t tile, float* buffer, Inputs in,
+                  Tensor& target) const {
     const std::int64_t maps = tiling_.maps;
-    const float* bias = in.has(FusedConv::kBias) ? in[FusedConv::kBias].bits<float>().data() : zeros_.data();
+    const float* bias =
+        in.has(FusedConv::kBias) ? in[FusedConv::kBias].bits<float>().data() : zeros_.data();
     transform_tile(points, tiling_.group * maps, bias, maps, buffer);
     const auto [image, top, left] = tiling_.corner(tile);
     const auto [height, width] = std::pair(tiling_.geometry.output[0], tiling_.geometry.output[1]);
     for (std::int64_t row = 0; row < std::min(kTile, height - top); ++row) {
       const std::int64_t pixel = (((image * height) + top + row) * width) + left;
-      sweep_.run_range(buffer + (row * kTile * maps), pixel * maps, std::min(kTile, width - left) * maps,
-                       in, target.mutable_data());
+      sweep_.run_range(buffer + (row * kTile * maps), pixel * maps,
+                       std::min(kTile, width - left) * maps, in, target.mutable_data());
     }
   }
 
@@ -153,8 +158,10 @@ std::unique_ptr<Kernel> prepare_convolution(const KernelRequest& request) {
   const Tiling tiling(op, request);
   if (!tiling.pays() || tiling.result_size != element_count(request.output_shape())) return nullptr;
   const dnnl::matmul::primitive_desc product(
-      onednn::engine(), onednn::plain_desc({kPoints, tiling.group, tiling.channels}, ElementType::F32),
-      Desc({kPoints, tiling.channels, tiling.maps}, dnnl::memory::data_type::f32, dnnl::memory::format_tag::any),
+      onednn::engine(),
+      onednn::plain_desc({kPoints, tiling.group, tiling.channels}, ElementType::F32),
+      Desc({kPoints, tiling.channels, tiling.maps}, dnnl::memory::data_type::f32,
+           dnnl::memory::format_tag::any),
       onednn::plain_desc({kPoints, tiling.group, tiling.maps}, ElementType::F32),
       onednn::strict_attributes(), /*allow_empty=*/true);
   if (!onednn::is_optimized(product)) return nullptr;

@@ -46,8 +46,8 @@ HWY_INLINE Line line_of(const Get& get) {
   return {get(0), get(1), get(2), get(3), get(4), get(5)};
 }
 
-HWY_FLATTEN void patch_to_points(const std::array<const float*, kPoints>& pixels, std::int64_t channels,
-                     float* points, std::int64_t point_stride) {
+HWY_FLATTEN void patch_to_points(const std::array<const float*, kPoints>& pixels,
+                                 std::int64_t channels, float* points, std::int64_t point_stride) {
   for_each_vector(channels, [&](std::size_t at, std::size_t count) HWY_ATTR {
     std::array<Line, kPatch> rows;
     for (std::int64_t y = 0; y < kPatch; ++y) {
@@ -65,7 +65,7 @@ HWY_FLATTEN void patch_to_points(const std::array<const float*, kPoints>& pixels
 }
 
 HWY_FLATTEN void points_to_tile(const float* points, std::int64_t point_stride, const float* bias,
-                    std::int64_t maps, float* tile) {
+                                std::int64_t maps, float* tile) {
   for_each_vector(maps, [&](std::size_t at, std::size_t count) HWY_ATTR {
     std::array<std::array<Floats, kTile>, kPatch> rows;
     for (std::int64_t y = 0; y < kPatch; ++y) {
@@ -78,7 +78,8 @@ HWY_FLATTEN void points_to_tile(const float* points, std::int64_t point_stride, 
       const auto column = from_points(line_of([&](int y) HWY_ATTR { return rows[y][x]; }));
       HWY_UNROLL(4)
       for (std::int64_t y = 0; y < kTile; ++y) {
-        store(hn::Add(column[y], shift), kFloatLanes, tile + (((y * kTile) + x) * maps) + at, count);
+        store(hn::Add(column[y], shift), kFloatLanes, tile + (((y * kTile) + x) * maps) + at,
+              count);
       }
     }
   });
@@ -129,8 +130,8 @@ Tensor winograd::transform_weights(const Tensor& weights) {
   return result;
 }
 
-void winograd::transform_patch(const std::array<const float*, kPoints>& pixels, std::int64_t channels,
-                               float* points, std::int64_t point_stride) {
+void winograd::transform_patch(const std::array<const float*, kPoints>& pixels,
+                               std::int64_t channels, float* points, std::int64_t point_stride) {
   HWY_DYNAMIC_DISPATCH(patch_to_points)(pixels, channels, points, point_stride);
 }
 

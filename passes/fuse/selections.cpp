@@ -1,0 +1,242 @@
+// Compute only what is read: a Gather or Slice moves up through nodes that work row by row, so that
+// a classifier's last layer handles one token, and a stride moves up into the convolution before
+// it.
+#include <utility>
+
+#include "ir/ops/convolution/conv.h"
+#include "ir/ops/indexing/gather.h"
+#include "ir/ops/indexing/slice.h"
+#include "ir/ops/linear/matmul.h"
+#include "ir/ops/normalization/layer_normalization.h"
+#include "ir/ops/normalization/softmax.h"
+#include "ir/ops/quantization/quantize_linear.h"
+#include "ir/ops/shape/reshape.h"
+#include "passes/fuse/passes.h"
+#include "passes/simplify/passes.h"
+
+namespace ingot {
+namespace {
+
+std::int64_t rank_of(const Value* value) {
+  return value->type.is_tensor() && value->type.shape ? std::ssize(*value->type.shape) : -1;
+}
+
+/// The size of an axis that is counted from the end, as broadcasting counts. A missing one is 1.
+Dim size_at(const Value* value, std::int64_t axis) {
+  return rank_of(value) >= -axis ? (*value->type.shape)[rank_of(value) + axis] : 1;
+}
+
+/// Constant indices or a constant range along some axes. Applying it keeps the rank.
+struct Selection {
+  Extents axes;  ///< Counted from the end.
+  std::optional<Extents> indices;
+  Extents starts;
+  Extents ends;
+  Extents steps;
+
+  bool operator==(const Selection&) const = default;
+
+  /// Whether it gives the same on an axis of size one as on that axis broadcast.
+  bool takes_an_edge() const {
+    if (indices) return *indices == Extents{0} || *indices == Extents{-1};
+    return axes.size() == 1 && starts[0] == 0 && ends[0] == 1 && steps[0] > 0;
+  }
+
+  Value* apply(Value* value, const Node& origin, Patch& patch) const {
+    const auto list = [&](const Extents& numbers) {
+      return patch.constant(Tensor::vector(numbers));
+    };
+    return indices
+               ? patch.add_helper(Gather{axes[0]}, {value, list(*indices)}, &origin)
+               : patch.add_helper(
+                     Slice{}, {value, list(starts), list(ends), list(axes), list(steps)}, &origin);
+  }
+};
+
+std::optional<Selection> read_selection(const Node& node) {
+  if (!is_any_of<Gather, Slice>(node) || rank_of(node.input(0)) < 1) return std::nullopt;
+  const Operands in = node.operands();
+  for (std::size_t slot = 1; slot < in.size(); ++slot) {
+    if (in.has(slot) && in.constant(slot) == nullptr) return std::nullopt;
+  }
+  Selection selection;
+  if (const auto* gather = node.op().as<Gather>()) {
+    selection = {{gather->axis}, in.integers(1)};
+    const Dim size = in.dims(0)[normalize_axis(gather->axis, in.rank(0))];
+    const std::int64_t count = std::ssize(*selection.indices);
+    if (in.rank(1) > 1 || count >= (size.is_number() ? size.number() : 2)) return std::nullopt;
+  } else {
+    const Extents starts = *in.integers(1);
+    selection = {in.has(3) ? *in.integers(3) : identity_permutation(std::ssize(starts)),
+                 std::nullopt, starts, *in.integers(2),
+                 in.has(4) ? *in.integers(4) : Extents(starts.size(), 1)};
+  }
+  for (std::int64_t& axis : selection.axes) axis = normalize_axis(axis, in.rank(0)) - in.rank(0);
+  return selection.axes.empty() ? std::nullopt : std::optional(selection);
+}
+
+bool is_pointwise(const Node& node) {
+  const auto* conv = node.op().as<Conv>();
+  if (conv == nullptr || rank_of(node.input(1)) < 3) return false;
+  return std::ranges::all_of(spatial(*node.input(1)->type.shape),
+                             [](const Dim& size) { return size == 1; }) &&
+         std::ranges::all_of(conv->window.pads, [](std::int64_t pad) { return pad == 0; });
+}
+
+bool is_strided(const Node& node) {
+  return std::ranges::any_of(node.op().as<Conv>()->window.strides,
+                             [](std::int64_t stride) { return stride > 1; });
+}
+
+/// How many of the node's first inputs carry the selected axes, if it treats each position along
+/// them by itself. 0 if it does not.
+std::size_t row_inputs(const Node& node, const Selection& selection) {
+  const std::int64_t rank = node.output_count() == 1 ? rank_of(node.output()) : -1;
+  const auto [first, last] = std::ranges::minmax(selection.axes);
+  const auto is_unranked = [](const Value* input) {
+    return input != nullptr && rank_of(input) < 0;
+  };
+  if (rank < -first || std::ranges::any_of(node.inputs(), is_unranked)) return 0;
+  const auto from_end = [&](std::int64_t axis) { return normalize_axis(axis, rank) - rank; };
+  const Operator& op = node.op();
+  if (op.has(Trait::Elementwise)) return node.inputs().size();
+  if (is_any_of<QuantizeLinear, DequantizeLinear>(node)) return node.operands().scalar(1) ? 1 : 0;
+  if (op.is<MatMul>()) return rank_of(node.input(1)) == 2 && last < -1 ? 1 : 0;
+  if (op.is<Conv>()) return is_pointwise(node) && !is_strided(node) && first >= 2 - rank ? 1 : 0;
+  if (const auto* softmax = op.as<Softmax>()) {
+    return std::ranges::count(selection.axes, from_end(softmax->axis)) == 0 ? 1 : 0;
+  }
+  if (const auto* norm = op.as<LayerNormalization>())
+    return last < from_end(norm->axis) ? node.inputs().size() : 0;
+  if (const auto* norm = op.as<RMSNormalization>())
+    return last < from_end(norm->axis) ? node.inputs().size() : 0;
+  return 0;
+}
+
+/// A convolution takes every n-th pixel by striding further.
+bool absorbs_steps(const Node& node, const Selection& selection) {
+  const auto* conv = node.op().as<Conv>();
+  if (conv == nullptr || selection.indices || rank_of(node.output()) < 3 ||
+      (conv->window.auto_pad != AutoPad::NotSet && conv->window.auto_pad != AutoPad::Valid)) {
+    return false;
+  }
+  constexpr std::int64_t kMaxStride = 1024;
+  for (std::size_t i = 0; i < selection.axes.size(); ++i) {
+    const Dim size = size_at(node.output(), selection.axes[i]);
+    if (selection.axes[i] < 2 - rank_of(node.output()) || selection.starts[i] != 0 ||
+        selection.steps[i] < 1 || selection.steps[i] > kMaxStride ||
+        selection.ends[i] < (size.is_number() ? size.number() : INT32_MAX)) {
+      return false;
+    }
+  }
+  return std::ranges::all_of(conv->window.strides,
+                             [&](std::int64_t stride) { return stride <= kMaxStride; });
+}
+
+/// Whether moving the selection up from here would reach a layer. Elsewhere it only adds copies.
+bool saves_products(const Value* value, const Selection& selection, int depth = 0) {
+  constexpr int kMaxDepth = 12;
+  const Node* node = value->producer();
+  if (node == nullptr || depth > kMaxDepth || (depth > 0 && value->sole_reader() == nullptr))
+    return false;
+  if (absorbs_steps(*node, selection)) return true;
+  const std::size_t count = row_inputs(*node, selection);
+  if (count > 0 && is_any_of<MatMul, Conv>(*node)) return true;
+  return std::any_of(node->inputs().begin(), node->inputs().begin() + count,
+                     [&](const Value* input) {
+                       return input != nullptr && saves_products(input, selection, depth + 1);
+                     });
+}
+
+Rewrite stride_further(const Node& node, const Selection& selection, Patch& patch) {
+  Conv conv = *node.op().as<Conv>();
+  const std::int64_t spatial_rank = rank_of(node.output()) - 2;
+  conv.window.strides.resize(spatial_rank, 1);
+  for (std::size_t i = 0; i < selection.axes.size(); ++i) {
+    conv.window.strides[spatial_rank + selection.axes[i]] *= selection.steps[i];
+  }
+  return patch.add(conv, node.inputs());
+}
+
+struct PushSelection {
+  Capture data;
+  Pattern pattern() const {
+    return op_starting<Gather, Slice>(
+        node_where([](const Node& /*any*/) { return true; }).as(data));
+  }
+  Rewrite rewrite(const Match& match, Patch& patch) const {
+    const std::optional<Selection> selection = read_selection(match.root());
+    if (!selection || !saves_products(match[data], *selection)) return decline();
+    const Node& node = match.node(data);
+    if (absorbs_steps(node, *selection)) return stride_further(node, *selection, patch);
+
+    std::vector<Value*> inputs = node.inputs();
+    for (Value*& input : std::span(inputs).first(row_inputs(node, *selection))) {
+      const auto is_repeated = [&](std::int64_t axis) {
+        return size_at(input, axis) == 1 && size_at(match[data], axis) != 1;
+      };
+      const auto is_whole = [&](std::int64_t axis) {
+        return rank_of(input) >= -axis &&
+               (selection->takes_an_edge() || size_at(input, axis) == size_at(match[data], axis));
+      };
+      if (input == nullptr || std::ranges::all_of(selection->axes, is_repeated)) continue;
+      if (!std::ranges::all_of(selection->axes, is_whole))
+        return decline("an operand may be broadcast along the axis");
+      input = selection->apply(input, match.root(), patch);
+    }
+    Value* result = patch.add_helper(node.op(), inputs, &node);
+    if (rank_of(match.root().output()) == rank_of(result)) return result;
+    return patch.add_helper(Squeeze{}, {result, patch.constant(Tensor::vector(selection->axes))},
+                            &match.root());
+  }
+};
+
+/// A strided 1x1 convolution reads a fraction of its input. That becomes a Slice, which moves on.
+struct ExposeStride {
+  Capture x;
+  Pattern pattern() const {
+    return node_where([](const Node& node) { return is_pointwise(node) && is_strided(node); }, x);
+  }
+  Rewrite rewrite(const Match& match, Patch& patch) const {
+    Conv conv = *match.root().op().as<Conv>();
+    const Extents strides = std::exchange(conv.window.strides, {});
+    Selection selection{
+        {}, std::nullopt, Extents(strides.size(), 0), Extents(strides.size(), INT64_MAX), strides};
+    for (std::int64_t axis = -std::ssize(strides); axis < 0; ++axis) selection.axes.push_back(axis);
+
+    const auto reads_the_same = [&](const Use& use) {
+      const Node& reader = *use.node;
+      if (is_pointwise(reader))
+        return use.slot == 0 && reader.op().as<Conv>()->window.strides == strides;
+      return read_selection(reader) == selection;
+    };
+    if (match[x]->is_graph_output() || !std::ranges::all_of(match[x]->uses(), reads_the_same) ||
+        !saves_products(match[x], selection)) {
+      return decline();
+    }
+    std::vector<Value*> inputs = match.root().inputs();
+    inputs[0] = selection.apply(match[x], match.root(), patch);
+    return patch.add(conv, inputs);
+  }
+};
+
+void push_up(Graph& graph, PassRecord& record) {
+  // A residual block's input is selected once on each path, and can move on when those are merged.
+  constexpr int kMaxRounds = 16;
+  for (int round = 0; round < kMaxRounds; ++round) {
+    const std::size_t before = record.changes;
+    apply_rules({make_rule<PushSelection>(), make_rule<ExposeStride>()}, graph, record);
+    if (record.changes == before) return;
+    PassRecord merged;
+    merge_duplicates().run(graph, merged);
+  }
+}
+
+}  // namespace
+
+Pass compute_only_what_is_read() {
+  return {"push-selections",
+          "Moves Gather, Slice and strides up through nodes that work row by row.", push_up};
+}
+
+}  // namespace ingot
