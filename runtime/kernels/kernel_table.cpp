@@ -1,4 +1,5 @@
 #include "ir/ops/quantization/quantize_linear.h"
+#include "runtime/kernels/attention/attention.h"
 #include "runtime/kernels/einsum/einsum.h"
 #include "runtime/kernels/elementwise/kernel.h"
 #include "runtime/kernels/kernel.h"
@@ -32,6 +33,7 @@ const std::vector<KernelEntry>& kernel_table() {
 
       // Matrix products.
       {{"MatMul", "Gemm"}, kOneDnn, kF32, onednn::prepare_matmul},
+      {{"FusedAttention"}, kVector, kF32, prepare_attention},
       {{"Einsum"}, kOneDnn, kF32, prepare_einsum},
       {{"FusedMatMul"}, kOneDnn, kF32AndU8, onednn::prepare_matmul},
 

@@ -1,4 +1,6 @@
 #include "ir/ops/families.h"
+#include "ir/ops/fused/attention.h"
+#include "ir/ops/fused/require_size.h"
 #include "ir/ops/fused/elementwise.h"
 #include "ir/ops/fused/layers.h"
 #include "ir/ops/fused/pool.h"
@@ -8,6 +10,7 @@ namespace ingot {
 
 void add_fused_operators(Registry& registry) {
   registry.add<FusedConv, FusedMatMul, FusedPool, FusedElementwise>();
+  registry.add<FusedAttention, RequireSize>();
 }
 
 }  // namespace ingot

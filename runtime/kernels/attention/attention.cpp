@@ -1,0 +1,250 @@
+// Attention for one block of a head's queries at a time, so that its scores stay in the cache.
+#include "runtime/kernels/attention/attention.h"
+
+#include <cmath>
+#include <utility>
+
+#include "runtime/kernels/attention/loops.h"
+#include "runtime/kernels/movement/plane.h"
+#include "runtime/kernels/threads.h"
+
+namespace ingot {
+namespace {
+
+using enum HeadView::Axis;
+using attention::Panels;
+using attention::Rows;
+using Attention = FusedAttention;
+
+constexpr std::int64_t kBlockRows = 48;
+
+/// Fewer queries than this read the keys and values where they are.
+constexpr std::int64_t kLeastRowsToPack = 4;
+
+constexpr std::int64_t kLineFloats = kTensorAlignment / sizeof(float);
+
+std::int64_t round_up(std::int64_t count, std::int64_t unit) {
+  return ceil_divide(count, unit) * unit;
+}
+
+/// A head of the queries.
+struct Head {
+  std::int64_t batch;
+  std::int64_t index;
+};
+
+class AttentionKernel final : public Kernel {
+ public:
+  explicit AttentionKernel(const KernelRequest& request)
+      : op_(*request.op.as<Attention>()), loops_(attention::find_loops()) {
+    for (std::size_t slot = 0; slot < stored_.size(); ++slot) {
+      stored_[slot] = read_[slot] = op_.views[slot].strided(request.input_shape(slot));
+      if (slot != Attention::kQuery && request.out.size() > 1) {
+        read_[slot] = dense_heads(HeadLayout::Split, request.output_shape(slot));
+      }
+    }
+    result_ = dense_heads(op_.output_layout, *to_extents(op_.result_dims(request.in)));
+    queries_ = result_.extents[kSequence];
+    keys_ = read_[Attention::kKey].extents[kSequence];
+    key_size_ = read_[Attention::kKey].extents[kSize];
+    value_size_ = result_.extents[kSize];
+    const Extents scores{result_.extents[kBatch], result_.extents[kHeads], queries_, keys_};
+    for (std::size_t slot = Attention::kFirstOperand; slot < request.in.size(); ++slot) {
+      operand_strides_.push_back(broadcast_strides(request.input_shape(slot), scores));
+    }
+    plan_scratch();
+  }
+
+  std::string name() const override { return "vector:attention"; }
+  std::size_t scratch_bytes() const override {
+    return thread_count() * thread_floats_ * sizeof(float);
+  }
+
+  void run(Inputs in, Outputs out, std::byte* scratch) override {
+    Sources sources{};
+    for (std::size_t slot = 0; slot < sources.size(); ++slot) {
+      const bool is_cached = slot != Attention::kQuery && out.has(slot);
+      if (is_cached) append_to_cache(in, slot, out[slot]);
+      sources[slot] = (is_cached ? out[slot] : in[slot]).bits<float>().data();
+    }
+    const std::int64_t heads = result_.extents[kHeads];
+    const std::int64_t blocks = ceil_divide(queries_, kBlockRows);
+    const std::int64_t cost = std::min(queries_, kBlockRows) * keys_ * key_size_;
+    const auto work = [&](std::int64_t begin, std::int64_t end) {
+      float* memory = reinterpret_cast<float*>(scratch) + (thread_index() * thread_floats_);
+      for (std::int64_t item = begin; item < end; ++item) {
+        const Head head{item / blocks / heads, item / blocks % heads};
+        if (item == begin || item % blocks == 0) pack(sources, head, memory);
+        attend(in, sources, head, item % blocks * kBlockRows, memory,
+               rows_of(out[0].mutable_bits<float>().data(), result_, head));
+      }
+    };
+    parallel_for(result_.extents[kBatch] * heads * blocks, cost, work);
+  }
+
+ private:
+  /// Where the queries, and all keys and values, are in this run.
+  using Sources = std::array<const float*, 3>;
+
+  /// A thread has the scores of one block, then its sums, then a head's packed keys and values.
+  void plan_scratch() {
+    packs_keys_ = queries_ >= kLeastRowsToPack;
+    packs_values_ = packs_keys_ || value_size_ % loops_.lanes != 0;
+    // An odd number of lines, so that the rows do not compete for one set of the cache.
+    score_stride_ = round_up(keys_, 2 * kLineFloats) + kLineFloats;
+    sum_stride_ = round_up(value_size_, kLineFloats);
+    const auto reserve = [&](std::int64_t rows, std::int64_t columns) {
+      return std::exchange(thread_floats_, thread_floats_ + round_up(rows * columns, kLineFloats));
+    };
+    reserve(std::min(queries_, kBlockRows), score_stride_);
+    sums_at_ = reserve(std::min(queries_, kBlockRows), sum_stride_);
+    if (packs_keys_) keys_at_ = reserve(key_size_, round_up(keys_, loops_.panel_width));
+    if (packs_values_) values_at_ = reserve(keys_, round_up(value_size_, loops_.panel_width));
+  }
+
+  /// The rows of the head that serves a head of the queries.
+  template <class T>
+  Rows<T> rows_of(T* data, const StridedView& view, Head head) const {
+    const std::int64_t group = result_.extents[kHeads] / view.extents[kHeads];
+    return {data + view.offset + (head.batch % view.extents[kBatch] * view.strides[kBatch]) +
+                (head.index / group * view.strides[kHeads]),
+            view.strides[kSequence]};
+  }
+  Rows<const float> rows_of(const Sources& sources, std::size_t slot, Head head) const {
+    return rows_of(sources[slot], read_[slot], head);
+  }
+
+  void append_to_cache(Inputs in, std::size_t slot, Tensor& cache) const {
+    const StridedView& fresh = stored_[slot];
+    const std::int64_t heads = fresh.extents[kHeads];
+    const std::int64_t size = fresh.extents[kSize];
+    const std::int64_t past = (keys_ - fresh.extents[kSequence]) * size;
+    const auto copy = [&](std::int64_t begin, std::int64_t end) {
+      float* target = cache.mutable_bits<float>().data() + (begin * keys_ * size);
+      for (std::int64_t head = begin; head < end; ++head) {
+        if (past > 0) {
+          target = std::copy_n(&in[Attention::past_of(slot)].bits<float>()[head * past], past, target);
+        }
+        for (std::int64_t row = 0; row < fresh.extents[kSequence]; ++row) {
+          const std::array index{head / heads, head % heads, row};
+          const std::int64_t at = fresh.offset + offset_of(index, fresh.strides);
+          target = std::copy_n(&in[slot].bits<float>()[at], size, target);
+        }
+      }
+    };
+    parallel_for(fresh.extents[kBatch] * heads, keys_ * size, copy);
+  }
+
+  /// Fills the columns that only pad a vector with zeros, since stale ones could be subnormal.
+  void pack_panel(const float* source, const Plane& plane, float* panel) const {
+    if (plane.columns % loops_.lanes != 0) std::fill_n(panel, plane.rows * plane.target_row, 0.0F);
+    PlaneCopier copier = plane.source_row == 1 && plane.source_column != 1
+                             ? transposing_copier(plane, ElementType::F32)
+                             : nullptr;
+    if (copier == nullptr) copier = row_copier(plane, ElementType::F32);
+    copier(plane, reinterpret_cast<const std::byte*>(source), reinterpret_cast<std::byte*>(panel));
+  }
+
+  void pack(const Sources& sources, Head head, float* memory) const {
+    const std::int64_t width = loops_.panel_width;
+    const Rows keys = rows_of(sources, Attention::kKey, head);
+    for (std::int64_t key = 0; packs_keys_ && key < keys_; key += width) {
+      pack_panel(keys[key], {key_size_, std::min(width, keys_ - key), 1, keys.stride, width},
+                 memory + keys_at_ + (key * key_size_));
+    }
+    const Rows values = rows_of(sources, Attention::kValue, head);
+    for (std::int64_t column = 0; packs_values_ && column < value_size_; column += width) {
+      pack_panel(values.data + column,
+                 {keys_, std::min(width, value_size_ - column), values.stride, 1, width},
+                 memory + values_at_ + (column * keys_));
+    }
+  }
+
+  std::int64_t keys_seen_by(std::int64_t query) const {
+    return op_.causal ? std::max<std::int64_t>(query + 1 + keys_ - queries_, 0) : keys_;
+  }
+
+  /// Turns `count` scores into weights that are not yet normalized, and gives their sum.
+  float weigh(Inputs in, Head head, std::int64_t query, float* scores, std::int64_t count) const {
+    const std::int64_t seen = keys_seen_by(query);
+    std::size_t operand = 0;
+    for (const ScoreStep& step : op_.steps) {
+      attention::OperandRow row{};
+      if (step.has_operand()) {
+        const Extents& strides = operand_strides_[operand];
+        const std::int64_t at = offset_of(std::array{head.batch, head.index, query}, strides);
+        const std::size_t width = step.is_boolean() ? sizeof(bool) : sizeof(float);
+        row = {in[Attention::kFirstOperand + operand++].data() + (at * width), strides.back() == 0};
+      }
+      loops_.apply_step(step, row, scores, seen);
+    }
+    const float sum = loops_.exponentiate(scores, seen);
+    std::fill(scores + seen, scores + count, 0.0F);
+    return sum;
+  }
+
+  void attend(Inputs in, const Sources& sources, Head head, std::int64_t first, float* memory,
+              Rows<float> result) const {
+    const std::int64_t rows = std::min(kBlockRows, queries_ - first);
+    const std::int64_t count = std::max<std::int64_t>(keys_seen_by(first + rows - 1), 1);
+    const std::int64_t width = loops_.panel_width;
+    const Rows<float> scores{memory, score_stride_};
+    Rows queries = rows_of(sources, Attention::kQuery, head);
+    queries.data = queries[first];
+    if (packs_keys_) {
+      loops_.multiply(queries, {{memory + keys_at_, width}, width * key_size_}, scores,
+                      {rows, key_size_, count}, op_.scale);
+    } else {
+      loops_.multiply_transposed(queries, rows_of(sources, Attention::kKey, head), scores,
+                                 {rows, key_size_, count}, op_.scale);
+    }
+
+    std::array<float, kBlockRows> totals{};
+    for (std::int64_t row = 0; row < rows; ++row) {
+      totals[row] = weigh(in, head, first + row, scores[row], count);
+    }
+
+    const Rows<float> sums{memory + sums_at_, sum_stride_};
+    const Panels values = packs_values_ ? Panels{{memory + values_at_, width}, width * keys_}
+                                        : Panels{rows_of(sources, Attention::kValue, head), width};
+    loops_.multiply({scores.data, scores.stride}, values, sums, {rows, count, value_size_}, 1);
+    for (std::int64_t row = 0; row < rows; ++row) {
+      if (op_.zero_nan_weights && std::isnan(totals[row])) {
+        std::fill_n(result[first + row], value_size_, 0.0F);
+      } else {
+        loops_.copy_scaled(sums[row], 1 / totals[row], result[first + row], value_size_);
+      }
+    }
+  }
+
+  Attention op_;
+  attention::Loops loops_;
+  /// The queries, keys and values in the inputs, and where they are read once the cache is filled.
+  std::array<StridedView, 3> stored_;
+  std::array<StridedView, 3> read_;
+  StridedView result_;
+  std::vector<Extents> operand_strides_;
+  std::int64_t queries_ = 0;
+  std::int64_t keys_ = 0;
+  std::int64_t key_size_ = 0;
+  std::int64_t value_size_ = 0;
+
+  bool packs_keys_ = false;
+  bool packs_values_ = false;
+  std::int64_t score_stride_ = 0;
+  std::int64_t sum_stride_ = 0;
+  std::int64_t sums_at_ = 0;
+  std::int64_t keys_at_ = 0;
+  std::int64_t values_at_ = 0;
+  std::int64_t thread_floats_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Kernel> prepare_attention(const KernelRequest& request) {
+  const Dims keys = request.op.as<Attention>()->head_dims(request.in, Attention::kKey);
+  if (product(keys) == 0) return nullptr;
+  return std::make_unique<AttentionKernel>(request);
+}
+
+}  // namespace ingot
