@@ -8,6 +8,11 @@ namespace ingot {
 Pass expand_quantized_operators();
 Pass use_unsigned_activations();
 Pass compute_only_what_is_read();
+Pass fuse_attention();
+Pass assume_sizes();
+Pass absorb_attention_heads();
+Pass merge_attention_projections();
+Pass unwrap_matmuls();
 Pass lower_layers();
 Pass absorb_dequantization();
 Pass fuse_epilogues();

@@ -55,8 +55,8 @@ TEST(FusedAttention, RefusesWhatDoesNotFit) {
 TEST(RequireSize, PassesEqualSizesOnly) {
   const Tensor x = random_tensor({2, 3}, 1);
   EXPECT_TRUE(is_close(evaluate(RequireSize{1, 0}, {x, random_tensor({3}, 1)}), x));
-  EXPECT_TRUE(raises(ErrorKind::Invalid, "they are 3 and 2",
-                     [&] { evaluate(RequireSize{1, 0}, {x, x}); }));
+  EXPECT_TRUE(
+      raises(ErrorKind::Invalid, "they are 3 and 2", [&] { evaluate(RequireSize{1, 0}, {x, x}); }));
 }
 
 class RandomAttention {
@@ -68,17 +68,20 @@ class RandomAttention {
     const std::int64_t heads = pick({1, 2, 4});
     const std::int64_t queries = pick({1, 2, 3, 4, 7, 13, 53});
     const std::int64_t fresh = pick({1, 5, 16, 33, 70, 131});
-    const Extents key{pick({1, batch}), pick({1, (heads + 1) / 2, heads}), fresh, pick({1, 6, 16, 70})};
+    const Extents key{pick({1, batch}), pick({1, (heads + 1) / 2, heads}), fresh,
+                      pick({1, 6, 16, 70})};
     const Extents value{key[0], key[1], fresh, pick({1, 5, 16, 48, 70})};
     op_ = {.output_layout = layout(), .scale = 0.5F, .causal = coin(), .zero_nan_weights = coin()};
-    std::vector inputs{operand(0, {batch, heads, queries, key[3]}), operand(1, key), operand(2, value)};
+    std::vector inputs{operand(0, {batch, heads, queries, key[3]}), operand(1, key),
+                       operand(2, value)};
 
     const bool has_cache = coin();
     const std::int64_t past = has_cache ? pick({0, 1, 9}) : 0;
     inputs.resize(FusedAttention::kFirstOperand);
     if (past > 0 || (has_cache && coin())) {
       inputs[FusedAttention::kPastKey] = random_tensor({key[0], key[1], past, key[3]}, random_());
-      inputs[FusedAttention::kPastValue] = random_tensor({key[0], key[1], past, value[3]}, random_());
+      inputs[FusedAttention::kPastValue] =
+          random_tensor({key[0], key[1], past, value[3]}, random_());
     }
     for (std::int64_t steps = pick({0, 1, 2, 3}); steps > 0; --steps) {
       add_step({batch, heads, queries, past + fresh}, inputs);

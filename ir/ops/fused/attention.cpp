@@ -54,13 +54,20 @@ const float* row_for(const Tensor& heads, const Extents& query, std::int64_t que
 
 float apply_step(const ScoreStep& step, float score, float operand) {
   switch (step.kind) {
-    case ScoreStep::Kind::Add: return score + operand;
-    case ScoreStep::Kind::Subtract: return score - operand;
-    case ScoreStep::Kind::Multiply: return score * operand;
-    case ScoreStep::Kind::Divide: return score / operand;
-    case ScoreStep::Kind::Keep: return operand != 0 ? score : step.fill;
-    case ScoreStep::Kind::Hide: return operand != 0 ? step.fill : score;
-    case ScoreStep::Kind::Tanh: break;
+    case ScoreStep::Kind::Add:
+      return score + operand;
+    case ScoreStep::Kind::Subtract:
+      return score - operand;
+    case ScoreStep::Kind::Multiply:
+      return score * operand;
+    case ScoreStep::Kind::Divide:
+      return score / operand;
+    case ScoreStep::Kind::Keep:
+      return operand != 0 ? score : step.fill;
+    case ScoreStep::Kind::Hide:
+      return operand != 0 ? step.fill : score;
+    case ScoreStep::Kind::Tanh:
+      break;
   }
   return std::tanh(score);
 }

@@ -1,9 +1,9 @@
 #include "ir/ops/families.h"
 #include "ir/ops/fused/attention.h"
-#include "ir/ops/fused/require_size.h"
 #include "ir/ops/fused/elementwise.h"
 #include "ir/ops/fused/layers.h"
 #include "ir/ops/fused/pool.h"
+#include "ir/ops/fused/require_size.h"
 #include "ir/registry.h"
 
 namespace ingot {

@@ -123,7 +123,8 @@ class AttentionKernel final : public Kernel {
       float* target = cache.mutable_bits<float>().data() + (begin * keys_ * size);
       for (std::int64_t head = begin; head < end; ++head) {
         if (past > 0) {
-          target = std::copy_n(&in[Attention::past_of(slot)].bits<float>()[head * past], past, target);
+          target =
+              std::copy_n(&in[Attention::past_of(slot)].bits<float>()[head * past], past, target);
         }
         for (std::int64_t row = 0; row < fresh.extents[kSequence]; ++row) {
           const std::array index{head / heads, head % heads, row};

@@ -172,7 +172,8 @@ void copy_scaled(const float* from, float scale, float* to, std::int64_t count) 
 }
 
 attention::Loops attention_loops() {
-  return {kLanes, kPanelWidth, multiply, multiply_transposed, apply_step, exponentiate, copy_scaled};
+  return {kLanes,     kPanelWidth,  multiply,   multiply_transposed,
+          apply_step, exponentiate, copy_scaled};
 }
 
 }  // namespace

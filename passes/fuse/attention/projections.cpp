@@ -1,0 +1,138 @@
+// One matrix product for those of attention's queries, keys and values that project the same data.
+#include "ir/ops/fused/attention.h"
+#include "ir/ops/fused/layers.h"
+#include "ir/ops/shape/concat.h"
+#include "passes/fuse/passes.h"
+#include "passes/rewrite/rebuild.h"
+
+namespace ingot {
+namespace {
+
+using Layer = FusedLayer;
+
+/// Null unless a plain product with constants makes the input, for this node alone.
+const Node* projection_of(const Node& attention, std::size_t slot) {
+  const Value* value = attention.input(slot);
+  const Node* node = value->producer();
+  const FusedMatMul* op = node != nullptr ? node->op().as<FusedMatMul>() : nullptr;
+  if (op == nullptr || !op->epilogue.empty() || value->sole_reader() == nullptr ||
+      !has_columns(attention.op().as<FusedAttention>()->views[slot].layout)) {
+    return nullptr;
+  }
+  const bool is_constant = std::all_of(
+      node->inputs().begin() + Layer::kWeights, node->inputs().end(),
+      [](const Value* input) { return input == nullptr || input->constant() != nullptr; });
+  return is_constant ? node : nullptr;
+}
+
+std::int64_t channels_of(const Node& projection) {
+  const std::int64_t axis = projection.op().as<FusedMatMul>()->channel_axis();
+  return projection.input(Layer::kWeights)->constant()->shape()[axis];
+}
+
+class Merger {
+ public:
+  explicit Merger(Graph& graph) : graph_(graph) {}
+
+  bool merge(const Node& attention) {
+    std::vector<std::size_t> slots;
+    for (const std::size_t first : {FusedAttention::kQuery, FusedAttention::kKey}) {
+      if (slots.size() < 2) slots = slots_alike(attention, first);
+    }
+    if (slots.size() < 2) return false;
+
+    FusedAttention op = *attention.op().as<FusedAttention>();
+    std::vector<const Node*> parts;
+    std::vector<std::string> origins;
+    std::int64_t channels = 0;
+    for (const std::size_t slot : slots) {
+      const Node& part = *parts.emplace_back(attention.input(slot)->producer());
+      origins.insert(origins.end(), part.origins.begin(), part.origins.end());
+      op.views[slot].offset += channels;
+      channels += channels_of(part);
+    }
+    std::vector inputs{parts[0]->input(Layer::kData)};
+    for (std::size_t slot = Layer::kWeights; slot < Layer::kFirstOperand; ++slot) {
+      inputs.push_back(joined(parts, slot, channels));
+    }
+    while (inputs.back() == nullptr) inputs.pop_back();
+    Value* merged = graph_.add_node({parts[0]->op(), inputs, 1, origins}, &attention).output();
+
+    inputs = attention.inputs();
+    for (const std::size_t slot : slots) inputs[slot] = merged;
+    rebuild_node(graph_, attention, op, inputs,
+                 [](Value* fresh, const Value& /*old*/, const Node& /*before*/) { return fresh; });
+    graph_.erase_if_unread(attention.output());
+    return true;
+  }
+
+ private:
+  static std::vector<std::size_t> slots_alike(const Node& attention, std::size_t first) {
+    std::vector<std::size_t> slots;
+    const Node* model = projection_of(attention, first);
+    for (std::size_t slot = first; model != nullptr && slot <= FusedAttention::kValue; ++slot) {
+      const Node* other = projection_of(attention, slot);
+      if (other != nullptr && other->op() == model->op() && other->input(0) == model->input(0)) {
+        slots.push_back(slot);
+      }
+    }
+    return slots;
+  }
+
+  /// The parts' constants side by side, with zeros for one that lacks it. Layers that shared their
+  /// constants still do.
+  Value* joined(const std::vector<const Node*>& parts, std::size_t slot, std::int64_t channels) {
+    const auto present =
+        std::ranges::find_if(parts, [&](const Node* part) { return part->input(slot) != nullptr; });
+    if (present == parts.end()) return nullptr;
+    const Tensor& sample = *(*present)->input(slot)->constant();
+    const std::int64_t axis =
+        slot == Layer::kWeights ? parts[0]->op().as<FusedMatMul>()->channel_axis() : 0;
+    Extents key{axis};
+    for (const Node* part : parts) {
+      const Value* given = part->input(slot);
+      key.push_back(given != nullptr ? static_cast<std::int64_t>(given->id()) : -1);
+      key.push_back(channels_of(*part));
+    }
+    Value*& result = joined_[key];
+    if (result != nullptr) return result;
+
+    Extents shape = sample.shape();
+    std::vector<Datum> pieces;
+    for (const Node* part : parts) {
+      shape[axis] = channels_of(*part);
+      const Value* given = part->input(slot);
+      pieces.emplace_back(given != nullptr ? *given->constant()
+                                           : Tensor::zeros(sample.type(), shape));
+    }
+    shape[axis] = channels;
+    Datum whole = Tensor::uninitialized(sample.type(), shape);
+    std::vector<const Datum*> inputs;
+    for (const Datum& piece : pieces) inputs.push_back(&piece);
+    Concat{axis}.evaluate(Inputs(inputs), Outputs(std::array{&whole}));
+    return result = graph_.add_constant(whole.tensor());
+  }
+
+  Graph& graph_;
+  std::map<Extents, Value*> joined_;
+};
+
+void merge_projections(Graph& graph, PassRecord& record) {
+  Merger merger(graph);
+  for (auto next = graph.nodes().begin(); next != graph.nodes().end();) {
+    const Node& node = *next++;
+    if (node.op().is<FusedAttention>() && node.output()->is_read() && merger.merge(node)) {
+      ++record.changes;
+    }
+  }
+}
+
+}  // namespace
+
+Pass merge_attention_projections() {
+  return {"merge-projections",
+          "Computes attention's queries, keys and values in one matrix product.",
+          merge_projections};
+}
+
+}  // namespace ingot
