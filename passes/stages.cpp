@@ -58,6 +58,8 @@ std::vector<Pass> fuse_passes() {
       // Both settle sizes, which frees reshapes from the nodes that read shapes.
       fold_shapes(),
       simplify_reshapes(),
+      // Keys that are no longer transposed may equal an output for the cache.
+      merge_duplicates(),
       absorb_attention_heads(),
       simplify_reshapes(),
       lower_layers(),

@@ -147,8 +147,11 @@ class Absorption {
     for (const std::size_t slot : {Attention::kKey, Attention::kValue}) {
       const Value* all = sources_[slot].value;
       if (sources_[slot].view.layout != HeadLayout::Split || all->producer() == nullptr) return;
-      const auto reads_elements = [](const Use& use) { return !use.node->op().has(Trait::ReadsShapeOnly); };
-      if (std::ranges::count_if(all->uses(), reads_elements) > 1 || (!all->is_graph_output() && appending_node(all) == nullptr)) {
+      const auto reads_elements = [](const Use& use) {
+        return !use.node->op().has(Trait::ReadsShapeOnly);
+      };
+      if (std::ranges::count_if(all->uses(), reads_elements) > 1 ||
+          (!all->is_graph_output() && appending_node(all) == nullptr)) {
         return;
       }
     }
