@@ -1,0 +1,156 @@
+// Scaled dot-product attention, with each kind of mask and a cache.
+#include <cfloat>
+#include <cmath>
+
+#include "tests/random_graphs/motifs/motifs.h"
+
+namespace ingot::test {
+namespace {
+
+/// Projects [batch, tokens, width] to [batch, tokens, heads, depth].
+Value* projected(Builder& b, Value* x, std::int64_t heads, std::int64_t depth) {
+  Value* y = linear(b, x, heads * depth);
+  Value* shape = b.chance(0.4) ? b.integers({0, 0, heads, depth})
+                               : b.op("Concat",
+                                      {size_of(b, x, 0), size_of(b, x, 1),
+                                       b.integers({b.chance(0.3) ? -1 : heads, depth})},
+                                      {{"axis", 0}});
+  return b.op("Reshape", {y, shape});
+}
+
+Value* heads_first(Builder& b, Value* x) { return b.slips() ? x : transpose(b, x, {0, 2, 1, 3}); }
+
+Value* behind_cache(Builder& b, Value* x, Size past) {
+  Sizes sizes = b.sizes(x);
+  sizes[2] = past;
+  return b.op("Concat", {b.input(sizes), x}, {{"axis", b.pick({2, -2})}});
+}
+
+/// True where a query may see a key.
+Value* causal_mask(Builder& b, Value* scores) {
+  Value* rows = size_of(b, scores, -2);
+  Value* columns = size_of(b, scores, -1);
+  Value* offset = b.integer(b.pick({0, 0, 0, 1, -1}));
+  if (b.chance(0.5)) {
+    Value* shape = b.op("Concat", {rows, columns}, {{"axis", 0}});
+    Value* ones = b.op("Expand", {b.filled({}, 1, ElementType::Bool), shape});
+    return b.op("Trilu", {ones, offset}, {{"upper", b.flag(0.15)}});
+  }
+  const auto positions = [&](Value* count) {
+    return b.op("Range", {b.integer(0), b.op("Squeeze", {count}), b.integer(1)});
+  };
+  Value* queries = b.op("Unsqueeze", {plus(b, positions(rows), offset), b.integers({1})});
+  return b.op("LessOrEqual", {positions(columns), queries});
+}
+
+Value* boolean_mask(Builder& b, Value* scores) {
+  if (b.chance(0.4)) return causal_mask(b, scores);
+  if (b.chance(0.3)) return partner(b, scores, {0, 1}, ElementType::Bool);
+  const Sizes sizes = b.sizes(scores);
+  return b.input({sizes[0], 1, b.chance(0.5) ? 1 : sizes[2], sizes[3]}, {0, 1}, ElementType::Bool);
+}
+
+Value* masked(Builder& b, Value* scores) {
+  const double low = b.pick<double>({-INFINITY, -INFINITY, -FLT_MAX, -1e9, -1e4, -3});
+  const auto lowest = [&] { return b.filled({}, low); };
+  switch (b.between(0, 5)) {
+    case 0:
+      return plus(b, scores, partner(b, scores));
+    case 1:
+      return b.op("Where", {boolean_mask(b, scores), scores, lowest()});
+    case 2:
+      return b.op("Where", {b.op("Not", {boolean_mask(b, scores)}), lowest(), scores});
+    case 3: {
+      Value* seen = cast(b, boolean_mask(b, scores), ElementType::F32);
+      return plus(b, scores, times(b, b.op("Sub", {b.filled({}, 1), seen}), lowest()));
+    }
+    default:
+      return plus(b, scores, b.op("Where", {boolean_mask(b, scores), b.filled({}, 0), lowest()}));
+  }
+}
+
+Value* attend(Builder& b, Value* queries, Value* transposed_keys, Value* values) {
+  const double scale = b.pick({0.5, 0.35, 1.3});
+  const std::int64_t place = b.between(0, 3);
+  if (place <= 1) queries = scaled(b, queries, scale);
+  if (place == 1) transposed_keys = scaled(b, transposed_keys, scale);
+  Value* scores = b.op("MatMul", {queries, transposed_keys});
+  if (place == 2) scores = b.slips() ? arithmetic(b, scores) : scaled(b, scores, scale);
+  if (b.rank(scores) == 4) {
+    for (int left = b.pick({0, 1, 1, 1, 2}); left > 0; --left) scores = masked(b, scores);
+  } else if (b.chance(0.5)) {
+    scores = plus(b, scores, partner(b, scores));
+  }
+  if (b.slips()) scores = scaled(b, scores, 0.5);
+  Value* shares = b.op("Softmax", {scores}, {{"axis", b.slips() ? any_axis(b, scores) : -1}});
+  if (b.chance(0.5)) {
+    shares = b.op("Where", {b.op("IsNaN", {shares}), b.filled({}, b.slips() ? 0.5 : 0), shares});
+  }
+  return b.op("MatMul", {shares, values});
+}
+
+Value* transformer_attention(Builder& b, Value* x) {
+  const std::int64_t heads = b.between(1, 3);
+  const std::int64_t depth = b.between(1, 4);
+  const std::int64_t shared_heads = b.chance(0.15) ? 1 : heads;
+  Value* memory = b.chance(0.2) ? b.input({b.sizes(x)[0], b.pick<Size>({3, {2, 5}}), 4}) : x;
+  Value* queries = heads_first(b, projected(b, x, heads, depth));
+  Value* keys = projected(b, memory, shared_heads, depth);
+  Value* values = heads_first(b, projected(b, memory, shared_heads, b.chance(0.8) ? depth : 2));
+  if (b.chance(0.3)) {
+    const auto past = b.pick<Size>({2, {3, 0}, {1, 4}});
+    keys = transpose(b, behind_cache(b, heads_first(b, keys), past), {0, 1, 3, 2});
+    values = behind_cache(b, values, past);
+  } else if (b.chance(0.5)) {
+    keys = transpose(b, keys, {0, 2, 3, 1});
+  } else {
+    keys = transpose(b, heads_first(b, keys), {0, 1, 3, 2});
+  }
+  Value* y = heads_first(b, attend(b, queries, keys, values));
+  y = b.op("Reshape", {y, b.integers({0, 0, b.chance(0.3) ? -1 : b.size(y, 2) * b.size(y, 3)})});
+  if (b.chance(0.5)) y = plus(b, linear(b, y, b.size(x, -1)), x);
+  return b.chance(0.2) ? b.pick({gather, slice})(b, y, 1) : y;
+}
+
+/// One product for Q, K and V, which is then split.
+Value* packed_attention(Builder& b, Value* x) {
+  const std::int64_t heads = b.between(1, 3);
+  const std::int64_t depth = b.between(1, 3);
+  Values parts =
+      b.op("Split", {linear(b, x, 3 * heads * depth)}, {{"axis", 2}, {"num_outputs", 3}}, 3);
+  parts = permute(parts, b.permutation(3));
+  for (Value*& part : parts) {
+    part = heads_first(b, b.op("Reshape", {part, b.integers({0, 0, heads, depth})}));
+  }
+  return heads_first(b, attend(b, parts[0], transpose(b, parts[1], {0, 1, 3, 2}), parts[2]));
+}
+
+/// Keys and values come from outside, and may broadcast over the batch or the heads.
+Value* bare_attention(Builder& b, Value* x) {
+  const std::int64_t rank = b.rank(x);
+  const auto tokens = b.pick<Size>({1, 4, b.sizes(x)[rank - 2], {3, 1}, {2, 0}});
+  const auto source = [&](Size depth) {
+    Sizes sizes = b.sizes(x);
+    for (Size& size : sizes) {
+      if (b.chance(0.1)) size = b.pick<Size>({1, {size.runs[0], size.runs[1] == 1 ? 2 : 1}});
+    }
+    sizes[rank - 2] = tokens;
+    sizes[rank - 1] = depth;
+    return b.input(sizes);
+  };
+  Permutation order = identity_permutation(rank);
+  if (!b.slips()) std::swap(order[rank - 2], order[rank - 1]);
+  Value* keys = transpose(b, source(b.sizes(x).back()), order);
+  return attend(b, x, keys, source(b.between(1, 4)));
+}
+
+}  // namespace
+
+std::vector<Motif> attention_motifs() {
+  return {{"transformer attention", transformer_attention, 3, 3},
+          {"packed attention", packed_attention, 3, 3},
+          {"attention with heads", bare_attention, 4, 4},
+          {"bare attention", bare_attention, 2, 5}};
+}
+
+}  // namespace ingot::test

@@ -1,0 +1,98 @@
+#include "tests/random_graphs/routes.h"
+
+#include "exporter/ingot_writer.h"
+#include "ir/graph_text.h"
+#include "ir/interpreter.h"
+#include "runtime/format/loader.h"
+#include "runtime/session.h"
+
+namespace ingot::test {
+namespace {
+
+using Execute = std::function<std::vector<Datum>(const std::vector<Datum>&)>;
+
+struct Fault {
+  std::string route;
+  std::string difference;
+  std::string graph;
+};
+
+Execute on_interpreter(const Graph& graph) {
+  return [&graph](const std::vector<Datum>& inputs) { return interpret(graph, inputs); };
+}
+
+Execute on_runtime(const Model& model) {
+  const auto program = std::make_shared<const Program>(load_ingot(to_ingot_bytes(model)));
+  const auto session = std::make_shared<Session>(program, SessionOptions{.threads = 1});
+  return [program, session](const std::vector<Datum>& inputs) {
+    Feed feed;
+    for (const GraphInput& input : program->graph().inputs()) {
+      feed.emplace(input.name, inputs.at(feed.size()));
+    }
+    return session->run(feed);
+  };
+}
+
+void compare(const RandomGraph& original, const Execute& execute) {
+  for (const Run& run : original.runs) {
+    if (const auto difference = find_difference(execute(run.inputs), run.expected)) {
+      std::vector<std::string> inputs;
+      for (const Datum& input : run.inputs) inputs.push_back(to_string(input));
+      internal_fault("on {}, {}", join(inputs), *difference);
+    }
+  }
+}
+
+void note_fired(const PassLog& log, std::set<std::string>& fired) {
+  for (const PassRecord& record : log) {
+    if (record.changes > 0) fired.insert(record.name);
+  }
+}
+
+std::optional<Fault> take_routes(const RandomGraph& original, const PassOptions& options,
+                                 std::set<std::string>& fired) {
+  Model model{original.graph.clone()};
+  std::string route;
+  try {
+    route = "simplified";
+    note_fired(simplify(model.graph, options), fired);
+    compare(original, on_interpreter(model.graph));
+    route = "fused, on reference kernels";
+    note_fired(fuse(model.graph, options), fired);
+    compare(original, on_interpreter(model.graph));
+    route = "fused, saved and loaded, on fast kernels";
+    compare(original, on_runtime(model));
+  } catch (const std::exception& error) {
+    return Fault{route, error.what(), to_text(model.graph)};
+  }
+  return std::nullopt;
+}
+
+/// Switches the passes on one by one, until the fault appears.
+std::pair<std::string, Fault> first_faulty_pass(const RandomGraph& original, const Fault& fault) {
+  PassOptions options;
+  const std::vector<PassDescription> passes = describe_passes();
+  for (const PassDescription& pass : passes) options.disabled.emplace(pass.name);
+  std::set<std::string> fired;
+  if (const auto found = take_routes(original, options, fired)) return {"none", *found};
+  for (const PassDescription& pass : passes) {
+    options.disabled.erase(std::string(pass.name));
+    if (const auto found = take_routes(original, options, fired)) {
+      return {std::string(pass.name), *found};
+    }
+  }
+  return {"unknown, since the fault does not repeat", fault};
+}
+
+}  // namespace
+
+std::optional<std::string> find_fault(const RandomGraph& original, std::set<std::string>& fired) {
+  const std::optional<Fault> found = take_routes(original, {}, fired);
+  if (!found) return std::nullopt;
+  const auto [pass, fault] = first_faulty_pass(original, *found);
+  return formatted("first faulty pass: {}\n{}: {}\noriginal ({}):\n{}\nup to that pass:\n{}", pass,
+                   fault.route, fault.difference, join(original.motifs), to_text(original.graph),
+                   fault.graph);
+}
+
+}  // namespace ingot::test

@@ -1,0 +1,13 @@
+// The routes that a graph can take through Ingot, none of which may change its results.
+#pragma once
+
+#include "passes/stages.h"
+#include "tests/random_graphs/generator.h"
+
+namespace ingot::test {
+
+/// Takes the graph along every route, and adds the passes that changed it to `fired`. If a result
+/// differs, gives a report with both graphs and the first pass that makes the difference.
+std::optional<std::string> find_fault(const RandomGraph& original, std::set<std::string>& fired);
+
+}  // namespace ingot::test
