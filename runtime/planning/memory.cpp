@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "runtime/planning/arena_layout.h"
 #include "runtime/planning/plan.h"
 
@@ -25,10 +27,10 @@ class MemoryPlanner {
     }
     for (const GraphOutput& output : graph.outputs()) last_read_[output.value->id()] = kAfterTheRun;
     last_viewed_ = last_read_;
-    for (auto step = plan.steps.rbegin(); step != plan.steps.rend(); ++step) {
-      if (step->kind != Step::Kind::View) continue;
-      std::size_t& last = last_viewed_[step->node->input(0)->id()];
-      last = std::max(last, last_viewed_[step->node->output()->id()]);
+    for (const Step& step : std::views::reverse(plan.steps)) {
+      if (step.kind != Step::Kind::View) continue;
+      std::size_t& last = last_viewed_[step.node->input(0)->id()];
+      last = std::max(last, last_viewed_[step.node->output()->id()]);
     }
   }
 
