@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ir/convert.h"
+#include "ir/ops/shape/identity.h"
 #include "passes/quantize/quantize.h"
 #include "pipeline/data/runner.h"
 #include "pipeline/verify/fidelity.h"
@@ -34,11 +35,24 @@ void widen(Profile& profile, const std::string& tensor, std::span<const float> v
   range = {std::min(range.low, seen.low), std::max(range.high, seen.high)};
 }
 
+/// A run shows only what nodes compute, so this passes each wanted input through a node. The inputs
+/// of a subgraph, such as a loop's state, could not be seen in any other way.
+void expose_inputs(Graph& graph, const std::set<std::string>& wanted) {
+  for (Node& node : graph.nodes()) {
+    for (Graph& body : node.bodies) expose_inputs(body, wanted);
+  }
+  for (const GraphInput& input : graph.inputs()) {
+    if (!wanted.contains(input.value->origin.tensor)) continue;
+    graph.add_node({Identity{}, {input.value}}).output()->origin = input.value->origin;
+  }
+}
+
 }  // namespace
 
 Calibration calibrate(Model simplified, const Dataset& data, const StateLinks& state,
                       const JobContext& context) {
   const std::set<std::string> wanted = tensors_to_calibrate(simplified.graph);
+  expose_inputs(simplified.graph, wanted);
   Runner runner(std::move(simplified), {context.threads}, state);
   Calibration calibration;
   const auto observe = [&](const std::string& tensor, const Datum& datum) {
@@ -54,11 +68,6 @@ Calibration calibrate(Model simplified, const Dataset& data, const StateLinks& s
   for (std::size_t index = 0; index < data.size(); ++index) {
     const Sample sample = data.read(index);
     require_no_nan(sample);
-    const Feed feed = runner.feed_for(sample);
-    for (const GraphInput& input : runner.graph().inputs()) {
-      const auto fed = feed.find(input.name);
-      if (fed != feed.end()) observe(input.value->origin.tensor, fed->second);
-    }
     runner.run(sample, observe_node);
     calibration.samples += sample.rows;
     context.progress("calibrating", index + 1, data.size());

@@ -84,6 +84,27 @@ def test_quantize_keeps_the_demo_models_accuracy(ingot, fashion):
     assert sum(entry["precision"] == "int8" for entry in nodes) >= report["int8_layers"]
 
 
+def test_quantize_calibrates_a_loops_state(ingot, make_model, save_arrays, run_file):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(16, 8)).astype(np.float32)
+    # The state grows, so the range of the first turn would not do.
+    w = (2 * np.linalg.qr(rng.normal(size=(8, 8)))[0]).astype(np.float32)
+    body = onnx.parser.parse_graph(
+        """body (int64 i, bool go, float[16, 8] h) => (bool again, float[16, 8] next) {
+            again = Identity(go)
+            next = MatMul(h, w)
+        }"""
+    )
+    loop = onnx.helper.make_node("Loop", ["turns", "", "x"], ["y"], body=body)
+    model = make_model([loop], {"x": x}, ["y"], {"w": w, "turns": np.int64(3)})
+    report = ingot.json("quantize", model, "--data", save_arrays({"x": x}), "-o", "q.ingot")
+    assert report["int8_layers"] > 0
+    assert report["float_layers"] == []
+    expected = x @ w @ w @ w
+    error = run_file("q.ingot", {"x": x})["y"] - expected
+    assert np.linalg.norm(error) < 0.08 * np.linalg.norm(expected)
+
+
 @pytest.fixture
 def linear(make_model):
     inputs = {"x": (np.float32, ["n", 64])}
