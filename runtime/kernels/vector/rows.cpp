@@ -161,7 +161,10 @@ void combine(bool multiply, const float* a, const float* b, float* out, std::siz
 void quantize(float scale, int zero_point, const float* in, std::uint8_t* out, std::size_t count) {
   for_each_vector(count, [=](std::size_t at, std::size_t n) HWY_ATTR {
     const Floats steps = hn::Div(load(kFloatLanes, in + at, n), splat(scale));
-    const auto whole = hn::NearestInt(hn::Clamp(steps, splat(-UINT8_MAX), splat(UINT8_MAX)));
+    // NaN fails the comparison, and so gets the lowest code as it does from QuantizeLinear.
+    const Floats lowest = splat(-UINT8_MAX);
+    const auto whole = hn::NearestInt(
+        hn::IfThenElse(hn::Gt(steps, lowest), hn::Min(steps, splat(UINT8_MAX)), lowest));
     const auto shifted = hn::Add(whole, hn::Set(kIntegerLanes, zero_point));
     store(hn::DemoteTo(kByteLanes, shifted), kByteLanes, out + at, n);
   });
