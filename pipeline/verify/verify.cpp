@@ -144,6 +144,8 @@ VerifyResult verify_model(const VerifyRequest& request, const JobContext& contex
     has_decisions = has_decisions || fidelity.decisions > 0;
     if (fidelity.elements > 0 && fidelity.finite == 0 && failures.empty()) {
       context.notes(formatted("the output {} is never finite, so it shows little", quote(name)));
+    } else if (fidelity.elements == 0 && failures.empty()) {
+      context.notes(formatted("the output {} is always empty, so it shows little", quote(name)));
     }
   }
   require(!request.thresholds.min_agreement || has_decisions || !result.passed(),

@@ -49,6 +49,12 @@ def test_nan_or_infinity_on_one_side_fails(ingot, adder, save_arrays, value, key
     ingot("verify", odd, odd, "--data", data)
 
 
+def test_an_output_that_is_always_empty_gets_a_note(ingot, make_model):
+    nodes = [node("Greater", "x limit", "found"), node("NonZero", "found", "y")]
+    model = make_model(nodes, {"x": floats(5)}, ["y"], {"limit": np.float32(9)})
+    assert "'y' is always empty" in ingot("verify", model, model).stderr
+
+
 def test_other_names_shapes_and_types_fail(ingot, adder, make_model):
     original, inputs = adder(0), {"x": (np.float32, ["n", 3])}
     candidates = {
