@@ -10,6 +10,7 @@
 #include "runtime/kernels/recurrent/recurrent.h"
 #include "runtime/kernels/reduction/kernels.h"
 #include "runtime/kernels/vector/epilogue_sweep.h"
+#include "runtime/kernels/vector/pooling.h"
 #include "runtime/kernels/vector/resize.h"
 #include "runtime/kernels/winograd/convolution.h"
 
@@ -30,6 +31,11 @@ const std::vector<KernelEntry>& kernel_table() {
        kF32,
        onednn::prepare_pooling},
       {{"MaxPool", "FusedPool"}, kOneDnn, kF32AndU8, onednn::prepare_pooling},
+      {{"AveragePool", "MaxPool", "LpPool", "GlobalLpPool"},
+       kVector,
+       kF32,
+       prepare_separable_pooling},
+      {{"FusedPool"}, kVector, kF32AndU8, prepare_separable_pooling},
 
       // Matrix products.
       {{"MatMul", "Gemm"}, kOneDnn, kF32, onednn::prepare_matmul},
@@ -76,6 +82,7 @@ const std::vector<KernelEntry>& kernel_table() {
        kVector,
        kF32,
        reduction::prepare_reduce},
+      {{"ArgMax", "ArgMin"}, kVector, kF32, reduction::prepare_arg_extreme},
       {{"FusedElementwise"}, kVector, kF32AndU8, prepare_sweep},
       {{"Relu", "Clip", "LeakyRelu", "Elu", "Sigmoid", "Tanh", "HardSigmoid", "HardSwish", "Swish",
         "Gelu", "Mish"},

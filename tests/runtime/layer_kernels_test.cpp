@@ -217,6 +217,38 @@ TEST(LayerKernels, Pooling) {
   }
 }
 
+TEST(LayerKernels, PoolingThatOneDnnDeclines) {
+  Dice dice(16);
+  for (int trial = 0; trial < 150; ++trial) {
+    const std::int64_t rank = dice.between(1, 3);
+    const bool quantized = dice.flip();
+    FusedPool op{.channels_last = quantized || dice.flip()};
+    op.pooling = {dice.flip() ? PoolKind::Max : PoolKind::Average,
+                  false,
+                  {.kernel_shape = dice.several(rank, 2, 3),
+                   .strides = dice.several(rank, 1, 3),
+                   .dilations = Extents(rank, 2),
+                   .pads = dice.several(2 * rank, 0, 1)},
+                  dice.flip(),
+                  dice.flip()};
+    if (quantized) op.input = dice.quantization();
+    if (quantized && dice.flip()) op.epilogue.output = Quantization{0.03F, 9};
+    const Extents data =
+        with_spatial(dice.between(1, 2), dice.between(1, 9), dice.several(rank, 5, 8));
+    const Tensor input = dice.data(as_stored(data, op.channels_last), quantized);
+    EXPECT_TRUE(kernel_matches_reference(
+        {op, {input}, 1, 1, op.epilogue.output ? kOneStep : kSummed}, "vector"));
+  }
+  const Window window{.kernel_shape = {3, 3}, .strides = {2, 2}, .pads = {1, 1, 1, 1}};
+  const Tensor huge = random_tensor({2, 3, 8, 6}, 1, -1e30, 1e30);
+  for (const Operator& op :
+       {Operator(AveragePool{{PoolKind::Average, false, window, true, true}}),
+        Operator(LpPool{{.kind = PoolKind::Lp, .window = window, .p = 1}}),
+        Operator(LpPool{{.kind = PoolKind::Lp, .window = window}}), Operator(GlobalLpPool{})}) {
+    EXPECT_TRUE(kernel_matches_reference({op, {huge}}, "vector"));
+  }
+}
+
 TEST(LayerKernels, ElementwiseSweep) {
   Dice dice(7);
   for (int trial = 0; trial < 200; ++trial) {

@@ -1,6 +1,7 @@
 #include <limits>
 
 #include "ir/ops/normalization/softmax.h"
+#include "ir/ops/reduction/arg_extreme.h"
 #include "ir/ops/reduction/reduce.h"
 #include "ir/registry.h"
 #include "ir/strided_copy.h"
@@ -20,6 +21,15 @@ Tensor awkward_rows(std::int64_t size) {
   values[2 * size] = values[(4 * size) - 1] = kNan;
   values[4 * size] = values[(6 * size) - 1] = kInfinity;
   return x;
+}
+
+TEST(ArgExtremeKernel, FindsTheFirstOfEqualsAndOfNans) {
+  for (const Tensor& x : {random_tensor({3, 19, 70}, 1), awkward_rows(5), awkward_rows(131)}) {
+    for (std::int64_t axis = -1; axis < x.rank() - 1; ++axis) {
+      EXPECT_TRUE(kernel_matches_reference({ArgMax{.axis = axis}, {x}}, "vector")) << axis;
+      EXPECT_TRUE(kernel_matches_reference({ArgMin{.axis = axis}, {x}}, "vector")) << axis;
+    }
+  }
 }
 
 TEST(ReduceKernel, FoldsEverySetOfAxes) {

@@ -8,6 +8,9 @@ namespace ingot::reduction {
 /// The Reduce operators, over any axes that are the same in every run.
 std::unique_ptr<Kernel> prepare_reduce(const KernelRequest& request);
 
+/// ArgMax and ArgMin that select the first of equal values.
+std::unique_ptr<Kernel> prepare_arg_extreme(const KernelRequest& request);
+
 /// Softmax and LogSoftmax along any axis. A line that is all -inf gives NaN.
 std::unique_ptr<Kernel> prepare_softmax(const KernelRequest& request);
 
