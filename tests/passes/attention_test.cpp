@@ -25,8 +25,6 @@ namespace {
 /// Layers with a batch of 2, 5 tokens, and 3 heads of size 4.
 class Attention : public RewriteTest {
  protected:
-  Value* number(float value) { return constant(Tensor::scalar(value)); }
-  Value* list(const Extents& numbers) { return constant(integers(numbers)); }
   Value* reshape(Value* x, const Extents& shape) { return add(Reshape{}, {x, list(shape)}); }
   Value* transpose(Value* x, const Permutation& order) { return add(Transpose{order}, {x}); }
   Value* reshape_like(Value* x, Value* model, const Extents& rest) {
@@ -44,6 +42,12 @@ class Attention : public RewriteTest {
   Value* split(Value* x) { return transpose(reshape(x, {0, 0, -1, 4}), {0, 2, 1, 3}); }
   Value* join(Value* x) { return reshape(transpose(x, {0, 2, 1, 3}), {0, 0, 12}); }
   Value* scores(Value* q, Value* k) { return add(MatMul{}, {q, transpose(k, {0, 1, 3, 2})}); }
+  /// As PyTorch's dynamo exporter swaps the last two axes.
+  Value* transposed_as_a_stack(Value* k) {
+    Value* stack = add(Reshape{}, {k, add(Concat{}, {list({-1}), add(Shape{2}, {k})})});
+    stack = transpose(stack, {0, 2, 1});
+    return add(Reshape{}, {stack, add(Concat{}, {add(Shape{0, 2}, {k}), add(Shape{1}, {stack})})});
+  }
   Value* attend(Value* scores, Value* v) { return add(MatMul{}, {add(Softmax{}, {scores}), v}); }
   Value* mask(const std::string& name, const Extents& shape, const std::vector<bool>& values) {
     Value* value = input(name, shape, {}, ElementType::Bool);
@@ -79,7 +83,8 @@ class Attention : public RewriteTest {
     const Node& parts = *add(Split{2, 3}, {gemm(x, 36, x)}, 3)->producer();
     Value* k = add(Concat{2}, {input("past_k", {2, 3, 2, 4}, {0, 2}), split(parts.output(1))});
     Value* v = add(Concat{-2}, {input("past_v", {2, 3, 2, 4}, {0, 2}), split(parts.output(2))});
-    Value* scaled = add(Mul{}, {number(0.5F), scores(split(parts.output(0)), k)});
+    Value* product = add(MatMul{}, {split(parts.output(0)), transposed_as_a_stack(k)});
+    Value* scaled = add(Mul{}, {number(0.5F), product});
     output(add(Add{}, {x, gemm(join(attend(scaled, v)), 12, x)}));
     output(k);
     output(v);
@@ -104,11 +109,7 @@ return y=%3
 
 TEST_F(Attention, ScaledFactorsAndZerosForFullyMaskedRows) {
   Value* x = tokens();
-  Value* k = split(linear(x));
-  Value* stack =
-      transpose(add(Reshape{}, {k, add(Concat{}, {list({-1}), add(Shape{2}, {k})})}), {0, 2, 1});
-  Value* keys =
-      add(Reshape{}, {stack, add(Concat{}, {add(Shape{0, 2}, {k}), add(Shape{1}, {stack})})});
+  Value* keys = transposed_as_a_stack(split(linear(x)));
   Value* product = add(
       MatMul{}, {add(Mul{}, {split(linear(x)), number(0.7F)}), add(Mul{}, {number(0.7F), keys})});
   Value* seen = mask("seen", {5, 1}, {true, false, true, true, false});
@@ -128,6 +129,15 @@ TEST_F(Attention, BooleanMasksBeforeTheScaleAndASoftCapAndNaNRows) {
   output(join(attend(add(Div{}, {s, number(2)}), split(x))));
   EXPECT_EQ(operators(), "FusedAttention");
   EXPECT_TRUE(std::isnan(interpret(result, feed)[0].tensor().values<float>()[12]));
+}
+
+TEST_F(Attention, OthersMayReadTheShapeOfTheScores) {
+  Value* memory = input("memory", {2, 3, 7, 4}, {0, 2});
+  Value* s = scores(input("x", {2, 3, 5, 4}, {0, 2}), memory);
+  Value* masked = add(Add{}, {s, add(Expand{}, {input("mask", {7}, {0}), add(Shape{}, {s})})});
+  output(attend(masked, memory));
+  for (const Shape& part : {Shape{-1}, Shape{1, 3}, Shape{2, 9}}) output(add(part, {masked}));
+  EXPECT_EQ(operators().find("MatMul"), std::string::npos);
 }
 
 TEST_F(Attention, DecoderWithGemmsAndACache) {

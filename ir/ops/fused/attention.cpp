@@ -12,6 +12,10 @@ namespace {
 using enum HeadView::Axis;
 using Attention = FusedAttention;
 
+std::string broadcast_advice() {
+  return "fused attention cannot broadcast its queries (optimize with --disable fuse-attention)";
+}
+
 void require_serves_queries(const Dims& shared, const Dims& query, std::string_view what) {
   require(shared[kBatch] == 1 || !differ(shared[kBatch], query[kBatch]),
           "the {} have a batch of {}, but the queries of {}", what, shared[kBatch], query[kBatch]);
@@ -178,8 +182,10 @@ Types FusedAttention::infer(const Operands& in) const {
   const Dims query = head_dims(in, kQuery);
   const Dims key = head_dims(in, kKey);
   const Dims value = head_dims(in, kValue);
-  require_serves_queries(key, query, "keys");
-  require_serves_queries(value, query, "values");
+  with_context(broadcast_advice, [&] {
+    require_serves_queries(key, query, "keys");
+    require_serves_queries(value, query, "values");
+  });
   unify(query[kSize], key[kSize], "the head sizes of queries and keys");
   Dims scores = query;
   scores.back() = unify(key[kSequence], value[kSequence], "the numbers of keys and values");
@@ -188,7 +194,8 @@ Types FusedAttention::infer(const Operands& in) const {
   for (const ScoreStep& step : steps) {
     if (!step.has_operand()) continue;
     in.require_element(slot, {step.is_boolean() ? ElementType::Bool : ElementType::F32});
-    require_broadcasts_to(in.dims(slot++), scores, "a mask of the scores");
+    const Dims& mask = in.dims(slot++);
+    with_context(broadcast_advice, [&] { require_broadcasts_to(mask, scores, "a mask"); });
   }
   require(in.size() <= slot, "has {} inputs, but reads only {}", in.size(), slot);
   const bool has_past = in.has(kPastKey) || in.has(kPastValue);
