@@ -43,6 +43,7 @@ std::vector<Pass> simplify_passes() {
 std::vector<Pass> late_simplify_passes() {
   return {
       cancel_transposes(),
+      unwrap_layers(),
       fold_input_scales(),
       recognize_splits(),
   };
@@ -111,9 +112,7 @@ PassLog simplify(Graph& graph, const PassOptions& options) {
   check_names(options);
   PassLog log;
   const auto settle = [&] {
-    for (int round = 0; round < kMaxSimplifyRounds; ++round) {
-      if (run_passes(simplify_passes(), graph, options, log) == 0) break;
-    }
+    run_until_settled(simplify_passes(), kMaxSimplifyRounds, graph, options, log);
   };
   settle();
   for (int round = 0; round < kMaxSimplifyRounds; ++round) {

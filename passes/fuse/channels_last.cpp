@@ -11,6 +11,7 @@
 #include "passes/fuse/passes.h"
 #include "passes/rewrite/rebuild.h"
 #include "passes/simplify/passes.h"
+#include "passes/simplify/permuted_node.h"
 
 namespace ingot {
 namespace {
@@ -31,6 +32,7 @@ Value* channels_last_source(const Value* value) {
 struct Conversion {
   Operator op;
   std::function<bool(std::size_t slot)> has_layout;
+  std::map<std::size_t, Tensor> parameters;  ///< As in PermutedNode.
 };
 
 bool every_slot(std::size_t /*slot*/) { return true; }
@@ -59,10 +61,11 @@ std::optional<Conversion> find_conversion(const Node& node) {
     return std::nullopt;
   }
   if (op.has(Trait::Elementwise)) return Conversion{op, every_slot};
-  const std::optional<Operator> permuted = op.permuted(to_channels_last(rank));
-  if (!permuted) return std::nullopt;
-  return Conversion{*permuted,
-                    [all_are_data](std::size_t slot) { return slot == 0 || all_are_data; }};
+  if (permutable_rank(node) != rank) return std::nullopt;
+  const PermutedNode permuted = permuted_node(node, to_channels_last(rank));
+  return Conversion{permuted.op,
+                    [all_are_data](std::size_t slot) { return slot == 0 || all_are_data; },
+                    permuted.parameters};
 }
 
 class LayoutChanger {
@@ -82,6 +85,7 @@ class LayoutChanger {
         inputs[slot] = to_last(inputs[slot], rank, node);
       }
     }
+    set_parameters(graph_, conversion->parameters, inputs);
     rebuild_node(
         graph_, node, conversion->op, inputs,
         [&](Value* fresh, const Value& /*old*/, const Node& before) {

@@ -17,7 +17,15 @@ EpilogueStep activation_step(const Node& node) {
 }
 
 /// oneDNN's pooling would lose its fast kernel to a step.
-bool takes_steps(const Node& node) { return has_open_epilogue(node) && !node.op().is<FusedPool>(); }
+bool takes_steps(const Node& node) {
+  // oneDNN takes 32 steps at most. An epilogue without end would also be copied at every step.
+  constexpr std::size_t kMaxSteps = 24;
+  if (!has_open_epilogue(node) || node.op().is<FusedPool>()) return false;
+  if (const auto* conv = node.op().as<FusedConv>()) return conv->epilogue.steps.size() < kMaxSteps;
+  if (const auto* product = node.op().as<FusedMatMul>())
+    return product->epilogue.steps.size() < kMaxSteps;
+  return node.op().as<FusedElementwise>()->epilogue.steps.size() < kMaxSteps;
+}
 
 /// Whether the operand is likely to enlarge the value, which no fast kernel's epilogue can do. If
 /// dynamic sizes do so unforeseen, the result is still right.

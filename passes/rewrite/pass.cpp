@@ -34,11 +34,53 @@ bool try_rule(const Rule& rule, Node& node, Graph& graph, PassRecord& record) {
   });
 }
 
-void run_everywhere(const Pass& pass, Graph& graph, PassRecord& record) {
+void run_in_bodies(const Pass& pass, Graph& graph, PassRecord& record) {
   for (Node& node : graph.nodes()) {
-    for (Graph& body : node.bodies) run_everywhere(pass, body, record);
+    for (Graph& body : node.bodies) {
+      run_in_bodies(pass, body, record);
+      pass.run(body, record);
+    }
   }
-  pass.run(graph, record);
+}
+
+class PassRunner {
+ public:
+  PassRunner(Graph& graph, const PassOptions& options, PassLog& log)
+      : graph_(graph),
+        options_(options),
+        log_(log),
+        has_bodies_(std::ranges::any_of(graph.nodes(),
+                                        [](const Node& node) { return !node.bodies.empty(); })) {}
+
+  /// Returns the number of changes.
+  std::size_t run(const Pass& pass) {
+    if (options_.disabled.contains(pass.name)) return 0;
+    auto record = std::ranges::find(log_, pass.name, &PassRecord::name);
+    if (record == log_.end()) record = log_.insert(record, {std::string(pass.name)});
+    const std::size_t before = record->changes;
+    with_context([&] { return formatted("pass {}", pass.name); },
+                 [&] {
+                   if (has_bodies_) run_in_bodies(pass, graph_, *record);
+                   pass.run(graph_, *record);
+                   if (record->changes == before) return;
+                   validate(graph_);
+                   refresh_types(graph_);
+                 });
+    return record->changes - before;
+  }
+
+ private:
+  Graph& graph_;
+  const PassOptions& options_;
+  PassLog& log_;
+  bool has_bodies_;  ///< Saves each pass a walk. No pass gives a graph its first subgraph.
+};
+
+bool is_read(const Node& node) {
+  for (std::size_t i = 0; i < node.output_count(); ++i) {
+    if (node.output(i)->is_read()) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -49,7 +91,7 @@ void apply_rules(const std::vector<Rule>& rules, Graph& graph, PassRecord& recor
     // A rewrite touches only its root and what stands before it.
     for (auto next = graph.nodes().begin(); next != graph.nodes().end();) {
       Node& node = *next++;
-      if (std::ranges::none_of(node.outputs(), &Value::is_read)) continue;
+      if (!is_read(node)) continue;
       const auto applies = [&](const Rule& rule) { return try_rule(rule, node, graph, record); };
       if (std::ranges::any_of(rules, applies)) ++record.changes;
     }
@@ -59,22 +101,19 @@ void apply_rules(const std::vector<Rule>& rules, Graph& graph, PassRecord& recor
 
 std::size_t run_passes(const std::vector<Pass>& passes, Graph& graph, const PassOptions& options,
                        PassLog& log) {
+  PassRunner runner(graph, options, log);
   std::size_t changes = 0;
-  for (const Pass& pass : passes) {
-    if (options.disabled.contains(pass.name)) continue;
-    auto record = std::ranges::find(log, pass.name, &PassRecord::name);
-    if (record == log.end()) record = log.insert(record, {std::string(pass.name)});
-    const std::size_t before = record->changes;
-    with_context([&] { return formatted("pass {}", pass.name); },
-                 [&] {
-                   run_everywhere(pass, graph, *record);
-                   if (record->changes == before) return;
-                   validate(graph);
-                   refresh_types(graph);
-                 });
-    changes += record->changes - before;
-  }
+  for (const Pass& pass : passes) changes += runner.run(pass);
   return changes;
+}
+
+void run_until_settled(const std::vector<Pass>& passes, int rounds, Graph& graph,
+                       const PassOptions& options, PassLog& log) {
+  PassRunner runner(graph, options, log);
+  std::size_t quiet = 0;
+  for (std::size_t i = 0; i < rounds * passes.size() && quiet < passes.size(); ++i) {
+    quiet = runner.run(passes[i % passes.size()]) == 0 ? quiet + 1 : 0;
+  }
 }
 
 }  // namespace ingot

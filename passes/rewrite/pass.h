@@ -38,8 +38,9 @@ Rule make_rule() {
 
 template <class... Rules>
 Pass rewrite_pass(std::string_view name, std::string_view summary) {
-  return {name, summary, [](Graph& graph, PassRecord& record) {
-            apply_rules({make_rule<Rules>()...}, graph, record);
+  return {name, summary,
+          [rules = std::vector<Rule>{make_rule<Rules>()...}](Graph& graph, PassRecord& record) {
+            apply_rules(rules, graph, record);
           }};
 }
 
@@ -47,5 +48,10 @@ Pass rewrite_pass(std::string_view name, std::string_view summary) {
 /// after it. Adds to `log`, and returns the number of changes.
 std::size_t run_passes(const std::vector<Pass>& passes, Graph& graph, const PassOptions& options,
                        PassLog& log);
+
+/// Runs the passes in turn, until each has had the graph as it is and left it so, or the rounds are
+/// used up.
+void run_until_settled(const std::vector<Pass>& passes, int rounds, Graph& graph,
+                       const PassOptions& options, PassLog& log);
 
 }  // namespace ingot

@@ -1,5 +1,6 @@
 #include "passes/rewrite/patch.h"
 
+#include <bit>
 #include <ranges>
 
 namespace ingot {
@@ -18,6 +19,20 @@ bool can_stand_for(const Type& fresh, const Type& old) {
 bool same_shape(const Type& a, const Type& b) { return a.shape && b.shape && *a.shape == *b.shape; }
 
 }  // namespace
+
+void append_origins(std::vector<std::string>& origins, std::vector<std::string> more) {
+  if (origins.empty()) {
+    origins = std::move(more);
+    return;
+  }
+  const std::size_t before = origins.size();
+  std::ranges::move(more, std::back_inserter(origins));
+  // A long list is searched only when it has doubled, or a long chain would take quadratic time.
+  constexpr std::size_t kShort = 64;
+  if (before > kShort && std::bit_width(before) == std::bit_width(origins.size())) return;
+  std::set<std::string> seen;
+  std::erase_if(origins, [&](const std::string& origin) { return !seen.insert(origin).second; });
+}
 
 Rewrite decline(std::string reason) {
   Rewrite refusal(nullptr);
@@ -141,14 +156,13 @@ void Patch::inherit_origins(const Nodes& replaced) {
   // A node is named after its first origin, which should be the one that does the work.
   std::vector<std::string> origins;
   for (const bool cheap : {false, true}) {
-    for (const Node* node : std::views::reverse(matched())) {
+    for (Node* node : std::views::reverse(matched())) {
       if (!replaced.contains(node) || node->op().has(Trait::Cheap) != cheap) continue;
-      for (const std::string& origin : node->origins) {
-        if (std::ranges::find(origins, origin) == origins.end()) origins.push_back(origin);
-      }
+      append_origins(origins, std::move(node->origins));
     }
   }
-  for (Node* heir : heirs_) heir->origins = origins;
+  for (std::size_t i = 1; i < heirs_.size(); ++i) heirs_[i]->origins = origins;
+  if (!heirs_.empty()) heirs_.front()->origins = std::move(origins);
   for (const auto& [old_value, new_value] : replacements_) {
     if (std::ranges::count(added_, new_value) > 0) new_value->origin = old_value->origin;
   }

@@ -17,6 +17,9 @@ struct Rewrite {
 /// Give a reason where a user might expect the rewrite, and none where it just does not apply.
 Rewrite decline(std::string reason = {});
 
+/// For a node that takes on more work. Only a very long list may name an origin twice.
+void append_origins(std::vector<std::string>& origins, std::vector<std::string> more);
+
 /// Removes its nodes again unless it is committed.
 class Patch {
  public:

@@ -57,7 +57,7 @@ void merge_nodes(Graph& graph, PassRecord& record) {
       alike.push_back(&node);
       continue;
     }
-    std::ranges::copy(node.origins, std::back_inserter((*twin)->origins));
+    append_origins((*twin)->origins, node.origins);
     for (std::size_t i = 0; i < node.output_count(); ++i) {
       graph.replace_uses(node.output(i), (*twin)->output(i));
     }

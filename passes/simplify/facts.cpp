@@ -22,15 +22,27 @@ std::optional<double> uniform_element(const Tensor& tensor) {
   return to_scalar<double>(Tensor::wrap(tensor.type(), {}, tensor.data()));
 }
 
-AxisSlice normalized(AxisSlice slice, const Dim& size) {
+/// A bound that a dynamic size never passes. As in Slice's shape rule that is INT32_MAX at most,
+/// but tf2onnx writes 10^9 for the end, which is as safe where the other axes are large.
+std::int64_t unreachable_size(const Dims& shape) {
+  constexpr std::int64_t kMoreThanMemoryHolds = std::int64_t{1} << 44;
+  std::int64_t size = kMoreThanMemoryHolds;
+  for (const Dim& other : shape) {
+    if (other.is_number() && other.number() > 0) size = ceil_divide(size, other.number());
+  }
+  return std::min<std::int64_t>(size, INT32_MAX);
+}
+
+AxisSlice normalized(AxisSlice slice, const Dims& shape) {
+  const Dim& size = shape[slice.axis];
   if (slice.step < 0) return slice;
   if (size.is_number()) {
     for (std::int64_t* bound : {&slice.start, &slice.end}) {
       if (*bound < 0) *bound = std::max<std::int64_t>(*bound + size.number(), 0);
     }
   }
-  // As in Slice's shape rule, no dynamic size reaches INT32_MAX, which exporters write for the end.
-  if (slice.end >= (size.is_number() ? size.number() : INT32_MAX)) slice.end = INT64_MAX;
+  if (slice.end >= (size.is_number() ? size.number() : unreachable_size(shape)))
+    slice.end = INT64_MAX;
   return slice;
 }
 
@@ -93,7 +105,7 @@ std::optional<std::vector<AxisSlice>> constant_slices(const Node& node) {
   slices.reserve(axes->size());
   for (std::size_t i = 0; i < axes->size(); ++i) {
     const AxisSlice slice{(*axes)[i], (*starts)[i], (*ends)[i], (*steps)[i]};
-    slices.push_back(normalized(slice, in.dims(0)[slice.axis]));
+    slices.push_back(normalized(slice, in.dims(0)));
   }
   return slices;
 }

@@ -28,6 +28,7 @@ Pass merge_slices_and_concats();
 Pass fold_pads();
 Pass simplify_matrix_products();
 Pass cancel_transposes();
+Pass unwrap_layers();
 Pass fold_input_scales();
 Pass recognize_splits();
 

@@ -114,4 +114,12 @@ PermutedNode permuted_node(const Node& node, const Permutation& permutation) {
   return std::move(*permuted);
 }
 
+void set_parameters(Graph& graph, const std::map<std::size_t, Tensor>& parameters,
+                    std::vector<Value*>& inputs) {
+  for (const auto& [slot, tensor] : parameters) {
+    inputs.resize(std::max(inputs.size(), slot + 1));
+    inputs[slot] = graph.add_constant(tensor);
+  }
+}
+
 }  // namespace ingot

@@ -22,4 +22,8 @@ std::span<Value* const> permuted_inputs(const Node& node);
 /// The node must have a permutable rank, and that many axes are permuted.
 PermutedNode permuted_node(const Node& node, const Permutation& permutation);
 
+/// Puts a PermutedNode's parameters among the inputs.
+void set_parameters(Graph& graph, const std::map<std::size_t, Tensor>& parameters,
+                    std::vector<Value*>& inputs);
+
 }  // namespace ingot

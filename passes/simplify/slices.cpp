@@ -74,16 +74,19 @@ struct MergeConcats {
       return decline();
     }
     std::vector<Value*> parts;
+    std::vector<Node*> tree{&match.root()};
     for (std::vector<Value*> pending = root.inputs(); !pending.empty();) {
       Value* part = pending.back();
       pending.pop_back();
       if (is_inner_concat(part)) {
+        tree.push_back(part->producer());
         std::ranges::copy(part->producer()->inputs(), std::back_inserter(pending));
       } else {
         parts.push_back(part);
       }
     }
     std::ranges::reverse(parts);
+    patch.cover(tree);
     return patch.add(root.op(), parts);
   }
 };
@@ -148,7 +151,7 @@ void split_tiled_axes(Graph& graph, PassRecord& record) {
           &first);
       for (std::size_t i = 0; i < pieces.size(); ++i) {
         const Node& slice = *pieces[i].node;
-        std::ranges::copy(slice.origins, std::back_inserter(split.origins));
+        append_origins(split.origins, slice.origins);
         split.output(i)->origin = slice.output()->origin;
         graph.replace_uses(slice.output(), split.output(i));
       }

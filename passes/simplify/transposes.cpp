@@ -35,10 +35,7 @@ class RegionTransposer {
     for (std::size_t slot = 0; slot < permuted_inputs(node).size(); ++slot) {
       if (inputs[slot] != nullptr) inputs[slot] = twin_of(inputs[slot], node);
     }
-    for (const auto& [slot, tensor] : permuted.parameters) {
-      inputs.resize(std::max(inputs.size(), slot + 1));
-      inputs[slot] = graph_.add_constant(tensor);
-    }
+    set_parameters(graph_, permuted.parameters, inputs);
     std::vector<Value*> results;
     rebuild_node(
         graph_, node, permuted.op, inputs, [&](Value* fresh, const Value& old, const Node& before) {

@@ -2,6 +2,7 @@
 // normalization_scales.cpp takes in the scale and bias that follow.
 #include <cmath>
 
+#include "ir/ops/elementwise/activations.h"
 #include "ir/ops/elementwise/unary.h"
 #include "ir/ops/elementwise/variadic.h"
 #include "ir/ops/normalization/group_normalization.h"
@@ -47,6 +48,8 @@ bool is_variance(Statistics& formula, Terms terms) {
       const auto bounded = formula.bounded_operand(*floor);
       if (!bounded || bounded->second != 0) return false;
       terms = formula.terms(bounded->first);
+    } else if (const Node* relu = formula.enter<Relu>(terms[0].factors[0])) {
+      terms = formula.terms(relu->input(0));
     }
   }
   if (terms.size() == 1) return is_mean_square(formula, terms[0], true);

@@ -4,6 +4,7 @@
 #include "ir/ops/elementwise/activations.h"
 #include "ir/ops/elementwise/binary.h"
 #include "ir/ops/elementwise/variadic.h"
+#include "ir/ops/fused/layers.h"
 #include "ir/ops/indexing/slice.h"
 #include "ir/ops/linear/matmul.h"
 #include "ir/ops/quantization/cast.h"
@@ -71,6 +72,26 @@ TEST_F(Merging, ReluAndClip) {
 %6 = Relu(%5)
 return y=%1, y1=%2, y2=%3, y3=%4, y4=%6
 )");
+}
+
+TEST_F(Merging, ALongChainKeepsEveryOrigin) {
+  Value* y = input("x", {2});
+  for (int step = 0; step < 300; ++step) y = add(Relu{}, {y});
+  output(y);
+  EXPECT_EQ(simplified(), "\n%1 = Relu(x)\nreturn y=%1\n");
+  EXPECT_EQ(result.nodes().front().origins.size(), 300U);
+  EXPECT_EQ(result.nodes().front().name(), "n1");
+}
+
+TEST_F(Merging, AnEpilogueStaysWithinWhatKernelsTake) {
+  Value* y = conv(image("x"), 2);
+  for (int step = 0; step < 40; ++step) y = add(Tanh{}, {y});
+  output(y);
+  optimized();
+  const auto layer = std::ranges::find_if(
+      result.nodes(), [](const Node& node) { return node.op().is<FusedConv>(); });
+  ASSERT_NE(layer, result.nodes().end());
+  EXPECT_EQ(layer->op().as<FusedConv>()->epilogue.steps.size(), 24U);
 }
 
 TEST_F(Merging, Slices) {

@@ -79,6 +79,12 @@ TEST_F(Redundancy, WhatOnlyLooksLikeANoOpStays) {
   EXPECT_EQ(result.nodes().size(), 8U);
 }
 
+TEST_F(Redundancy, ABillionIsTheEndOnlyOfATensorThatCannotBeThatLong) {
+  output(add(Slice{}, {input("x", {1, 32768}, {0}), list({0}), list({1'000'000'000})}));
+  output(add(Slice{}, {input("z", {1, 2}, {0}), list({0}), list({1'000'000'000})}));
+  EXPECT_EQ(simplified(), "\n%1 = Slice(z, i64[1], i64[1])\nreturn y=x, y1=%1\n");
+}
+
 TEST_F(Redundancy, SizesAreReadOnceFromTheFirstTensorThatHasThem) {
   Value* x = input("x", {2, 3, 4}, {0, 1});
   Value* later = add(Tanh{}, {x});

@@ -8,6 +8,7 @@
 #include "ir/ops/shape/concat.h"
 #include "ir/ops/shape/expand.h"
 #include "ir/ops/shape/pad.h"
+#include "ir/ops/shape/reshape.h"
 #include "ir/ops/shape/shape.h"
 #include "ir/ops/shape/transpose.h"
 #include "ir/ops/vision/resize.h"
@@ -86,6 +87,35 @@ TEST_F(Transposes, AReaderOfTheShapeKeepsNoneAlive) {
   output(add(Shape{}, {y}));
   output(first(y));
   EXPECT_EQ(count_left(), 0);
+}
+
+TEST_F(Transposes, CancelBetweenOneDimensionalConvolutions) {
+  Value* y = input("x", {2, 5, 3}, {0});
+  for (int layer = 0; layer < 2; ++layer) {
+    y = add(Squeeze{}, {wrapped_conv(add(Unsqueeze{}, {y, list({1})}), 4), list({1})});
+    y = add(Relu{}, {add(Add{}, {y, weights({4})})});
+  }
+  output(add(Add{}, {y, weights({3, 1, 1, 1})}));
+  EXPECT_EQ(simplified(), R"(
+%1 = Unsqueeze(x, i64[1])
+%2 = Transpose(%1)
+%3 = Conv(%2, f32[4, 3, 3, 3], f32[4])
+%4 = Relu(%3)
+%5 = Conv(%4, f32[4, 4, 3, 3], f32[4])
+%6 = Relu(%5)
+%7 = Transpose(%6)
+%8 = Squeeze(%7, i64[1])
+%9 = Add(%8, f32[3, 1, 1, 1])
+return y=%9
+)");
+}
+
+TEST_F(Transposes, NoneComesBackWithTheChannelsLastLayout) {
+  Value* y = add(Pad{PadMode::Reflect},
+                 {wrapped_conv(input("x", {1, 4, 5, 2}), 3), list({0, 1, 1, 0, 0, 1, 1, 0})});
+  y = add(ReduceMax{}, {add(Slice{}, {y, list({1}), list({3}), list({3})}), list({1})});
+  output(wrapped_conv(y, 2));
+  EXPECT_EQ(optimized().find("Transpose"), std::string::npos);
 }
 
 TEST_F(Transposes, NoneMovesWithoutGain) {
