@@ -15,6 +15,7 @@ dependencies:
       - onnx==1.22.0
       - onnxruntime==1.32.0
       - onnxscript==0.7.2
+      - onnxslim==0.1.98
       - py-cpuinfo==9.0.0
       - timm==1.0.32
       - transformers==5.27.1

@@ -5,6 +5,7 @@
 #include "importer/onnx/model_import.h"
 #include "importer/onnx/protos.h"
 #include "ir/file_kind.h"
+#include "ir/source_facts.h"
 
 namespace ingot {
 namespace {
@@ -32,6 +33,44 @@ void import_input(const onnx::ValueInfoProto& proto, std::optional<Tensor> defau
                                                      std::move(default_value), std::move(labels)));
 }
 
+void import_descriptions(const onnx::ModelProto& proto, Model& model) {
+  for (const auto& entry : proto.metadata_props()) {
+    if (!entry.key().starts_with(kOwnKeyPrefix)) model.metadata[entry.key()] = entry.value();
+  }
+  const auto keep = [&](std::string_view field, const std::string& text) {
+    if (!text.empty()) model.metadata[formatted("{}{}", kSourceFieldKey, field)] = text;
+  };
+  keep("producer_name", proto.producer_name());
+  keep("producer_version", proto.producer_version());
+  keep("domain", proto.domain());
+  keep("model_version", proto.has_model_version() ? std::to_string(proto.model_version()) : "");
+  keep("doc_string", proto.doc_string());
+  keep("graph.name", proto.graph().name());
+  keep("graph.doc_string", proto.graph().doc_string());
+}
+
+void import_declared_shape(const onnx::ValueInfoProto& output, Model& model) {
+  if (!output.type().tensor_type().has_shape()) return;
+  DeclaredShape shape;
+  shape.dims = read_shape(output.type().tensor_type().shape(), &shape.labels);
+  record_declared_shape(model, output.name(), shape);
+}
+
+void add_external_files(const onnx::GraphProto& graph, std::set<std::string>& locations) {
+  const auto add = [&](const onnx::TensorProto& tensor) {
+    for (const auto& entry : tensor.external_data()) {
+      if (entry.key() == "location") locations.insert(entry.value());
+    }
+  };
+  std::ranges::for_each(graph.initializer(), add);
+  for (const onnx::NodeProto& node : graph.node()) {
+    for (const onnx::AttributeProto& attribute : node.attribute()) {
+      add(attribute.t());
+      if (attribute.has_g()) add_external_files(attribute.g(), locations);
+    }
+  }
+}
+
 Model import_model(onnx::ModelProto proto, ModelContext& context) {
   Site site = read_declarations(proto, context);
   Model model;
@@ -40,11 +79,11 @@ Model import_model(onnx::ModelProto proto, ModelContext& context) {
   import_nodes(*proto.mutable_graph()->mutable_node(), scope, site);
   require(proto.graph().output_size() > 0, "the model has no outputs");
   import_outputs(proto.graph(), scope);
-  for (const auto& entry : proto.metadata_props()) {
-    if (!entry.key().starts_with("ingot.")) model.metadata[entry.key()] = entry.value();
+  import_descriptions(proto, model);
+  for (const auto& [domain, opset] : site.opsets) record_source_opset(model, domain, opset);
+  for (const onnx::ValueInfoProto& output : proto.graph().output()) {
+    import_declared_shape(output, model);
   }
-  if (site.opsets.contains(""))
-    model.metadata["ingot.source_opset"] = std::to_string(site.opsets[""]);
   return model;
 }
 
@@ -93,6 +132,14 @@ void import_sources(onnx::GraphProto& proto, Scope& scope, ModelContext& context
   for (const auto& [name, tensor] : initializers) {
     if (!scope.defines(name)) scope.define(name, scope.graph().add_constant(tensor, name));
   }
+}
+
+std::vector<std::filesystem::path> external_data_files(const std::filesystem::path& path) {
+  std::set<std::string> locations;
+  add_external_files(parse_model(map_file(path)).graph(), locations);
+  std::vector<std::filesystem::path> files;
+  for (const std::string& location : locations) files.push_back(path.parent_path() / location);
+  return files;
 }
 
 Model import_onnx(const std::filesystem::path& path, const ImportOptions& options) {

@@ -18,4 +18,7 @@ struct ImportOptions {
 /// initializer that is also an input becomes that input's default.
 Model import_onnx(const std::filesystem::path& path, const ImportOptions& options = {});
 
+/// The files in which the model keeps tensors.
+std::vector<std::filesystem::path> external_data_files(const std::filesystem::path& path);
+
 }  // namespace ingot

@@ -57,6 +57,16 @@ std::optional<Attribute> read_attribute(const onnx::AttributeProto& proto,
   }
 }
 
+Dims read_shape(const onnx::TensorShapeProto& proto, std::vector<std::string>* labels) {
+  Dims dims;
+  for (const auto& dim : proto.dim()) {
+    const bool fixed = dim.has_dim_value() && dim.dim_value() >= 0;
+    dims.push_back(fixed ? Dim(dim.dim_value()) : Dim());
+    if (labels != nullptr) labels->push_back(dim.dim_param());
+  }
+  return dims;
+}
+
 Type read_type(const onnx::TypeProto& proto, std::vector<std::string>* labels) {
   Type type;
   const onnx::TypeProto* inner = &proto;
@@ -69,13 +79,7 @@ Type read_type(const onnx::TypeProto& proto, std::vector<std::string>* labels) {
     unsupported("only tensors, sequences of tensors and optionals of these are supported");
   }
   type.element = element_type_from_number(inner->tensor_type().elem_type());
-  if (!inner->tensor_type().has_shape()) return type;
-  type.shape.emplace();
-  for (const auto& dim : inner->tensor_type().shape().dim()) {
-    const bool fixed = dim.has_dim_value() && dim.dim_value() >= 0;
-    type.shape->push_back(fixed ? Dim(dim.dim_value()) : Dim());
-    if (labels != nullptr) labels->push_back(dim.dim_param());
-  }
+  if (inner->tensor_type().has_shape()) type.shape = read_shape(inner->tensor_type().shape(), labels);
   return type;
 }
 

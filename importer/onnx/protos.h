@@ -22,6 +22,7 @@ std::optional<Attribute> read_attribute(const onnx::AttributeProto& proto,
                                         const std::filesystem::path& folder);
 
 /// Dynamic dimensions are unknown in the result, and `labels` gets each dimension's name.
+Dims read_shape(const onnx::TensorShapeProto& proto, std::vector<std::string>* labels);
 Type read_type(const onnx::TypeProto& proto, std::vector<std::string>* labels = nullptr);
 onnx::TypeProto write_type(const Type& type);
 
