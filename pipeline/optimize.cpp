@@ -1,8 +1,12 @@
 #include "pipeline/optimize.h"
 
 #include "exporter/ingot_writer.h"
+#include "exporter/onnx/onnx_writer.h"
+#include "importer/onnx/importer.h"
 #include "ir/output_guard.h"
+#include "pipeline/precision.h"
 #include "pipeline/provenance.h"
+#include "pipeline/staged_output.h"
 
 namespace ingot {
 namespace {
@@ -11,12 +15,10 @@ namespace fs = std::filesystem;
 
 void check_output(const OptimizeRequest& request) {
   const fs::path& output = request.output;
-  require_apart(output, {request.model});
-  if (output.extension() == ".onnx") {
-    unsupported("writing ONNX is not supported yet; give the output the ending .ingot");
-  }
-  require(output.extension() == ".ingot", "the output {} must end in .ingot",
-          quote(output.string()));
+  require_apart(output, {request.model, request.check_data});
+  require(writes_onnx(request) || output.extension() == ".ingot",
+          "the output {} must end in .ingot or .onnx", quote(output.string()));
+  require(writes_onnx(request) || !request.opset, "--opset needs an output that ends in .onnx");
   // Fails now, and not after all the work, if the folder takes no file.
   const AtomicFile trial(output);
 }
@@ -29,31 +31,66 @@ std::uintmax_t stored_bytes(const fs::path& path, const Graph& graph) {
   return file < weights / 2 ? file + weights : file;
 }
 
+OnnxOptions onnx_options(const OptimizeRequest& request) {
+  const Specialization& fixed = request.specialization;
+  return {.opset = request.opset,
+          .fix_output_sizes = !fixed.shapes.empty() || !fixed.dims.empty() || !fixed.values.empty()};
+}
+
+/// A model that was renamed still keeps its weights under the old name.
+void protect_source_weights(const OptimizeRequest& request, const StagedOutput& staged) {
+  const fs::path data = external_data_path(request.output);
+  if (fs::exists(external_data_path(staged.path())) && fs::exists(data)) {
+    require_apart(data, external_data_files(request.model));
+  }
+}
+
 }  // namespace
+
+bool writes_onnx(const OptimizeRequest& request) { return request.output.extension() == ".onnx"; }
 
 Model clone(const Model& model) { return {model.graph.clone(), model.metadata}; }
 
 Compilation::Compilation(const OptimizeRequest& request, const JobContext& context)
-    : request_(request), notes_(context.notes) {
+    : request_(request), context_(context) {
   check_output(request);
   model_ = open_onnx_model(request.model, context);
+  // Fails now for an opset that cannot be written.
+  written_opset(model_, onnx_options(request));
   result_.before = {stored_bytes(request.model, model_.graph), count_nodes(model_.graph)};
 }
 
 void Compilation::simplify() {
-  const auto frozen = specialize(model_.graph, request_.specialization, notes_);
+  const auto frozen = specialize(model_.graph, request_.specialization, context_.notes);
   for (const auto& [name, value] : frozen) result_.frozen_inputs.push_back(name);
   record_options(model_, request_.specialization, request_.passes, frozen);
   record_half_floats(model_);
   record_image_recipe(model_, with_flags({}, request_.image_flags));
+  if (request_.check) original_ = clone(model_);
   log(ingot::simplify(model_.graph, request_.passes));
 }
 
-void Compilation::fuse() { log(ingot::fuse(model_.graph, request_.passes)); }
+void Compilation::fuse() {
+  if (!writes_onnx(request_)) log(ingot::fuse(model_.graph, request_.passes));
+}
 
 OptimizeResult Compilation::write() {
-  write_ingot(model_, request_.output);
-  result_.after = {fs::file_size(request_.output), count_nodes(model_.graph)};
+  const StagedOutput staged(request_.output);
+  std::size_t nodes = count_nodes(model_.graph);
+  if (writes_onnx(request_)) {
+    nodes = write_onnx(model_, staged.path(), onnx_options(request_));
+    protect_source_weights(request_, staged);
+  } else {
+    write_ingot(model_, staged.path());
+  }
+  model_.graph = Graph();
+  result_.after = {staged.bytes(), nodes};
+  if (original_) {
+    const Model written = open_model(staged.path(), {context_.registry});
+    const DataOptions data{request_.check_data, request_.image_flags, request_.check_state};
+    result_.check = check_against_original(*original_, written, data, context_);
+  }
+  if (result_.is_written()) staged.commit();
   return result_;
 }
 
@@ -67,7 +104,9 @@ void Compilation::log(const PassLog& records) {
   }
 }
 
-OptimizeResult optimize_model(const OptimizeRequest& request, const JobContext& context) {
+OptimizeResult optimize_model(OptimizeRequest request, const JobContext& context) {
+  // Other runtimes compute half floats in their own way.
+  if (writes_onnx(request)) request.passes.disabled.emplace(kWidenHalfPass);
   Compilation compilation(request, context);
   compilation.simplify();
   compilation.fuse();

@@ -1,20 +1,27 @@
-// ONNX model to .ingot file: import, specialize, simplify, fuse, write.
+// ONNX model to .ingot file or standard ONNX: import, specialize, simplify, fuse, check, write.
 #pragma once
 
 #include "passes/specialize.h"
 #include "passes/stages.h"
-#include "pipeline/data/dataset.h"
-#include "pipeline/job.h"
+#include "pipeline/check/check.h"
 
 namespace ingot {
 
 struct OptimizeRequest {
   std::filesystem::path model;
+  /// Its ending, .ingot or .onnx, chooses the format.
   std::filesystem::path output;
   Specialization specialization;
   PassOptions passes;
   /// The recipe that the file stores for later commands.
   ImageFlags image_flags;
+  /// For ONNX output. By default the source's, and at least 17.
+  std::optional<std::int64_t> opset;
+  /// Whether to compare the result with the original before it is written.
+  bool check = true;
+  /// The samples for that, in place of generated ones.
+  std::filesystem::path check_data;
+  StateLinks check_state;
 };
 
 struct ModelSize {
@@ -29,6 +36,9 @@ struct OptimizeResult {
   std::vector<std::string> frozen_inputs;
   /// One record for each pass that changed something or declined to.
   PassLog passes;
+  CheckResult check;
+
+  bool is_written() const { return check.status != CheckStatus::Failed; }
 };
 
 /// The steps of `optimize_model`, for a job that does more between them.
@@ -41,20 +51,27 @@ class Compilation {
 
   /// Specializes too.
   void simplify();
+  /// Does nothing for ONNX output, which has no place for Ingot's own nodes.
   void fuse();
+  /// Checks the file itself, read back, and drops it if it differs. Uses up the model.
   OptimizeResult write();
 
  private:
   void log(const PassLog& records);
 
   OptimizeRequest request_;
-  Notes notes_;
+  JobContext context_;
   Model model_;
+  /// Specialized, but with no pass applied. Kept only for the check.
+  std::optional<Model> original_;
   OptimizeResult result_;
 };
 
-/// The same request always gives the same bytes. After an error there is no output file.
-OptimizeResult optimize_model(const OptimizeRequest& request, const JobContext& context);
+/// The same request always gives the same bytes. After an error or a failed check, nothing has been
+/// written.
+OptimizeResult optimize_model(OptimizeRequest request, const JobContext& context);
+
+bool writes_onnx(const OptimizeRequest& request);
 
 /// A copy that shares the elements of constants.
 Model clone(const Model& model);

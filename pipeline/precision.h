@@ -13,6 +13,9 @@ std::map<const Node*, std::string> node_precisions(const Graph& graph);
 /// Whether some convolution or matrix product reads quantized data, fused or not.
 bool has_quantized_layer(const Graph& graph);
 
+/// The pass that makes a half-float model compute in f32.
+inline constexpr std::string_view kWidenHalfPass = "widen-half";
+
 /// The coarser of f16 and bf16 that some node computes in. Casting and moving data do not count.
 std::optional<ElementType> half_float_in(const Graph& graph);
 

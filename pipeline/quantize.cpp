@@ -42,7 +42,10 @@ std::vector<std::string> warnings_for(const QuantizeResult& result) {
 
 QuantizeResult quantize_model(const QuantizeRequest& request, const JobContext& context) {
   require_apart(request.optimize.output, {request.data});
-  Compilation compilation(request.optimize, context);
+  OptimizeRequest unchecked = request.optimize;
+  // Fidelity is measured in its place.
+  unchecked.check = false;
+  Compilation compilation(unchecked, context);
   Model& model = compilation.model();
   Model original = clone(model);
   compilation.simplify();

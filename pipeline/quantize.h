@@ -1,4 +1,4 @@
-// ONNX model to int8 .ingot file: what `optimize_model` does, with calibration in between.
+// ONNX model to int8 .ingot file or QDQ graph: `optimize_model` with calibration in between.
 #pragma once
 
 #include "passes/quantize/quantize.h"

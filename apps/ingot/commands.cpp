@@ -56,7 +56,11 @@ class Command {
 
   void compilation() {
     text("model", "", flags_.model, "The .onnx file")->required();
-    text("-o,--output", "OUT.ingot", flags_.output, "The file to write")->required();
+    text("-o,--output", "OUT", flags_.output, "The .ingot or .onnx file to write")->required();
+    app_.add_option_function<int>(
+            "--opset", [&opset = flags_.opset](int given) { opset = given; },
+            "For .onnx output (default: the source's, at least 17)")
+        ->type_name("N");
     sizes("Fix");
     add_repeated(app_, "--set", "INPUT=VALUE", flags_.values,
                  "Freeze an input to a number, a list or a .npy");
@@ -114,6 +118,11 @@ void add_optimize(CLI::App& program, Flags& flags) {
   Command command(program, flags, "optimize", "Simplify and fuse an ONNX model",
                   "model.onnx --dim batch=1 -o model.ingot");
   command.compilation();
+  command.app().add_flag("--explain", flags.explain, "Also print why rewrites declined");
+  CLI::Option* data = command.data("Samples for the check (default: generated inputs)");
+  command.app()
+      .add_flag("--no-check", flags.no_check, "Skip the comparison with the original")
+      ->excludes(data);
   command.images_and_common();
 }
 

@@ -39,7 +39,11 @@ OptimizeRequest optimize_request(const Flags& flags) {
                              parse_settings("--set", flags.values, parse_value),
                              {flags.kept_inputs.begin(), flags.kept_inputs.end()}},
           .passes = {{flags.disabled.begin(), flags.disabled.end()}},
-          .image_flags = flags.images};
+          .image_flags = flags.images,
+.opset = flags.opset,
+.check = !flags.no_check,
+.check_data = flags.data,
+.check_state = data_of(flags).state};
 }
 
 QuantizeRequest quantize_request(const Flags& flags) {

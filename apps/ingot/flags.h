@@ -28,6 +28,9 @@ struct Flags {
   Thresholds thresholds;
   std::size_t runs = 0;
   bool per_node = false;
+  std::optional<std::int64_t> opset;
+  bool no_check = false;
+  bool explain = false;
 };
 
 /// These raise Invalid, naming the flag, for a value that they cannot read.

@@ -20,7 +20,11 @@ ExitStatus run_command(const std::string& command, const Flags& flags) {
     return passed ? ExitStatus::Done : ExitStatus::CheckFailed;
   };
 
-  if (command == "optimize") return print(optimize_model(optimize_request(flags), context));
+  if (command == "optimize") {
+    const OptimizeResult result = optimize_model(optimize_request(flags), context);
+    if (flags.explain && !flags.common.json) std::cout << explanation(result.passes);
+    return print(result, result.is_written());
+  }
   if (command == "run") return print(run_model(run_request(flags), context));
   if (command == "bench") return print(bench_model(bench_request(flags), context));
   if (command == "inspect") return print(inspect_model(inspect_request(flags), context));

@@ -24,13 +24,29 @@ std::string passes_table(const PassLog& passes) {
 }
 
 std::string sizes_table(const OptimizeResult& result) {
-  const auto& [before, after, frozen, passes] = result;
+  const ModelSize& before = result.before;
+  const ModelSize& after = result.after;
   Table table({"", ">nodes", ">size", ">ratio"});
   table.add({"before", std::to_string(before.nodes), bytes_text(before.bytes)});
   table.add(
       {"after", std::to_string(after.nodes), bytes_text(after.bytes),
        formatted("{:.2f}", static_cast<double>(after.bytes) / static_cast<double>(before.bytes))});
   return table.text();
+}
+
+std::string check_text(const CheckResult& check) {
+  if (check.status == CheckStatus::Skipped) return {};
+  if (check.status == CheckStatus::Passed) {
+    return formatted("matches the original on {}\n", counted(check.samples, "sample"));
+  }
+  std::string text = check.status == CheckStatus::Unchecked
+                         ? "written, but unchecked:\n"
+                         : "FAILED: the result differs from the original, so nothing was written\n";
+  for (const std::string& finding : check.findings) text += "  " + finding + "\n";
+  if (check.status == CheckStatus::Failed) {
+    text += "--disable PASS finds the pass at fault; --no-check writes the file anyway\n";
+  }
+  return text;
 }
 
 /// Layers that stayed float for one reason share a line.
@@ -99,7 +115,16 @@ std::string node_times_table(const std::vector<NodeTime>& times) {
 }  // namespace
 
 std::string summary(const OptimizeResult& result) {
-  return paragraphs({passes_table(result.passes), sizes_table(result)});
+  return paragraphs({passes_table(result.passes), sizes_table(result), check_text(result.check)});
+}
+
+std::string explanation(const PassLog& passes) {
+  std::string text;
+  for (const PassRecord& pass : passes) {
+    if (!pass.declined.empty()) text += pass.name + " declined:\n";
+    for (const std::string& reason : pass.declined) text += "  " + printable(reason) + "\n";
+  }
+  return (text.empty() ? "no rewrite declined\n" : text) + "\n";
 }
 
 std::string summary(const QuantizeResult& result) {

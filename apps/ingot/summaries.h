@@ -14,4 +14,7 @@ std::string summary(const InspectResult& result);
 std::string summary(const SupportReport& report);
 std::string summary(const Coverage& coverage);
 
+/// Why rewrites declined, as a paragraph to stand before the summary.
+std::string explanation(const PassLog& passes);
+
 }  // namespace ingot::cli

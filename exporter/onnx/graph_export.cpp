@@ -126,6 +126,7 @@ class GraphExport {
       if (value->producer() != nullptr) names_.try_emplace(value, name);
     }
     for (const Node& node : graph.nodes()) write_node(node, *proto.add_node());
+    result_.nodes += graph.nodes().size();
     for (const auto& [name, value] : outputs) {
       if (value->producer() != nullptr && names_.at(value) == name) continue;
       onnx::NodeProto& copy = *proto.add_node();
@@ -137,6 +138,7 @@ class GraphExport {
       } else {
         copy.set_op_type("Identity");
         copy.add_input(name_of(value));
+        ++result_.nodes;
       }
     }
   }

@@ -16,6 +16,8 @@ struct PendingTensor {
 struct ExportedGraph {
   std::vector<PendingTensor> tensors;
   std::set<std::string> custom_domains;
+  /// With those of subgraphs, and Constant nodes aside.
+  std::size_t nodes = 0;
 };
 
 /// Every constant becomes one initializer of the main graph, however many subgraphs read it.

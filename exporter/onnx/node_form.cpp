@@ -4,7 +4,6 @@
 #include <onnx/defs/schema.h>
 
 #include "exporter/onnx/onnx_writer.h"
-#include "exporter/onnx/ports.h"
 #include "ir/custom_operator.h"
 
 namespace ingot {
@@ -41,14 +40,22 @@ void fit_attributes(const onnx::OpSchema& schema, NodeForm& form) {
   });
 }
 
+/// As in "seq(tensor(float))".
+std::string schema_name(const Type& type) {
+  std::string name = onnx::TensorProto::DataType_Name(static_cast<int>(type.element));
+  for (char& letter : name) letter = static_cast<char>(std::tolower(letter));
+  name = formatted("tensor({})", name);
+  if (type.is_sequence) name = formatted("seq({})", name);
+  return type.is_optional ? formatted("optional({})", name) : name;
+}
+
 void check_types(const std::vector<Value*>& values,
                  const std::vector<onnx::OpSchema::FormalParameter>& parameters) {
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (values[i] == nullptr) continue;
     const onnx::OpSchema::FormalParameter& parameter = parameters[std::min(i, parameters.size() - 1)];
-    onnx::TypeProto type;
-    write_type(values[i]->type.unshaped(), {}, type);
-    if (!parameter.GetTypes().contains(onnx::Utils::DataTypeUtils::ToType(type))) {
+    const std::string type = schema_name(values[i]->type);
+    if (std::ranges::none_of(parameter.GetTypes(), [&](auto* name) { return *name == type; })) {
       unsupported("{} as its {}", values[i]->type, quote(parameter.GetName()));
     }
   }

@@ -124,7 +124,7 @@ std::int64_t written_opset(const Model& model, const OnnxOptions& options) {
 
 fs::path external_data_path(const fs::path& model) { return fs::path(model) += ".data"; }
 
-void write_onnx(const Model& model, const fs::path& path, const OnnxOptions& options) {
+std::size_t write_onnx(const Model& model, const fs::path& path, const OnnxOptions& options) {
   const std::int64_t opset = written_opset(model, options);
   Model plain{model.graph.clone(), model.metadata};
   write_out_for_opset(plain.graph, opset, source_opset(model).value_or(kNewestWrittenOpset));
@@ -152,6 +152,7 @@ void write_onnx(const Model& model, const fs::path& path, const OnnxOptions& opt
   FileSink(file).write(proto);
   if (data_file) data_file->commit();
   file.commit();
+  return exported.nodes;
 }
 
 }  // namespace ingot

@@ -28,8 +28,8 @@ std::int64_t written_opset(const Model& model, const OnnxOptions& options);
 std::filesystem::path external_data_path(const std::filesystem::path& model);
 
 /// Each file appears whole or not at all. Raises Unsupported, with the way out, for a node that the
-/// opset cannot express.
-void write_onnx(const Model& model, const std::filesystem::path& path,
+/// opset cannot express. Returns the number of nodes in the file.
+std::size_t write_onnx(const Model& model, const std::filesystem::path& path,
                 const OnnxOptions& options = {});
 
 }  // namespace ingot

@@ -93,7 +93,13 @@ Json json_of(const OptimizeResult& result) {
 
 }  // namespace
 
-std::string json_text(const OptimizeResult& result) { return text_of(json_of(result)); }
+std::string json_text(const OptimizeResult& result) {
+  const auto& [status, samples, findings] = result.check;
+  Json object = json_of(result);
+  object["written"] = result.is_written();
+  object["check"] = {{"status", name_of(status)}, {"samples", samples}, {"findings", findings}};
+  return text_of(object);
+}
 
 std::string json_text(const QuantizeResult& result) {
   Json object = json_of(result.optimize);

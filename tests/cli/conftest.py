@@ -147,6 +147,19 @@ def optimized(ingot, new_path):
 
 
 @pytest.fixture
+def exported(ingot, new_path):
+    """The same for ONNX output, which must pass ONNX's checker."""
+
+    def export(model, *flags):
+        path = new_path(".onnx")
+        ingot("optimize", model, "-o", path, *flags)
+        onnx.checker.check_model(path, full_check=True)
+        return path
+
+    return export
+
+
+@pytest.fixture
 def run_file(ingot, new_path, save_arrays):
     """Runs `ingot run` on a dict of arrays and returns the outputs by name."""
 

@@ -61,7 +61,8 @@ def test_data_of_the_wrong_shape(ingot, fashion, save_arrays, command):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        (["-o", "out.onnx"], "not supported yet"),
+        (["-o", "out.onnx", "--opset", "12"], "must be 13 to 27"),
+        (["-o", "out.ingot", "--opset", "17"], "ends in .onnx"),
         (["-o", "out.bin"], ".ingot"),
         (["-o", "absent/out.ingot"], "absent"),
         (["-o", "out.ingot", "--shape", "image"], "--shape"),

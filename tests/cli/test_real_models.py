@@ -35,11 +35,17 @@ def test_matches_its_stored_outputs(ingot, optimized, folder):
 
 
 @over(models_in("cases/optimize"))
-def test_survives_a_known_trap_for_optimizers(ingot, optimized, folder):
+def test_survives_a_known_trap_for_optimizers(ingot, optimized, exported, folder):
     graph = onnx.load(folder / "model.onnx").graph
     defaults = {i.name for i in graph.input} & {i.name for i in graph.initializer}
     flags = [flag for name in sorted(defaults) for flag in ("--keep-input", name)]
-    ingot("verify", optimized(folder / "model.onnx", *flags), "--expect", folder)
+    for write in (optimized, exported):
+        ingot("verify", write(folder / "model.onnx", *flags), "--expect", folder)
+
+
+@over(models_in("models"))
+def test_matches_its_stored_outputs_as_exported_onnx(ingot, exported, folder):
+    ingot("verify", exported(folder / "model.onnx"), "--expect", folder)
 
 
 @over(importer_cases("refuse"))

@@ -1,6 +1,7 @@
 // ONNX's own cases, at ONNX's tolerances: on the reference kernels, on the runtime as imported, and
-// after optimizing, saving and loading.
+// after optimizing, saving and loading, as .ingot and as ONNX.
 #include "exporter/ingot_writer.h"
+#include "exporter/onnx/onnx_writer.h"
 #include "importer/onnx/importer.h"
 #include "ir/interpreter.h"
 #include "passes/specialize.h"
@@ -64,12 +65,22 @@ Model optimized_and_reloaded(const Model& model) {
   return load_ingot(to_ingot_bytes(copy));
 }
 
+Model simplified_and_exported(const Model& model) {
+  Model copy{model.graph.clone(), model.metadata};
+  specialize(copy.graph, {});
+  simplify(copy.graph, {{"widen-half"}});
+  const ScratchFolder folder;
+  write_onnx(copy, folder / "model.onnx");
+  return import_onnx(folder / "model.onnx");
+}
+
 void check_case(const fs::path& folder) {
   const Model model = import_onnx(folder / "model.onnx");
   const std::vector<DataSet> sets = read_data_sets(folder, model.graph);
   ASSERT_FALSE(sets.empty());
   Session direct = session_for({model.graph.clone()});
   Session optimized = session_for(optimized_and_reloaded(model));
+  Session exported = session_for(simplified_and_exported(model));
   for (const DataSet& set : sets) {
     const auto check = [&](const char* path, const std::vector<Datum>& outputs) {
       ASSERT_EQ(outputs.size(), set.outputs.size());
@@ -85,6 +96,7 @@ void check_case(const fs::path& folder) {
     check("reference", interpret(model.graph, in_input_order(set.inputs, model.graph)));
     check("direct", direct.run(set.inputs));
     check("optimized", optimized.run(set.inputs));
+    check("exported", exported.run(set.inputs));
     EXPECT_TRUE(inference_is_sound(model.graph, set));
   }
 }

@@ -1,0 +1,184 @@
+#include "pipeline/check/check.h"
+
+#include <cmath>
+
+#include "ir/convert.h"
+#include "ir/custom_operator.h"
+#include "passes/stages.h"
+#include "pipeline/check/differences.h"
+#include "pipeline/check/limits.h"
+#include "pipeline/data/generated.h"
+#include "pipeline/data/random_values.h"
+#include "pipeline/data/runner.h"
+#include "pipeline/precision.h"
+
+namespace ingot {
+namespace {
+
+constexpr std::size_t kDataSamples = 4;
+constexpr unsigned kGeneratedSamples = 2;
+
+const Node* random_node(const Graph& graph) {
+  const Node* found = nullptr;
+  for_each_node(graph, [&](const Node& node) {
+    if (found == nullptr && node.op().has(Trait::Opaque) && !is_custom(node.op())) found = &node;
+  });
+  return found;
+}
+
+/// Masks are generated as ones, under which a model that ignored them would pass.
+Sample with_padding(Sample sample) {
+  for (auto& [name, datum] : sample.feed) {
+    if (!mentions(name, "mask") || !datum.is_tensor()) continue;
+    const Tensor& mask = datum.tensor();
+    if (mask.rank() == 0 || mask.size() == 0 || mask.shape().back() == 1) continue;
+    std::vector<double> values = to_vector<double>(mask);
+    values.back() = 0;
+    datum = convert(Tensor::of(mask.shape(), values), mask.type());
+  }
+  return sample;
+}
+
+/// Fast kernels promise nothing once a value is NaN or has overflowed; -inf is a mask.
+bool leaves_the_numbers(const Datum* datum) {
+  if (!datum->is_tensor() || !kFloats.contains(datum->tensor().type())) return false;
+  return std::ranges::any_of(to_vector<double>(datum->tensor()),
+                             [](double x) { return std::isnan(x) || (std::isinf(x) && x > 0); });
+}
+
+Model limited(const Graph& graph, bool has_limits) {
+  Model model{graph.clone()};
+  if (has_limits) add_limits(model.graph);
+  return model;
+}
+
+Graph widened(const Graph& graph) {
+  PassOptions options;
+  for (const PassDescription& pass : describe_passes()) {
+    if (pass.name != kWidenHalfPass) options.disabled.emplace(pass.name);
+  }
+  Graph wide = graph.clone();
+  simplify(wide, options);
+  return wide;
+}
+
+class Checker {
+ public:
+  Checker(const Model& original, const Model& candidate, const DataOptions& data, int threads)
+      : threads_(threads),
+        is_generated_(data.path.empty()),
+        // The extra precision of a half-float model that computes in f32 is no difference.
+        graph_(half_float_in(original.graph) && !half_float_in(candidate.graph)
+                   ? widened(original.graph)
+                   : original.graph.clone()),
+        original_(limited(graph_, is_generated_), {threads, KernelChoice::LibraryOnly}, data.state),
+        candidate_(limited(candidate.graph, is_generated_), {threads}) {}
+
+  void run_original(const Sample& sample) {
+    name_ = sample.name;
+    feed_ = original_.feed_for(sample);
+    expected_ = original_.run(sample, limit());
+  }
+
+  /// On the sample that the original ran last.
+  void compare() {
+    std::vector<std::string> differences;
+    try {
+      const std::vector<Datum> found = candidate_.session().run(feed_, limit());
+      differences = unexplained_differences(graph_, feed_, expected_, found, threads_);
+    } catch (const Error& error) {
+      differences = {formatted("only the original runs: {}", error.what())};
+    }
+    if (differences.empty()) {
+      ++agreed_;
+    } else if (const Node* node = first_non_finite_node()) {
+      pass_over(formatted("the outputs differ on the sample {}, but there {} of the original yields NaN or infinity",
+                          quote(name_), *node));
+    } else {
+      for (const std::string& difference : differences) {
+        differences_.push_back(formatted("sample {}: {}", quote(name_), difference));
+      }
+    }
+  }
+
+  void pass_over(const std::string& reason) {
+    if (obstacle_.empty()) obstacle_ = reason;
+  }
+
+  bool has_failed() const { return !differences_.empty(); }
+
+  CheckResult result() const {
+    if (has_failed()) return {CheckStatus::Failed, agreed_, differences_};
+    if (agreed_ == 0) return {CheckStatus::Unchecked, 0, {obstacle_}};
+    return {CheckStatus::Passed, agreed_};
+  }
+
+ private:
+  RunObserver limit() const { return is_generated_ ? iteration_limit() : RunObserver(); }
+
+  const Node* first_non_finite_node() {
+    const Node* found = nullptr;
+    original_.session().run(feed_, [&](const Node& node, std::span<Datum* const> outputs, auto) {
+      if (found == nullptr && std::ranges::any_of(outputs, leaves_the_numbers)) found = &node;
+    });
+    return found;
+  }
+
+  int threads_;
+  bool is_generated_;
+  Graph graph_;
+  Runner original_;
+  Runner candidate_;
+
+  std::string name_;
+  Feed feed_;
+  std::vector<Datum> expected_;
+
+  std::size_t agreed_ = 0;
+  std::vector<std::string> differences_;
+  std::string obstacle_;
+};
+
+void check_on_data(Checker& checker, const Dataset& data, const Progress& progress) {
+  const std::size_t total = std::min(kDataSamples, data.size());
+  for (std::size_t index = 0; index < total && !checker.has_failed(); ++index) {
+    with_context([] { return std::string("the original"); },
+                 [&] { checker.run_original(data.read(index)); });
+    checker.compare();
+    progress("checking", index + 1, total);
+  }
+}
+
+void check_on_generated(Checker& checker, const Graph& graph, const Progress& progress) {
+  for (unsigned seed = 0; seed < kGeneratedSamples && !checker.has_failed(); ++seed) {
+    const bool is_first = seed == 0;
+    try {
+      generate_sample(graph, {.batch = is_first ? 2 : 1, .seed = seed}, [&](const Sample& sample) {
+        checker.run_original(is_first ? with_padding(sample) : sample);
+      });
+      checker.compare();
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::Internal) throw;
+      checker.pass_over(error.what());
+    }
+    progress("checking", seed + 1, kGeneratedSamples);
+  }
+}
+
+}  // namespace
+
+CheckResult check_against_original(const Model& original, const Model& candidate, const DataOptions& data,
+                                   const JobContext& context) {
+  if (const Node* node = random_node(original.graph)) {
+    return {CheckStatus::Unchecked, 0, {formatted("{} is random", *node)}};
+  }
+  Checker checker(original, candidate, data, context.threads);
+  if (data.path.empty()) {
+    check_on_generated(checker, original.graph, context.progress);
+  } else {
+    check_on_data(checker, {data, original, DataUse::Statistics, context.notes}, context.progress);
+  }
+  return checker.result();
+}
+
+}  // namespace ingot

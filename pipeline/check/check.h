@@ -1,0 +1,28 @@
+// The quick comparison with which `optimize` ends. docs/optimizer.md says what counts as different.
+#pragma once
+
+#include "pipeline/data/dataset.h"
+#include "pipeline/job.h"
+
+namespace ingot {
+
+enum class CheckStatus { Skipped, Passed, Unchecked, Failed };
+
+constexpr auto names_of(CheckStatus /*status*/) {
+  return std::to_array<std::string_view>({"skipped", "passed", "unchecked", "failed"});
+}
+
+struct CheckResult {
+  CheckStatus status = CheckStatus::Skipped;
+  /// The samples on which the models agreed.
+  std::size_t samples = 0;
+  /// How they differ, or why they could not be compared.
+  std::vector<std::string> findings;
+};
+
+/// Both models must have the same inputs and outputs, in one order. Inputs are generated if `data`
+/// has no path; data that the original refuses is an error.
+CheckResult check_against_original(const Model& original, const Model& candidate, const DataOptions& data,
+                                   const JobContext& context);
+
+}  // namespace ingot
