@@ -33,8 +33,9 @@ std::uintmax_t stored_bytes(const fs::path& path, const Graph& graph) {
 
 OnnxOptions onnx_options(const OptimizeRequest& request) {
   const Specialization& fixed = request.specialization;
-  return {.opset = request.opset,
-          .fix_output_sizes = !fixed.shapes.empty() || !fixed.dims.empty() || !fixed.values.empty()};
+  return {
+      .opset = request.opset,
+      .fix_output_sizes = !fixed.shapes.empty() || !fixed.dims.empty() || !fixed.values.empty()};
 }
 
 /// A model that was renamed still keeps its weights under the old name.

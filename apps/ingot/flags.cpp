@@ -40,10 +40,10 @@ OptimizeRequest optimize_request(const Flags& flags) {
                              {flags.kept_inputs.begin(), flags.kept_inputs.end()}},
           .passes = {{flags.disabled.begin(), flags.disabled.end()}},
           .image_flags = flags.images,
-.opset = flags.opset,
-.check = !flags.no_check,
-.check_data = flags.data,
-.check_state = data_of(flags).state};
+          .opset = flags.opset,
+          .check = !flags.no_check,
+          .check_data = flags.data,
+          .check_state = data_of(flags).state};
 }
 
 QuantizeRequest quantize_request(const Flags& flags) {

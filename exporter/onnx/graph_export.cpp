@@ -134,7 +134,8 @@ class GraphExport {
       copy.add_output(name);
       if (const Tensor* tensor = value->constant()) {
         copy.set_op_type("Constant");
-        result_.tensors.push_back({*tensor, add_attribute(copy, "value", Proto::TENSOR).mutable_t()});
+        result_.tensors.push_back(
+            {*tensor, add_attribute(copy, "value", Proto::TENSOR).mutable_t()});
       } else {
         copy.set_op_type("Identity");
         copy.add_input(name_of(value));
@@ -162,7 +163,8 @@ class GraphExport {
       held.is_optional = false;
       write_type(held, {}, *add_attribute(proto, "type", Proto::TYPE_PROTO).mutable_tp());
     }
-    const auto captures = std::span(node.inputs()).subspan(node.bodies.empty() ? 0 : form.inputs.size());
+    const auto captures =
+        std::span(node.inputs()).subspan(node.bodies.empty() ? 0 : form.inputs.size());
     for (std::size_t i = 0; i < node.bodies.size(); ++i) {
       const char* branch = i == If::kThen ? "then_branch" : "else_branch";
       const std::string name = node.op().is<If>() ? branch : "body";

@@ -34,7 +34,8 @@ void fit_attributes(const onnx::OpSchema& schema, NodeForm& form) {
   std::erase_if(form.attributes, [&](const auto& attribute) {
     const auto& [name, value] = attribute;
     // Some runtimes want an axis spelled out.
-    if (schema.attributes().contains(name)) return name != "axis" && is_default(schema, name, value);
+    if (schema.attributes().contains(name))
+      return name != "axis" && is_default(schema, name, value);
     if (!is_default(newest, name, value)) unsupported("{} = {}", name, describe(value));
     return true;
   });
@@ -53,7 +54,8 @@ void check_types(const std::vector<Value*>& values,
                  const std::vector<onnx::OpSchema::FormalParameter>& parameters) {
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (values[i] == nullptr) continue;
-    const onnx::OpSchema::FormalParameter& parameter = parameters[std::min(i, parameters.size() - 1)];
+    const onnx::OpSchema::FormalParameter& parameter =
+        parameters[std::min(i, parameters.size() - 1)];
     const std::string type = schema_name(values[i]->type);
     if (std::ranges::none_of(parameter.GetTypes(), [&](auto* name) { return *name == type; })) {
       unsupported("{} as its {}", values[i]->type, quote(parameter.GetName()));
@@ -68,7 +70,8 @@ NodeForm standard_form(const Node& node, std::int64_t opset) {
   if (schema == nullptr) unsupported("this operator");
   use_older_form(node, opset, form);
   fit_attributes(*schema, form);
-  if (std::ssize(form.inputs) < schema->min_input() || std::ssize(form.inputs) > schema->max_input()) {
+  if (std::ssize(form.inputs) < schema->min_input() ||
+      std::ssize(form.inputs) > schema->max_input()) {
     unsupported("it with {}", counted(form.inputs.size(), "input"));
   }
   check_types(form.inputs, schema->inputs());

@@ -65,7 +65,8 @@ void move_outside(const std::vector<PendingTensor>& tensors, const std::string& 
     write_tensor(tensor, *proto);
     if (proto->raw_data().size() < kLeastExternalBytes) continue;
     const std::unique_ptr<std::string> bytes(proto->release_raw_data());
-    const std::string padding((kExternalAlignment - (offset % kExternalAlignment)) % kExternalAlignment, '\0');
+    const std::string padding(
+        (kExternalAlignment - (offset % kExternalAlignment)) % kExternalAlignment, '\0');
     file.write(padding);
     file.write(*bytes);
     offset += padding.size();

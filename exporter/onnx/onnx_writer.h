@@ -30,6 +30,6 @@ std::filesystem::path external_data_path(const std::filesystem::path& model);
 /// Each file appears whole or not at all. Raises Unsupported, with the way out, for a node that the
 /// opset cannot express. Returns the number of nodes in the file.
 std::size_t write_onnx(const Model& model, const std::filesystem::path& path,
-                const OnnxOptions& options = {});
+                       const OnnxOptions& options = {});
 
 }  // namespace ingot

@@ -9,7 +9,8 @@ namespace ingot {
 Value* Spelling::add(std::string_view type, std::vector<Value*> inputs, Attributes attributes) {
   const std::string name = formatted("{}/{}", node_.name(), type);
   const Node& added = graph_.add_node(
-      {Registry::builtin().make(type, std::move(attributes)), std::move(inputs), 1, {name}}, &node_);
+      {Registry::builtin().make(type, std::move(attributes)), std::move(inputs), 1, {name}},
+      &node_);
   added.output()->origin.tensor = name;
   std::vector<Datum> data;
   for (const Value* input : added.inputs()) {

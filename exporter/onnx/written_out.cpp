@@ -80,7 +80,8 @@ Values trailing_normalization(Spelling& s) {
   std::iota(axes.begin(), axes.end(), first);
   const auto mean = [&](Value* of) { return s.add("ReduceMean", {of, s.integers(axes)}); };
   // Squares overflow in half floats.
-  Value* x = s.cast(s.input(0), kHalfFloats.contains(type.element) ? ElementType::F32 : type.element);
+  Value* x =
+      s.cast(s.input(0), kHalfFloats.contains(type.element) ? ElementType::F32 : type.element);
   if (Centers) x = s.add("Sub", {x, mean(x)});
   Value* power = s.add("Add", {mean(s.add("Pow", {x, s.number(2, x)})), s.number(op.epsilon, x)});
   Value* unit = s.cast(s.add("Div", {x, s.add("Sqrt", {power})}), outputs[0]->type.element);
@@ -153,7 +154,8 @@ Values resize_with_axes(Spelling& s) {
   };
   Values inputs{s.input(0), nullptr, nullptr, nullptr};
   const auto spread = [&](std::size_t slot, Value* others) {
-    inputs[slot] = for_every_axis(s, s.input(slot), axes, s.cast(others, s.input(slot)->type.element));
+    inputs[slot] =
+        for_every_axis(s, s.input(slot), axes, s.cast(others, s.input(slot)->type.element));
   };
   if (op.coordinate_transformation_mode == CoordinateMode::TfCropAndResize) {
     Extents whole(shape->size(), 0);
@@ -181,8 +183,10 @@ Values split_with_smaller_end(Spelling& s) {
     if (floor_divide(size, parts) * parts == size) return {};
     if (size.is_number()) length = s.integers({size.number()});
   }
-  if (length == nullptr) length = s.add("Gather", {s.add("Shape", {s.input(0)}), s.integers({axis})});
-  Value* part = s.add("Div", {s.add("Add", {length, s.integers({parts - 1})}), s.integers({parts})});
+  if (length == nullptr)
+    length = s.add("Gather", {s.add("Shape", {s.input(0)}), s.integers({axis})});
+  Value* part =
+      s.add("Div", {s.add("Add", {length, s.integers({parts - 1})}), s.integers({parts})});
   Values sizes(parts - 1, part);
   sizes.push_back(s.add("Sub", {length, s.add("Mul", {part, s.integers({parts - 1})})}));
   return s.again(Split{axis}, {s.input(0), s.add("Concat", sizes, {{"axis", 0}})});
@@ -217,7 +221,8 @@ void write_out_for_opset(Graph& graph, std::int64_t opset, std::int64_t source_o
     const auto* recipe = std::ranges::find(kRecipes, node.op().name(), &Recipe::type);
     if (recipe == kRecipes.end() || opset >= recipe->before_opset || is_custom(node.op())) continue;
     // An older source needed equal parts too, whatever the sizes.
-    if (node.op().is<Split>() && source_opset < kOpset18 && !node.input(0)->type.extents()) continue;
+    if (node.op().is<Split>() && source_opset < kOpset18 && !node.input(0)->type.extents())
+      continue;
     Spelling spelling(graph, node);
     const Values results = recipe->write_out(spelling);
     if (!results.empty()) spelling.replace_with(results);

@@ -79,7 +79,8 @@ Type read_type(const onnx::TypeProto& proto, std::vector<std::string>* labels) {
     unsupported("only tensors, sequences of tensors and optionals of these are supported");
   }
   type.element = element_type_from_number(inner->tensor_type().elem_type());
-  if (inner->tensor_type().has_shape()) type.shape = read_shape(inner->tensor_type().shape(), labels);
+  if (inner->tensor_type().has_shape())
+    type.shape = read_shape(inner->tensor_type().shape(), labels);
   return type;
 }
 

@@ -92,8 +92,10 @@ class Checker {
     if (differences.empty()) {
       ++agreed_;
     } else if (const Node* node = first_non_finite_node()) {
-      pass_over(formatted("the outputs differ on the sample {}, but there {} of the original yields NaN or infinity",
-                          quote(name_), *node));
+      pass_over(
+          formatted("the outputs differ on the sample {}, but there {} of the original yields NaN "
+                    "or infinity",
+                    quote(name_), *node));
     } else {
       for (const std::string& difference : differences) {
         differences_.push_back(formatted("sample {}: {}", quote(name_), difference));
@@ -167,8 +169,8 @@ void check_on_generated(Checker& checker, const Graph& graph, const Progress& pr
 
 }  // namespace
 
-CheckResult check_against_original(const Model& original, const Model& candidate, const DataOptions& data,
-                                   const JobContext& context) {
+CheckResult check_against_original(const Model& original, const Model& candidate,
+                                   const DataOptions& data, const JobContext& context) {
   if (const Node* node = random_node(original.graph)) {
     return {CheckStatus::Unchecked, 0, {formatted("{} is random", *node)}};
   }

@@ -22,7 +22,7 @@ struct CheckResult {
 
 /// Both models must have the same inputs and outputs, in one order. Inputs are generated if `data`
 /// has no path; data that the original refuses is an error.
-CheckResult check_against_original(const Model& original, const Model& candidate, const DataOptions& data,
-                                   const JobContext& context);
+CheckResult check_against_original(const Model& original, const Model& candidate,
+                                   const DataOptions& data, const JobContext& context);
 
 }  // namespace ingot

@@ -30,8 +30,10 @@ struct Deviation {
   bool covers(const Deviation& other, bool are_labels) const {
     // Where noise decides the shape, it decides the elements too.
     if (!mismatch.empty()) return true;
-    const bool is_near = are_labels || other.elements == 0 || other.sqnr_db >= sqnr_db - kMarginDecibels;
-    return other.mismatch.empty() && other.non_finite <= non_finite && other.elements <= elements && is_near;
+    const bool is_near =
+        are_labels || other.elements == 0 || other.sqnr_db >= sqnr_db - kMarginDecibels;
+    return other.mismatch.empty() && other.non_finite <= non_finite && other.elements <= elements &&
+           is_near;
   }
 
   std::string mismatch;

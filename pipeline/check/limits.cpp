@@ -9,9 +9,18 @@ namespace {
 constexpr std::int64_t kMaxElements = std::int64_t{1} << 26;
 constexpr std::size_t kMaxIterations = 10'000;
 
+/// None if the node refuses these inputs, which it will say itself.
+Types exact_output_types(const Node& node, std::span<const Datum* const> inputs) {
+  try {
+    return ExactTypes(node, inputs).output_types;
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 /// Reads the inputs of the node that it guards, or none to mark an iteration.
 struct Guard {
-  static constexpr std::string_view kName = "Guard";
+  static constexpr std::string_view kName = "SizeLimit";
   static constexpr Signature kSignature{
       .inputs = {0, kVariadic}, .traits = Trait::Opaque | Trait::Containers | Trait::Internal};
 
@@ -23,8 +32,7 @@ struct Guard {
     if (guarded == nullptr) return;
     std::vector<const Datum*> data;
     for (std::size_t i = 0; i < in.size(); ++i) data.push_back(in.has(i) ? &in.datum(i) : nullptr);
-    const ExactTypes types(*guarded, data);
-    for (const Type& type : types.output_types) {
+    for (const Type& type : exact_output_types(*guarded, data)) {
       const std::optional<Extents> shape = type.extents();
       require(!shape || element_count(*shape) <= kMaxElements, "{} would yield {}", *guarded, type);
     }

@@ -62,7 +62,6 @@ def test_keeps_float16(make_model, exported):
     "case",
     [
         "center_crop_pad_crop_and_pad",
-        "constant_pad_negative_axes",
         "gelu_default_2",
         "gelu_tanh_2",
         "group_normalization_epsilon",
@@ -103,6 +102,14 @@ def test_names_the_opset_that_has_what_it_lacks(ingot, case, cause, opset):
     message = ingot.refuses("optimize", model, "-o", "out.onnx", "--opset", 17)
     assert f"opset 17 cannot express {cause}" in message
     assert f"use --opset {opset}" in message
+
+
+def test_spreads_pads_over_every_axis(make_model, exported):
+    x = floats(2, 3, 4)
+    pad = helper.make_node("Pad", ["x", "pads", "", "axes"], ["y"])
+    model = make_model([pad], {"x": x}, ["y"], {"pads": [1, 2, 3, 4], "axes": [-1, 0]})
+    (y,) = ReferenceEvaluator(str(exported(model, "--opset", 17))).run(None, {"x": x})
+    np.testing.assert_array_equal(y, np.pad(x, [(2, 4), (0, 0), (1, 3)]))
 
 
 def test_writes_a_custom_operator_with_its_opset(ingot, make_model):
