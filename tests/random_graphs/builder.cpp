@@ -42,9 +42,12 @@ Tensor Builder::random(const Extents& shape, Range range, ElementType type) {
 Value* Builder::input(const Sizes& sizes, Range range, ElementType type) {
   const std::string name = formatted("x{}", graph.inputs().size());
   Dims dims;
-  std::array<Extents, kRuns> shapes;
+ std::vector<std::string> labels;
+ std::array<Extents, kRuns> shapes;
   for (const Size& size : sizes) {
     dims.push_back(size.is_dynamic ? input_symbol(name, dims.size()) : Dim(size.runs[0]));
+ // Axes of one name are equal in both runs, so a pass may assume that they are.
+ labels.push_back(size.is_dynamic ? formatted("size_{}_{}", size.runs[0], size.runs[1]) : "");
     for (std::size_t run = 0; run < kRuns; ++run) {
       shapes[run].push_back(size.runs[run]);
       if (size.is_dynamic) symbols_[run][*dims.back().symbol_name()] = size.runs[run];
@@ -54,7 +57,10 @@ Value* Builder::input(const Sizes& sizes, Range range, ElementType type) {
     need(shapes[0] == shapes[1]);
     return constant(random(shapes[0], range, type));
   }
-  return input({type, dims}, {random(shapes[0], range, type), random(shapes[1], range, type)});
+  Value* value = graph.add_input(name, {type, dims}, std::nullopt, labels);
+value->origin.tensor = name;
+data_[value] = {random(shapes[0], range, type), random(shapes[1], range, type)};
+return value;
 }
 
 Value* Builder::input(Type type, const std::array<Datum, kRuns>& data) {
