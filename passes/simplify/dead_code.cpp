@@ -1,14 +1,29 @@
+#include "ir/inference.h"
 #include "passes/simplify/passes.h"
 
 namespace ingot {
 namespace {
 
+/// Some operators have their optional outputs all together or not at all.
+bool allows_output_count(const Node& node, std::size_t count) {
+  try {
+    node.op().infer(Operands(operands_of(node.inputs()), count));
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 /// Optional outputs, such as MaxPool's indices, can keep a node from its fast kernel.
 void drop_unread_optional_outputs(Graph& graph, Node& node, PassRecord& record) {
   const Arity outputs = node.op().signature().outputs;
   if (outputs.most == kVariadic || node.op().has(Trait::Opaque)) return;
-  while (node.output_count() > std::max<std::size_t>(outputs.least, 1) &&
-         !node.outputs().back()->is_read()) {
+  std::size_t count = node.output_count();
+  while (count > std::max<std::size_t>(outputs.least, 1) && !node.output(count - 1)->is_read()) {
+    --count;
+  }
+  while (count < node.output_count() && !allows_output_count(node, count)) ++count;
+  while (node.output_count() > count) {
     graph.remove_last_output(node);
     ++record.changes;
   }

@@ -145,6 +145,27 @@ TEST_F(Attention, DecoderWithGemmsAndACache) {
   EXPECT_EQ(operators(), "FusedMatMul FusedAttention FusedMatMul");
 }
 
+TEST_F(Attention, KeepsTheWholeCacheIfOnlyItsKeysAreRead) {
+  Value* x = tokens();
+  Value* k = add(Concat{2}, {input("past_k", {2, 3, 2, 4}), split(linear(x))});
+  Value* v = add(Concat{2}, {input("past_v", {2, 3, 2, 4}), split(linear(x))});
+  output(join(attend(scores(split(linear(x)), k), v)));
+  output(k);
+  EXPECT_EQ(operators(), "FusedMatMul FusedAttention");
+  EXPECT_EQ(result.nodes().back().output_count(), 3);
+}
+
+TEST_F(Attention, SaysHowToBroadcastQueriesOfADynamicSize) {
+  Value* q = input("q", {2, 3, 5, 4}, {0});
+  Value* k = input("k", {2, 3, 5, 4}, {0});
+  output(attend(scores(q, k), k));
+  optimized();
+  feed[0] = random_tensor({1, 3, 5, 4}, 1);
+  EXPECT_TRUE(
+      raises(ErrorKind::Invalid, "--disable fuse-attention", [&] { interpret(result, feed); }));
+  optimized({{"fuse-attention"}});
+}
+
 TEST_F(Attention, QuantizedDecoder) {
   decoder();
   const std::string text = quantized(25);

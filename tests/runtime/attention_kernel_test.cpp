@@ -41,7 +41,7 @@ TEST(FusedAttention, RefusesWhatDoesNotFit) {
                           std::string_view part) {
     return raises(ErrorKind::Invalid, part, [&] { evaluate(op, inputs); });
   };
-  const Tensor x = random_tensor({1, 3, 2, 4}, 1);
+  const Tensor x = random_tensor({3, 3, 2, 4}, 1);
   const Tensor flat = random_tensor({1, 2, 12}, 1);
   EXPECT_TRUE(refuses({}, {x, random_tensor({1, 2, 2, 4}, 1), x}, "cannot serve"));
   EXPECT_TRUE(refuses({}, {x, x, random_tensor({2, 3, 2, 4}, 1)}, "batch of 2"));

@@ -12,11 +12,19 @@ namespace {
 using enum HeadView::Axis;
 using Attention = FusedAttention;
 
-std::string broadcast_advice() {
-  return "fused attention cannot broadcast its queries (optimize with --disable fuse-attention)";
+/// The original nodes would broadcast the scores, which only a run's sizes can reveal.
+void require_no_growth(std::span<const Dim> operand, std::span<const Dim> scores) {
+  for (std::size_t i = 1; i <= std::min(operand.size(), scores.size()); ++i) {
+    const Dim& size = operand[operand.size() - i];
+    require(scores[scores.size() - i] != 1 || !differ(size, 1),
+            "the keys, values or a mask have a size of {} where the queries have 1; to broadcast "
+            "the queries, optimize with --disable fuse-attention",
+            size);
+  }
 }
 
 void require_serves_queries(const Dims& shared, const Dims& query, std::string_view what) {
+  require_no_growth(std::span(shared).first(kSequence), std::span(query).first(kSequence));
   require(shared[kBatch] == 1 || !differ(shared[kBatch], query[kBatch]),
           "the {} have a batch of {}, but the queries of {}", what, shared[kBatch], query[kBatch]);
   const Dim& heads = shared[kHeads];
@@ -182,10 +190,8 @@ Types FusedAttention::infer(const Operands& in) const {
   const Dims query = head_dims(in, kQuery);
   const Dims key = head_dims(in, kKey);
   const Dims value = head_dims(in, kValue);
-  with_context(broadcast_advice, [&] {
-    require_serves_queries(key, query, "keys");
-    require_serves_queries(value, query, "values");
-  });
+  require_serves_queries(key, query, "keys");
+  require_serves_queries(value, query, "values");
   unify(query[kSize], key[kSize], "the head sizes of queries and keys");
   Dims scores = query;
   scores.back() = unify(key[kSequence], value[kSequence], "the numbers of keys and values");
@@ -194,8 +200,8 @@ Types FusedAttention::infer(const Operands& in) const {
   for (const ScoreStep& step : steps) {
     if (!step.has_operand()) continue;
     in.require_element(slot, {step.is_boolean() ? ElementType::Bool : ElementType::F32});
-    const Dims& mask = in.dims(slot++);
-    with_context(broadcast_advice, [&] { require_broadcasts_to(mask, scores, "a mask"); });
+    require_no_growth(in.dims(slot), scores);
+    require_broadcasts_to(in.dims(slot++), scores, "a mask of the scores");
   }
   require(in.size() <= slot, "has {} inputs, but reads only {}", in.size(), slot);
   const bool has_past = in.has(kPastKey) || in.has(kPastValue);
