@@ -20,6 +20,20 @@ bool agree(const Dims& claimed, const Extents& actual, const std::map<std::strin
   });
 }
 
+/// Whether a computed size is 0 in some run, and so copies another. Reshape's shape rule takes a
+/// computed size to stand for itself.
+bool copies_by_accident(const Builder& b, const Node& reshape) {
+  const std::optional<Dims> known = reshape.operands().contents(1);
+  for (std::size_t run = 0; run < kRuns && known; ++run) {
+    const Extents asked = to_vector<std::int64_t>(b.data(reshape.input(1))[run].tensor());
+    const Extents& got = b.data(reshape.output())[run].tensor().shape();
+    for (std::size_t axis = 0; axis < asked.size(); ++axis) {
+      if (asked[axis] == 0 && got[axis] != 0 && (*known)[axis] != 0) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 void need(bool condition) {
@@ -42,12 +56,12 @@ Tensor Builder::random(const Extents& shape, Range range, ElementType type) {
 Value* Builder::input(const Sizes& sizes, Range range, ElementType type) {
   const std::string name = formatted("x{}", graph.inputs().size());
   Dims dims;
- std::vector<std::string> labels;
- std::array<Extents, kRuns> shapes;
+  std::vector<std::string> labels;
+  std::array<Extents, kRuns> shapes;
   for (const Size& size : sizes) {
     dims.push_back(size.is_dynamic ? input_symbol(name, dims.size()) : Dim(size.runs[0]));
- // Axes of one name are equal in both runs, so a pass may assume that they are.
- labels.push_back(size.is_dynamic ? formatted("size_{}_{}", size.runs[0], size.runs[1]) : "");
+    // Axes of one name are equal in both runs, so a pass may assume that they are.
+    labels.push_back(size.is_dynamic ? formatted("size_{}_{}", size.runs[0], size.runs[1]) : "");
     for (std::size_t run = 0; run < kRuns; ++run) {
       shapes[run].push_back(size.runs[run]);
       if (size.is_dynamic) symbols_[run][*dims.back().symbol_name()] = size.runs[run];
@@ -58,9 +72,9 @@ Value* Builder::input(const Sizes& sizes, Range range, ElementType type) {
     return constant(random(shapes[0], range, type));
   }
   Value* value = graph.add_input(name, {type, dims}, std::nullopt, labels);
-value->origin.tensor = name;
-data_[value] = {random(shapes[0], range, type), random(shapes[1], range, type)};
-return value;
+  value->origin.tensor = name;
+  data_[value] = {random(shapes[0], range, type), random(shapes[1], range, type)};
+  return value;
 }
 
 Value* Builder::input(Type type, const std::array<Datum, kRuns>& data) {
@@ -137,6 +151,7 @@ Values Builder::add(NodeSpec spec) {
     Value* output = node.output(i);
     output->origin.tensor = formatted("{}t{}", prefix_, output->id());
     data_[output] = {results[0][i], results[1][i]};
+    need(node.op().name() != "Reshape" || !copies_by_accident(*this, node));
     check_type(output);
     if (is_tame(output)) tame_values_.push_back(output);
   }

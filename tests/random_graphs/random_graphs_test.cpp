@@ -12,25 +12,29 @@ std::uint64_t setting(const char* name, std::uint64_t otherwise) {
   return text != nullptr ? std::stoull(text) : otherwise;
 }
 
-void check_seed(std::uint64_t seed, std::set<std::string>& fired) {
+Tally check_seed(std::uint64_t seed) {
+  Tally tally;
   try {
-    if (const auto fault = find_fault(random_graph(seed), fired)) {
+    if (const auto fault = find_fault(random_graph(seed), tally)) {
       ADD_FAILURE() << "seed " << seed << ", " << *fault;
     }
   } catch (const Error& error) {
     ADD_FAILURE() << "seed " << seed << ", while building: " << error.what();
   }
+  return tally;
 }
 
 TEST(RandomGraphs, KeepTheirResults) {
   const std::uint64_t first = setting("INGOT_FIRST_SEED", 0);
   const std::uint64_t count = setting("INGOT_GRAPHS", 400);
   const bool prints_seeds = setting("INGOT_PRINT_SEEDS", 0) != 0;
-  std::set<std::string> fired;
+  std::uint64_t refused = 0;
   for (std::uint64_t seed = first; seed < first + count; ++seed) {
     if (prints_seeds) std::cerr << "seed " << seed << '\n';
-    check_seed(seed, fired);
+    refused += check_seed(seed).was_refused ? 1 : 0;
   }
+  std::cout << count << " graphs, of which " << refused << " had a run refused\n";
+  EXPECT_LE(refused, 1 + (count / 100));
 }
 
 TEST(RandomGraphs, MakeEveryPassFire) {
@@ -38,9 +42,7 @@ TEST(RandomGraphs, MakeEveryPassFire) {
   std::set<std::string> idle;
   for (const PassDescription& pass : describe_passes()) idle.emplace(pass.name);
   for (std::uint64_t seed = 0; seed < kMaxGraphs && !idle.empty(); ++seed) {
-    std::set<std::string> fired;
-    check_seed(seed, fired);
-    for (const std::string& name : fired) idle.erase(name);
+    for (const std::string& name : check_seed(seed).fired) idle.erase(name);
   }
   EXPECT_TRUE(idle.empty()) << "no motif reaches " << join({idle.begin(), idle.end()});
 }
@@ -76,8 +78,8 @@ TEST(Report, NamesTheDifferenceAndShowsBothGraphs) {
   RandomGraph wrong{gelu_with_cubic_term(0.05F)};
   const std::vector<Datum> inputs{random_tensor({64}, 1, -3, 3)};
   wrong.runs.push_back({inputs, expectation_for(gelu_with_cubic_term(0.04F), inputs).value()});
-  std::set<std::string> fired;
-  const std::string report = find_fault(wrong, fired).value();
+  Tally tally;
+  const std::string report = find_fault(wrong, tally).value();
   for (const char* part : {"first faulty pass: none", "of output 0", "original", "Tanh"}) {
     EXPECT_NE(report.find(part), std::string::npos) << report;
   }

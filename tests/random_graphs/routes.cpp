@@ -33,9 +33,22 @@ Execute on_runtime(const Model& model) {
   };
 }
 
-void compare(const RandomGraph& original, const Execute& execute) {
+/// Fused attention refuses a run in which dynamic sizes broadcast its queries, and says so.
+bool is_stated_limit(const Error& error) {
+  return std::string_view(error.what()).ends_with("--disable fuse-attention");
+}
+
+void compare(const RandomGraph& original, const Execute& execute, Tally& tally) {
   for (const Run& run : original.runs) {
-    if (const auto difference = find_difference(execute(run.inputs), run.expected)) {
+    std::vector<Datum> outputs;
+    try {
+      outputs = execute(run.inputs);
+    } catch (const Error& error) {
+      if (!is_stated_limit(error)) throw;
+      tally.was_refused = true;
+      continue;
+    }
+    if (const auto difference = find_difference(outputs, run.expected)) {
       std::vector<std::string> inputs;
       for (const Datum& input : run.inputs) inputs.push_back(to_string(input));
       internal_fault("on {}, {}", join(inputs), *difference);
@@ -43,25 +56,25 @@ void compare(const RandomGraph& original, const Execute& execute) {
   }
 }
 
-void note_fired(const PassLog& log, std::set<std::string>& fired) {
+void note_fired(const PassLog& log, Tally& tally) {
   for (const PassRecord& record : log) {
-    if (record.changes > 0) fired.insert(record.name);
+    if (record.changes > 0) tally.fired.insert(record.name);
   }
 }
 
 std::optional<Fault> take_routes(const RandomGraph& original, const PassOptions& options,
-                                 std::set<std::string>& fired) {
+                                 Tally& tally) {
   Model model{original.graph.clone()};
   std::string route;
   try {
     route = "simplified";
-    note_fired(simplify(model.graph, options), fired);
-    compare(original, on_interpreter(model.graph));
+    note_fired(simplify(model.graph, options), tally);
+    compare(original, on_interpreter(model.graph), tally);
     route = "fused, on reference kernels";
-    note_fired(fuse(model.graph, options), fired);
-    compare(original, on_interpreter(model.graph));
+    note_fired(fuse(model.graph, options), tally);
+    compare(original, on_interpreter(model.graph), tally);
     route = "fused, saved and loaded, on fast kernels";
-    compare(original, on_runtime(model));
+    compare(original, on_runtime(model), tally);
   } catch (const std::exception& error) {
     return Fault{route, error.what(), to_text(model.graph)};
   }
@@ -73,11 +86,11 @@ std::pair<std::string, Fault> first_faulty_pass(const RandomGraph& original, con
   PassOptions options;
   const std::vector<PassDescription> passes = describe_passes();
   for (const PassDescription& pass : passes) options.disabled.emplace(pass.name);
-  std::set<std::string> fired;
-  if (const auto found = take_routes(original, options, fired)) return {"none", *found};
+  Tally tally;
+  if (const auto found = take_routes(original, options, tally)) return {"none", *found};
   for (const PassDescription& pass : passes) {
     options.disabled.erase(std::string(pass.name));
-    if (const auto found = take_routes(original, options, fired)) {
+    if (const auto found = take_routes(original, options, tally)) {
       return {std::string(pass.name), *found};
     }
   }
@@ -86,8 +99,8 @@ std::pair<std::string, Fault> first_faulty_pass(const RandomGraph& original, con
 
 }  // namespace
 
-std::optional<std::string> find_fault(const RandomGraph& original, std::set<std::string>& fired) {
-  const std::optional<Fault> found = take_routes(original, {}, fired);
+std::optional<std::string> find_fault(const RandomGraph& original, Tally& tally) {
+  const std::optional<Fault> found = take_routes(original, {}, tally);
   if (!found) return std::nullopt;
   const auto [pass, fault] = first_faulty_pass(original, *found);
   return formatted("first faulty pass: {}\n{}: {}\noriginal ({}):\n{}\nup to that pass:\n{}", pass,

@@ -6,8 +6,15 @@
 
 namespace ingot::test {
 
-/// Takes the graph along every route, and adds the passes that changed it to `fired`. If a result
-/// differs, gives a report with both graphs and the first pass that makes the difference.
-std::optional<std::string> find_fault(const RandomGraph& original, std::set<std::string>& fired);
+struct Tally {
+  /// The passes that changed the graph.
+  std::set<std::string> fired;
+  /// Whether a run met a limit that Ingot states, and so went uncompared.
+  bool was_refused = false;
+};
+
+/// Takes the graph along every route. If a result differs, gives a report with both graphs and the
+/// first pass that makes the difference.
+std::optional<std::string> find_fault(const RandomGraph& original, Tally& tally);
 
 }  // namespace ingot::test

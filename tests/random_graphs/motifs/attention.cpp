@@ -9,9 +9,8 @@ namespace {
 
 /// Projects [batch, tokens, width] to [batch, tokens, heads, depth].
 Value* projected(Builder& b, Value* x, std::int64_t heads, std::int64_t depth) {
-Value* y = linear(b, x, heads * depth);
-// Exporters read a size from whichever tensor they know to have it.
-if (b.chance(0.15)) x = b.input({b.sizes(x)[0], b.sizes(x)[1]});
+  Value* y = linear(b, x, heads * depth);
+
   Value* shape = b.chance(0.4) ? b.integers({0, 0, heads, depth})
                                : b.op("Concat",
                                       {size_of(b, x, 0), size_of(b, x, 1),
@@ -26,42 +25,47 @@ Value* behind_cache(Builder& b, Value* x, Size past) {
   Sizes sizes = b.sizes(x);
   sizes[2] = past;
   Values parts{b.input(sizes), x};
-if (b.slips()) std::swap(parts[0], parts[1]);
-Value* all = b.op("Concat", parts, {{"axis", b.pick({2, -2})}});
-if (b.graph.role() == Graph::Role::Main && b.chance(0.7)) {
-b.graph.add_output(formatted("y{}", b.graph.outputs().size()), all);
-}
-return all;
+  if (b.slips()) std::swap(parts[0], parts[1]);
+  Value* all = b.op("Concat", parts, {{"axis", b.pick({2, -2})}});
+  if (b.graph.role() == Graph::Role::Main && b.chance(0.7)) {
+    b.graph.add_output(formatted("y{}", b.graph.outputs().size()), all);
+  }
+  return all;
 }
 
 Value* reshaped(Builder& b, Value* x, const Values& sizes) {
-return b.op("Reshape", {x, b.op("Concat", sizes, {{"axis", 0}})});
+  return b.op("Reshape", {x, b.op("Concat", sizes, {{"axis", 0}})});
 }
 
 /// Repeats each head, as grouped-query attention does. A slip repeats the whole list instead.
 Value* repeated_heads(Builder& b, Value* x) {
-const std::int64_t axis = b.slips() ? 1 : 2;
-Extents repeats(5, 1);
-repeats[axis] = 2;
-Value* y = b.op("Expand", {b.op("Unsqueeze", {x, b.integers({axis})}), b.integers(repeats)});
-return reshaped(b, y, {size_of(b, x, 0), b.integers({2 * b.size(x, 1)}), size_of(b, x, 2), size_of(b, x, 3)});
+  const std::int64_t axis = b.slips() ? 1 : 2;
+  Extents repeats(5, 1);
+  repeats[axis] = 2;
+  Value* y = b.op("Expand", {b.op("Unsqueeze", {x, b.integers({axis})}), b.integers(repeats)});
+  return reshaped(
+      b, y, {size_of(b, x, 0), b.integers({2 * b.size(x, 1)}), size_of(b, x, 2), size_of(b, x, 3)});
 }
 
 /// Joins the batch and the heads in one axis.
 Value* stacked(Builder& b, Value* x) {
-return reshaped(b, x, {times(b, size_of(b, x, 0), size_of(b, x, 1)), size_of(b, x, 2), size_of(b, x, 3)});
+  return reshaped(
+      b, x, {times(b, size_of(b, x, 0), size_of(b, x, 1)), size_of(b, x, 2), size_of(b, x, 3)});
 }
 
 Value* unstacked(Builder& b, Value* x, Value* like) {
-const std::int64_t first = b.slips() ? 1 : 0;
-return reshaped(b, x, {size_of(b, like, first), size_of(b, like, 1 - first), size_of(b, x, 1), size_of(b, x, 2)});
+  const std::int64_t first = b.slips() ? 1 : 0;
+  return reshaped(
+      b, x,
+      {size_of(b, like, first), size_of(b, like, 1 - first), size_of(b, x, 1), size_of(b, x, 2)});
 }
 
 /// True where a query may see a key.
 Value* causal_mask(Builder& b, Value* scores) {
   Value* rows = size_of(b, scores, -2);
   Value* columns = size_of(b, scores, -1);
-  Value* offset = b.chance(0.5) ? b.op("Squeeze", {b.op("Sub", {columns, rows})}) : b.integer(b.pick({0, 0, 1, -1}));
+  Value* offset = b.chance(0.5) ? b.op("Squeeze", {b.op("Sub", {columns, rows})})
+                                : b.integer(b.pick({0, 0, 1, -1}));
   if (b.chance(0.5)) {
     Value* shape = b.op("Concat", {rows, columns}, {{"axis", 0}});
     Value* ones = b.op("Expand", {b.filled({}, 1, ElementType::Bool), shape});
@@ -106,9 +110,10 @@ Value* attend(Builder& b, Value* queries, Value* transposed_keys, Value* values)
   if (place <= 1) queries = scaled(b, queries, scale);
   if (place == 1) transposed_keys = scaled(b, transposed_keys, scale);
   const bool stacks = b.rank(queries) == 4 && b.chance(0.2);
-Value* scores = stacks ? b.op("MatMul", {stacked(b, queries), stacked(b, transposed_keys)}) : b.op("MatMul", {queries, transposed_keys});
-if (stacks && b.chance(0.6)) scores = unstacked(b, scores, queries);
-if (b.chance(0.1)) scores = scaled(b, b.op("Tanh", {scaled(b, scores, 0.5)}), 2);
+  Value* scores = stacks ? b.op("MatMul", {stacked(b, queries), stacked(b, transposed_keys)})
+                         : b.op("MatMul", {queries, transposed_keys});
+  if (stacks && b.chance(0.6)) scores = unstacked(b, scores, queries);
+  if (b.chance(0.1)) scores = scaled(b, b.op("Tanh", {scaled(b, scores, 0.5)}), 2);
   if (place == 2) scores = b.slips() ? arithmetic(b, scores) : scaled(b, scores, scale);
   if (b.rank(scores) == 4) {
     for (int left = b.pick({0, 1, 1, 1, 2}); left > 0; --left) scores = masked(b, scores);
@@ -121,8 +126,8 @@ if (b.chance(0.1)) scores = scaled(b, b.op("Tanh", {scaled(b, scores, 0.5)}), 2)
     shares = b.op("Where", {b.op("IsNaN", {shares}), b.filled({}, b.slips() ? 0.5 : 0), shares});
   }
   if (!stacks) return b.op("MatMul", {shares, values});
-if (b.rank(shares) == 4) shares = stacked(b, shares);
-return unstacked(b, b.op("MatMul", {shares, stacked(b, values)}), queries);
+  if (b.rank(shares) == 4) shares = stacked(b, shares);
+  return unstacked(b, b.op("MatMul", {shares, stacked(b, values)}), queries);
 }
 
 Value* transformer_attention(Builder& b, Value* x) {
@@ -131,28 +136,41 @@ Value* transformer_attention(Builder& b, Value* x) {
   const std::int64_t shared_heads = b.chance(0.15) ? 1 : heads;
   Value* memory = b.chance(0.2) ? b.input({b.sizes(x)[0], b.pick<Size>({3, {2, 5}}), 4}) : x;
   const bool groups = b.chance(0.2);
- Value* queries = heads_first(b, projected(b, x, groups ? 2 * shared_heads : heads, depth));
+  Value* queries = heads_first(b, projected(b, x, groups ? 2 * shared_heads : heads, depth));
   Value* keys = projected(b, memory, shared_heads, depth);
   Value* values = heads_first(b, projected(b, memory, shared_heads, b.chance(0.8) ? depth : 2));
   if (!groups && b.chance(0.3)) {
-keys = transpose(b, keys, {0, 2, 3, 1});
-} else {
-keys = heads_first(b, keys);
-if (b.chance(0.5)) {
-const auto past = b.pick<Size>({2, {3, 0}, {1, 4}});
-keys = behind_cache(b, keys, past);
-values = behind_cache(b, values, past);
-}
-if (groups) {
-keys = repeated_heads(b, keys);
-values = repeated_heads(b, values);
-}
-keys = transpose(b, keys, {0, 1, 3, 2});
-}
+    keys = transpose(b, keys, {0, 2, 3, 1});
+  } else {
+    keys = heads_first(b, keys);
+    if (b.chance(0.5)) {
+      const auto past = b.pick<Size>({2, {3, 0}, {1, 4}});
+      keys = behind_cache(b, keys, past);
+      values = behind_cache(b, values, past);
+    }
+    if (groups) {
+      keys = repeated_heads(b, keys);
+      values = repeated_heads(b, values);
+    }
+    keys = transpose(b, keys, {0, 1, 3, 2});
+  }
   Value* y = heads_first(b, attend(b, queries, keys, values));
   y = b.op("Reshape", {y, b.integers({0, 0, b.chance(0.3) ? -1 : b.size(y, 2) * b.size(y, 3)})});
   if (b.chance(0.5)) y = plus(b, linear(b, y, b.size(x, -1)), x);
   return b.chance(0.2) ? b.pick({gather, slice})(b, y, 1) : y;
+}
+
+/// Exporters read a size from whichever tensor they know to have it, such as the mask.
+Value* attention_with_borrowed_sizes(Builder& b, Value* x) {
+  x = b.input({b.pick<Size>({2, {2, 1}}), b.pick<Size>({{3, 2}, {2, 1}}), b.size(x, -1)});
+  Value* mask = b.input({b.sizes(x)[0], b.sizes(x)[1]});
+  const std::int64_t first = b.slips() ? 1 : 0;
+  const auto heads = [&] {
+    return heads_first(
+        b, reshaped(b, linear(b, x, 4),
+                    {size_of(b, mask, first), size_of(b, mask, 1 - first), b.integers({2, 2})}));
+  };
+  return heads_first(b, attend(b, heads(), transpose(b, heads(), {0, 1, 3, 2}), heads()));
 }
 
 /// One product for Q, K and V, which is then split.
@@ -170,16 +188,19 @@ Value* packed_attention(Builder& b, Value* x) {
 
 /// The same, split after the heads are formed, with either the heads or the three parts outermost.
 Value* interleaved_attention(Builder& b, Value* x) {
-const std::int64_t heads = b.between(1, 3);
-const std::int64_t depth = b.between(1, 3);
-const bool parts_first = b.chance(0.6);
-Value* all = b.op("Reshape", {linear(b, x, 3 * heads * depth), b.integers({0, 0, parts_first ? 3 : heads, parts_first ? heads : 3, depth})});
-all = transpose(b, all, parts_first ? Permutation{2, 0, 3, 1, 4} : Permutation{3, 0, 2, 1, 4});
-Values parts;
-for (const std::int64_t i : b.permutation(3)) parts.push_back(b.op("Gather", {all, b.integer(i)}));
-Value* y = attend(b, parts[0], transpose(b, parts[1], {0, 1, 3, 2}), parts[2]);
-y = transpose(b, y, b.pick<Permutation>({{0, 2, 1, 3}, {2, 0, 1, 3}, {0, 2, 3, 1}}));
-return b.op("Reshape", {y, b.integers(b.pick<Extents>({{0, 0, -1}, {-1, heads * depth}}))});
+  const std::int64_t heads = b.between(1, 3);
+  const std::int64_t depth = b.between(1, 3);
+  const bool parts_first = b.chance(0.6);
+  Value* all = b.op("Reshape",
+                    {linear(b, x, 3 * heads * depth),
+                     b.integers({0, 0, parts_first ? 3 : heads, parts_first ? heads : 3, depth})});
+  all = transpose(b, all, parts_first ? Permutation{2, 0, 3, 1, 4} : Permutation{3, 0, 2, 1, 4});
+  Values parts;
+  for (const std::int64_t i : b.permutation(3))
+    parts.push_back(b.op("Gather", {all, b.integer(i)}));
+  Value* y = attend(b, parts[0], transpose(b, parts[1], {0, 1, 3, 2}), parts[2]);
+  y = transpose(b, y, b.pick<Permutation>({{0, 2, 1, 3}, {2, 0, 1, 3}, {0, 2, 3, 1}}));
+  return b.op("Reshape", {y, b.integers(b.pick<Extents>({{0, 0, -1}, {-1, heads * depth}}))});
 }
 
 /// Keys and values come from outside, and may broadcast over the batch or the heads.
@@ -205,9 +226,10 @@ Value* bare_attention(Builder& b, Value* x) {
 
 std::vector<Motif> attention_motifs() {
   return {{"transformer attention", transformer_attention, 3, 3},
+          {"attention with borrowed sizes", attention_with_borrowed_sizes},
           {"packed attention", packed_attention, 3, 3},
           {"interleaved attention", interleaved_attention, 3, 3},
-{"attention with heads", bare_attention, 4, 4},
+          {"attention with heads", bare_attention, 4, 4},
           {"bare attention", bare_attention, 2, 5}};
 }
 

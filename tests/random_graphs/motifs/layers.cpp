@@ -167,12 +167,12 @@ Value* matmul(Builder& b, Value* x) {
 
 /// Gemm takes only matrices, so exporters flatten its data and restore the result.
 Value* flattened_gemm(Builder& b, Value* x) {
-const std::int64_t depth = b.size(x, -1);
-Value* rows = b.op("Reshape", {x, b.integers({-1, depth})});
-Value* y = b.op("Gemm", {rows, b.weights({depth, depth}), b.weights({depth})});
-if (b.chance(0.4)) y = b.pick({activation, arithmetic})(b, y);
-Value* like = b.slips() ? b.op("Transpose", {x}) : x;
-return with_tail(b, b.op("Reshape", {y, b.op("Shape", {like})}), -1);
+  const std::int64_t depth = b.size(x, -1);
+  Value* rows = b.op("Reshape", {x, b.integers({-1, depth})});
+  Value* y = b.op("Gemm", {rows, b.weights({depth, depth}), b.weights({depth})});
+  if (b.chance(0.4)) y = b.pick({activation, arithmetic})(b, y);
+  Value* like = b.slips() ? b.op("Transpose", {x}) : x;
+  return with_tail(b, b.op("Reshape", {y, b.op("Shape", {like})}), -1);
 }
 
 /// Several products of one value, as for Q, K and V or a gated feed-forward layer.
@@ -230,7 +230,7 @@ std::vector<Motif> layer_motifs() {
           {"channels-last network", channels_last_network, 4, 4},
           {"Gemm", gemm, 2, 2},
           {"MatMul", matmul},
-{"flattened Gemm", flattened_gemm, 3, 4},
+          {"flattened Gemm", flattened_gemm, 3, 4},
           {"parallel products", parallel_products, 2, 3},
           {"sweep", sweep},
           {"selected rows", selected_rows, 2, 4},
