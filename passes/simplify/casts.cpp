@@ -6,11 +6,11 @@ namespace {
 
 /// The binary digits in which a type holds integers exactly.
 int exact_digits(ElementType type) {
-  static const std::map<ElementType, int> kSignificands{{ElementType::BF16, 8},
-                                                        {ElementType::F16, 11},
-                                                        {ElementType::F32, 24},
-                                                        {ElementType::F64, 53}};
-  if (kFloats.contains(type)) return kSignificands.at(type);
+  const std::map<ElementType, int> significands{{ElementType::BF16, 8},
+                                                {ElementType::F16, 11},
+                                                {ElementType::F32, 24},
+                                                {ElementType::F64, 53}};
+  if (kFloats.contains(type)) return significands.at(type);
   return bit_width(type) - (kSignedIntegers.contains(type) ? 1 : 0);
 }
 
