@@ -11,6 +11,16 @@ Value* square(Builder& b, Value* x) {
 }
 
 Value* statistic(Builder& b, std::string_view op, Value* x, const Extents& axes) {
+  need(std::ranges::min(axes) >= -b.rank(x) && std::ranges::max(axes) < b.rank(x));
+  if (op == "ReduceMean" && axes.size() == 1 && b.chance(0.15)) {
+    const auto count = static_cast<double>(b.sizes(x)[normalize_axis(axes[0], b.rank(x))].runs[0]);
+    return scaled(b, statistic(b, "ReduceSum", x, axes), 1 / count);
+  }
+  if (b.chance(0.1)) {
+    // JAX drops the axes and puts them back.
+    return b.op("Unsqueeze",
+                {reduce(b, op, x, axes, false), b.integers(b.slips() ? some_axes(b, x) : axes)});
+  }
   return reduce(b, b.slips() ? "ReduceL1" : op, x, b.slips() ? some_axes(b, x) : axes, !b.slips());
 }
 
@@ -43,7 +53,9 @@ Value* standardized(Builder& b, Value* x, const Extents& axes) {
   Value* centred = ordered(b, "Sub", same(b, x), mean);
   if (b.chance(0.15)) {
     Value* mean_square = statistic(b, "ReduceMean", square(b, x), axes);
-    return over_root(b, centred, b.op("Sub", {mean_square, square(b, mean)}));
+    Value* variance = b.op("Sub", {mean_square, square(b, mean)});
+    if (b.chance(0.5)) variance = b.op("Max", {b.filled({}, b.slips() ? 0.3 : 0), variance});
+    return over_root(b, centred, variance);
   }
   Value* variance = statistic(b, "ReduceMean", square(b, centred), axes);
   if (b.chance(0.25)) {
@@ -135,6 +147,9 @@ Value* hard_swish(Builder& b, Value* x) {
   }
   Value* gate = b.op("Clip", {plus(b, x, number(b, 3)), b.filled({}, b.slips() ? 1 : 0),
                               b.filled({}, b.slips() ? 4 : 6)});
+  if (b.chance(0.3)) {
+    gate = b.op("Min", {b.op("Relu", {plus(b, x, number(b, 3))}), number(b, 6)});
+  }
   if (b.chance(0.2)) return scaled(b, gate, 1.0 / 6);
   return b.chance(0.5) ? scaled(b, times(b, same(b, x), gate), 1.0 / 6)
                        : times(b, same(b, x), scaled(b, gate, 1.0 / 6));

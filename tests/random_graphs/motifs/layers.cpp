@@ -39,7 +39,7 @@ Value* padded(Builder& b, Value* x) {
     axes = b.integers({-1});
     pads = b.list(2, 0, 2);
   }
-  Value* fill = b.chance(0.5) ? nullptr : b.filled({}, b.pick({0.0, 0.0, 0.5, -9.0}));
+  Value* fill = b.chance(0.5) ? nullptr : b.filled({}, b.pick({0.0, 0.0, 0.0, 0.5, -9.0}));
   const std::string mode = b.slips() ? b.pick({"reflect", "edge", "wrap"}) : "constant";
   return b.op("Pad", {x, b.integers(pads), fill, axes}, {{"mode", mode}});
 }
@@ -113,7 +113,17 @@ Value* pooling(Builder& b, Value* x) {
   attributes["ceil_mode"] = b.flag(0.4);
   const bool averages = b.chance(0.6);
   if (averages) attributes["count_include_pad"] = b.flag();
+  if (!averages && b.chance(0.2)) {
+    const Values results = b.op("MaxPool", {x}, attributes, 2);
+    return b.chance(0.5) ? results[0] : b.op("Sin", {cast(b, results[1], ElementType::F32)});
+  }
   return b.op(averages ? "AveragePool" : "MaxPool", {x}, attributes);
+}
+
+/// Whatever follows a convolution is offered its data in another layout.
+Value* behind_convolution(Builder& b, Value* x) {
+  x = convolved(b, x, false);
+  return apply(b, b.pick(b.chance(0.7) ? movement_motifs() : motifs()), x);
 }
 
 /// As converters from TensorFlow write it.
@@ -226,6 +236,7 @@ std::vector<Motif> layer_motifs() {
           {"2-D convolution", convolution, 4, 4},
           {"deconvolution", deconvolution, 3, 4},
           {"twin convolutions", twin_convolutions, 3, 4},
+          {"behind a convolution", behind_convolution, 3, 4},
           {"pooling", pooling, 3, 4},
           {"channels-last network", channels_last_network, 4, 4},
           {"Gemm", gemm, 2, 2},

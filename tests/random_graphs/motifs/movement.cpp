@@ -125,9 +125,42 @@ Value* resize(Builder& b, Value* x) {
                {"coordinate_transformation_mode", mode}});
 }
 
+Value* crop(Builder& b, Value* x) {
+  const Extents axes = some_axes(b, x);
+  const std::int64_t count = std::ssize(axes);
+  return b.op("Slice", {x, b.integers(b.list(count, -2, 1)), b.integers(b.list(count, 2, 9)),
+                        b.chance(0.7) ? b.integers(axes) : nullptr,
+                        b.chance(0.5) ? b.integers(b.list(count, 1, 2)) : nullptr});
+}
+
+/// Operators that no pass looks for, but that a change of layout has to mind.
+Value* bystander(Builder& b, Value* x) {
+  const std::int64_t axis = any_axis(b, x);
+  switch (b.between(0, 6)) {
+    case 0:
+      return b.op("TopK", {x, b.integers({b.between(1, 2)})}, {{"axis", axis}}, 2)[0];
+    case 1:
+      return b.op("LpNormalization", {x}, {{"axis", axis}});
+    case 2:
+      return b.op("Trilu", {x});
+    case 3:
+      return b.op(b.pick({"DepthToSpace", "SpaceToDepth"}), {x}, {{"blocksize", 2}});
+    case 4:
+      return b.op("InstanceNormalization",
+                  {x, b.weights({b.size(x, 1)}), b.weights({b.size(x, 1)})}, {{"epsilon", 0.1F}});
+    case 5:
+      return b.op("GatherElements", {x, b.input(b.sizes(x), {-1, 0}, ElementType::I64)},
+                  {{"axis", axis}});
+    default:
+      // Its size depends on data.
+      return b.op("Compress", {x, b.input({b.size(x, axis)}, {0, 1}, ElementType::Bool)},
+                  {{"axis", axis}});
+  }
+}
+
 Value* step(Builder& b, Value* x) {
-  return b.pick({shuffle, reshape, change_rank, select, split_and_join, concat, enlarge,
-                 along_some_axis, along_some_axis, resize, activation, arithmetic})(b, x);
+  return b.pick({crop, bystander, shuffle, reshape, change_rank, select, split_and_join, concat,
+                 enlarge, along_some_axis, along_some_axis, resize, activation, arithmetic})(b, x);
 }
 
 Value* chain(Builder& b, Value* x) {
@@ -204,6 +237,7 @@ Value* shape_arithmetic(Builder& b, Value* x) {
 
 std::vector<Motif> movement_motifs() {
   return {{"chain", chain},
+          {"step", step, 4, 4},
           {"views", views},
           {"selection", select},
           {"split and join", split_and_join},

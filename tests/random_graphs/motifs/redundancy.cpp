@@ -33,6 +33,15 @@ Value* no_op(Builder& b, Value* x) {
 
 Value* no_ops(Builder& b, Value* x) { return no_op(b, no_op(b, x)); }
 
+Value* bounds(Builder& b, Value* x) {
+  for (std::int64_t left = b.between(2, 3); left > 0; --left) {
+    Value* limit = b.filled(Extents(b.slips() ? 5 : 0, 1), b.pick({-0.5, 0.0, 0.5}));
+    x = b.chance(0.4) ? activation(b, x) : ordered(b, b.pick({"Min", "Max"}), x, limit);
+    if (b.chance(0.3)) x = b.op("Clip", {x, b.weights({}), b.weights({})});
+  }
+  return x;
+}
+
 /// Two nodes that are equal, or that differ in one attribute or in the order of their inputs.
 Value* duplicates(Builder& b, Value* x) {
   Value* other = partner(b, x);
@@ -95,9 +104,13 @@ Value* other_precision(Builder& b, Value* x) {
 }  // namespace
 
 std::vector<Motif> redundancy_motifs() {
-  return {{"no-ops", no_ops},     {"duplicates", duplicates},
-          {"casts", casts},       {"integer arithmetic", integer_arithmetic},
-          {"logic", logic, 0, 4}, {"other precision", other_precision}};
+  return {{"no-ops", no_ops},
+          {"bounds", bounds, 0, 4},
+          {"duplicates", duplicates},
+          {"casts", casts},
+          {"integer arithmetic", integer_arithmetic},
+          {"logic", logic, 0, 4},
+          {"other precision", other_precision}};
 }
 
 }  // namespace ingot::test
