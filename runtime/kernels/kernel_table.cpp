@@ -10,6 +10,7 @@
 #include "runtime/kernels/recurrent/recurrent.h"
 #include "runtime/kernels/reduction/kernels.h"
 #include "runtime/kernels/vector/epilogue_sweep.h"
+#include "runtime/kernels/vector/grid_sample.h"
 #include "runtime/kernels/vector/pooling.h"
 #include "runtime/kernels/vector/resize.h"
 #include "runtime/kernels/winograd/convolution.h"
@@ -106,6 +107,7 @@ const std::vector<KernelEntry>& kernel_table() {
 
       // Resizing and deconvolution.
       {{"Resize"}, kVector, kNumbers | kBooleans, prepare_resize},
+      {{"GridSample"}, kVector, kF32, prepare_grid_sample},
       {{"ConvTranspose"}, kOneDnn, kF32, onednn::prepare_tiling_deconvolution},
       {{"ConvTranspose"}, kOneDnn, kF32, onednn::prepare_deconvolution},
   };

@@ -1,6 +1,7 @@
 #include <random>
 
 #include "ir/ops/convolution/conv_transpose.h"
+#include "ir/ops/vision/grid_sample.h"
 #include "ir/ops/vision/resize.h"
 #include "tests/runtime/kernel_check.h"
 
@@ -132,6 +133,20 @@ TEST(DeconvolutionKernel, DeclinesAnOutputFarBeyondTheLastWindow) {
   const KernelCase test{ConvTranspose{.output_shape = {9}},
                         {random_tensor({1, 2, 3}, 1), random_tensor({2, 2, 2}, 2)}};
   EXPECT_TRUE(kernel_matches_reference(test, "reference"));
+}
+
+TEST(GridSampleKernel, BlendsInsideAndOutsideTheImage) {
+  for (const Extents& data : {Extents{2, 3, 5, 7}, Extents{2, 40, 1, 1}, Extents{2, 1, 9, 2}}) {
+    Tensor grid = random_tensor({2, 15, 21, 2}, 2, -1.6, 1.6);
+    std::ranges::copy(std::array{-1.0F, -1.0F, 1.0F, 1.0F, 1e30F, 0.0F, 0.0F, -1e30F},
+                      grid.mutable_values<float>().begin());
+    for (const GridPadding padding : {GridPadding::Zeros, GridPadding::Border}) {
+      for (const bool aligned : {false, true}) {
+        const GridSample op{.padding_mode = padding, .align_corners = aligned};
+        EXPECT_TRUE(kernel_matches_reference({op, {random_tensor(data, 1), grid}, 2}, "vector"));
+      }
+    }
+  }
 }
 
 }  // namespace
