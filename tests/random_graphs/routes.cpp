@@ -1,10 +1,13 @@
 #include "tests/random_graphs/routes.h"
 
 #include "exporter/ingot_writer.h"
+#include "exporter/onnx/onnx_writer.h"
+#include "importer/onnx/importer.h"
 #include "ir/graph_text.h"
 #include "ir/interpreter.h"
 #include "runtime/format/loader.h"
 #include "runtime/session.h"
+#include "tests/support/paths.h"
 
 namespace ingot::test {
 namespace {
@@ -31,6 +34,18 @@ Execute on_runtime(const Model& model) {
     }
     return session->run(feed);
   };
+}
+
+/// An old opset may refuse a node, but the newest has them all.
+Model exported_and_imported(const Model& model, std::int64_t opset) {
+  const ScratchFolder folder;
+  try {
+    write_onnx(model, folder / "model.onnx", {.opset = opset});
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::Unsupported) throw;
+    write_onnx(model, folder / "model.onnx", {.opset = kNewestWrittenOpset});
+  }
+  return import_onnx(folder / "model.onnx");
 }
 
 /// Fused attention refuses a run in which dynamic sizes broadcast its queries, and says so.
@@ -70,6 +85,10 @@ std::optional<Fault> take_routes(const RandomGraph& original, const PassOptions&
     route = "simplified";
     note_fired(simplify(model.graph, options), tally);
     compare(original, on_interpreter(model.graph), tally);
+    const std::int64_t opset =
+        Dice(original.graph.value_id_limit()).between(kOldestWrittenOpset, kNewestWrittenOpset);
+    route = formatted("simplified, exported at opset {} and imported", opset);
+    compare(original, on_interpreter(exported_and_imported(model, opset).graph), tally);
     route = "fused, on reference kernels";
     note_fired(fuse(model.graph, options), tally);
     compare(original, on_interpreter(model.graph), tally);
