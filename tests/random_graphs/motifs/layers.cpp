@@ -196,7 +196,25 @@ Value* parallel_products(Builder& b, Value* x) {
   return product_of(b, products);
 }
 
-Value* sweep(Builder& b, Value* x) { return with_tail(b, with_tail(b, x, -1), -1); }
+Value* sweep(Builder& b, Value* x) {
+  x = with_tail(b, b.chance(0.3) ? b.op("MatMul", {x, b.input({b.sizes(x).back(), 3})}) : x, -1);
+  if (b.chance(0.6)) {
+    Value* square = b.chance(0.5) ? b.op("Mul", {x, x}) : ordered(b, "Pow", x, number(b, 2));
+    x = b.op(b.pick({"Sqrt", "Log", "Reciprocal", "Exp"}), {b.op("Sum", {square, number(b, 0.5)})});
+  }
+  return with_tail(b, x, -1);
+}
+
+/// An activation behind nodes that only move a layer's results.
+Value* late_activation(Builder& b, Value* x) {
+  Value* y = convolved(b, x, b.chance(0.2));
+  if (b.chance(0.4)) y = b.op("MaxPool", {y}, window(b, b.list(b.rank(y) - 2, 1, 2)));
+  if (b.chance(0.5)) {
+    y = b.op("Concat", {b.op("Flatten", {y}), b.op("Flatten", {convolved(b, x, false)})},
+             {{"axis", 1}});
+  }
+  return activation(b, b.chance(0.5) ? transpose(b, y, b.permutation(b.rank(y))) : y);
+}
 
 /// A selection behind layers that may, or may not, work row by row.
 Value* selected_rows(Builder& b, Value* x) {
@@ -244,6 +262,7 @@ std::vector<Motif> layer_motifs() {
           {"flattened Gemm", flattened_gemm, 3, 4},
           {"parallel products", parallel_products, 2, 3},
           {"sweep", sweep},
+          {"late activation", late_activation, 3, 4},
           {"selected rows", selected_rows, 2, 4},
           {"subsampled convolution", subsampled_convolution, 3, 4}};
 }

@@ -69,6 +69,10 @@ Value* quantized_convolution(Builder& b, Value* x) {
 }
 
 Value* quantized_product(Builder& b, Value* x) {
+  if (b.chance(0.3)) {
+    x = b.op(b.pick({"LayerNormalization", "RMSNormalization"}),
+             {arithmetic(b, x), b.weights({b.size(x, -1)})}, {{"epsilon", 0.1F}});
+  }
   x = round_trip(b, x);
   const std::int64_t depth = b.size(x, -1);
   const std::int64_t width = b.chance(0.5) ? depth : 3;
