@@ -203,6 +203,14 @@ TEST_F(Attention, StackedHeadsWithASplitMask) {
   EXPECT_EQ(operators(), "FusedMatMul FusedAttention");
 }
 
+TEST_F(Attention, OneMatrixOfValuesServesAWholeStack) {
+  Value* x = input("x", {6, 5, 4});
+  Value* s = reshape(add(MatMul{}, {x, transpose(x, {0, 2, 1})}), {2, 3, 5, 5});
+  s = reshape(add(Add{}, {s, input("mask", {2, 1, 5, 5})}), {6, 5, 5});
+  output(attend(s, input("v", {1, 5, 4}, {0})));
+  EXPECT_EQ(operators(), "FusedAttention");
+}
+
 TEST_F(Attention, StackedHeadsWithTheSequenceFirst) {
   Value* x = input("x", {5, 2, 12}, {1});
   const auto stacked = [&](const Permutation& order) {

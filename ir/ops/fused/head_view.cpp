@@ -8,7 +8,8 @@ Dims HeadView::dims(const Dims& stored) const {
           rank, stored);
   if (layout == HeadLayout::Split) return stored;
   if (layout == HeadLayout::Stacked) {
-    if (heads == 0) return {1, stored[0], stored[1], stored[2]};
+    // A stack of one is broadcast to every batch item and head.
+    if (heads == 0 || stored[0] == 1) return {1, stored[0], stored[1], stored[2]};
     require(heads > 0 && !differ(floor_divide(stored[0], heads) * heads, stored[0]),
             "the shape {} is no stack of {} heads", stored, heads);
     return {floor_divide(stored[0], heads), heads, stored[1], stored[2]};
