@@ -71,9 +71,11 @@ Value* Builder::input(const Sizes& sizes, Range range, ElementType type) {
     need(shapes[0] == shapes[1]);
     return constant(random(shapes[0], range, type));
   }
+  const std::array<Datum, kRuns> data{random(shapes[0], range, type),
+                                      random(shapes[1], range, type)};
   Value* value = graph.add_input(name, {type, dims}, std::nullopt, labels);
   value->origin.tensor = name;
-  data_[value] = {random(shapes[0], range, type), random(shapes[1], range, type)};
+  data_[value] = data;
   return value;
 }
 

@@ -18,7 +18,7 @@ Tally check_seed(std::uint64_t seed) {
     if (const auto fault = find_fault(random_graph(seed), tally)) {
       ADD_FAILURE() << "seed " << seed << ", " << *fault;
     }
-  } catch (const Error& error) {
+  } catch (const std::exception& error) {
     ADD_FAILURE() << "seed " << seed << ", while building: " << error.what();
   }
   return tally;
