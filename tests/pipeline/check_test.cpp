@@ -55,7 +55,8 @@ CheckStatus status_of(const Pair& pair) {
 Value* arg_max(Sketch& s, Value* scores) { return s.op("ArgMax", {scores}, {{"axis", 1}}); }
 
 Value* requantized(Sketch& s, float scale) {
-  return s.with("DequantizeLinear", s.with("QuantizeLinear", s.x, scale), 0.01F);
+  Value* step = s.graph.add_constant(Tensor::scalar(0.01F));
+  return s.op("DequantizeLinear", {s.with("QuantizeLinear", s.x, scale), step});
 }
 
 TEST(Check, CatchesWrongRewrites) {
