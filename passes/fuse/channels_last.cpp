@@ -3,6 +3,7 @@
 // pairs cancel.
 #include "ir/ops/fused/layers.h"
 #include "ir/ops/fused/pool.h"
+#include "ir/ops/fused/products.h"
 #include "ir/ops/indexing/gather.h"
 #include "ir/ops/shape/reshape.h"
 #include "ir/ops/shape/shape.h"
@@ -37,14 +38,18 @@ struct Conversion {
 
 bool every_slot(std::size_t /*slot*/) { return true; }
 
+template <class Convolution>
+std::optional<Conversion> convert_convolution(Convolution conv) {
+  if (conv.channels_last) return std::nullopt;
+  conv.channels_last = true;
+  return Conversion{
+      conv, [](std::size_t slot) { return slot == 0 || slot >= Convolution::kFirstOperand; }};
+}
+
 std::optional<Conversion> find_conversion(const Node& node) {
   const Operator& op = node.op();
-  if (op.is<FusedConv>() && !op.as<FusedConv>()->channels_last) {
-    FusedConv conv = *op.as<FusedConv>();
-    conv.channels_last = true;
-    return Conversion{
-        conv, [](std::size_t slot) { return slot == 0 || slot >= FusedConv::kFirstOperand; }};
-  }
+  if (const auto* conv = op.as<FusedConv>()) return convert_convolution(*conv);
+  if (const auto* conv = op.as<FusedConvTranspose>()) return convert_convolution(*conv);
   if (op.is<FusedPool>() && !op.as<FusedPool>()->channels_last) {
     FusedPool pool = *op.as<FusedPool>();
     // oneDNN pools int8 in no other layout.
@@ -78,7 +83,8 @@ class LayoutChanger {
     const std::optional<Conversion> conversion = rank >= 3 ? find_conversion(node) : std::nullopt;
     if (!conversion) return false;
     // An epilogue's operand may have raised the rank above the data's.
-    if (is_any_of<FusedConv, FusedPool>(node) && rank_of(node.input(0)) != rank) return false;
+    if (is_any_of<FusedConv, FusedConvTranspose, FusedPool>(node) && rank_of(node.input(0)) != rank)
+      return false;
     std::vector<Value*> inputs = node.inputs();
     for (std::size_t slot = 0; slot < inputs.size(); ++slot) {
       if (inputs[slot] != nullptr && conversion->has_layout(slot)) {

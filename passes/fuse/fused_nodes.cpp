@@ -3,14 +3,31 @@
 #include "ir/ops/fused/elementwise.h"
 #include "ir/ops/fused/layers.h"
 #include "ir/ops/fused/pool.h"
+#include "ir/ops/fused/products.h"
 #include "ir/ops/quantization/quantize_linear.h"
 
 namespace ingot {
 namespace {
 
+/// Calls `visit` with the node's operator, if that has an epilogue to which rules may append.
+template <class Visit>
+void visit_fused(const Node& node, const Visit& visit) {
+  const auto offer = [&](const auto*... ops) { ((ops != nullptr ? visit(*ops) : void()), ...); };
+  const Operator& op = node.op();
+  offer(op.as<FusedConv>(), op.as<FusedConvTranspose>(), op.as<FusedMatMul>(),
+        op.as<FusedBatchMatMul>(), op.as<FusedPool>(), op.as<FusedElementwise>());
+}
+
+std::optional<std::size_t> open_step_count(const Node& node) {
+  std::optional<std::size_t> count;
+  visit_fused(node, [&](const auto& op) {
+    if (!op.epilogue.output) count = op.epilogue.steps.size();
+  });
+  return count;
+}
+
 template <class T>
-Value* extend(Patch& patch, const Node& node, const Epilogue& more, Value* operand) {
-  T op = *node.op().as<T>();
+Value* extend(Patch& patch, const Node& node, T op, const Epilogue& more, Value* operand) {
   std::vector<Value*> inputs = node.inputs();
   inputs.resize(T::kFirstOperand + op.epilogue.operand_count());
   inputs.push_back(operand);
@@ -67,16 +84,19 @@ Value* add_quantize(Patch& patch, Value* value, const Quantization& quantization
   return stored;
 }
 
-bool has_open_epilogue(const Node& node) {
-  return is_any_of<FusedConv, FusedMatMul, FusedPool, FusedElementwise>(node) &&
-         node.output()->type.element == ElementType::F32;
+bool has_open_epilogue(const Node& node) { return open_step_count(node).has_value(); }
+
+bool takes_steps(const Node& node) {
+  // Each new step copies the node, so a limit keeps passes linear.
+  constexpr std::size_t kMaxSteps = 24;
+  // oneDNN's pooling would lose its fast kernel to a step.
+  return open_step_count(node).value_or(kMaxSteps) < kMaxSteps && !node.op().is<FusedPool>();
 }
 
 Value* extend_epilogue(Patch& patch, const Node& node, const Epilogue& more, Value* operand) {
-  if (node.op().is<FusedConv>()) return extend<FusedConv>(patch, node, more, operand);
-  if (node.op().is<FusedMatMul>()) return extend<FusedMatMul>(patch, node, more, operand);
-  if (node.op().is<FusedPool>()) return extend<FusedPool>(patch, node, more, operand);
-  return extend<FusedElementwise>(patch, node, more, operand);
+  Value* result = nullptr;
+  visit_fused(node, [&](const auto& op) { result = extend(patch, node, op, more, operand); });
+  return result;
 }
 
 }  // namespace ingot

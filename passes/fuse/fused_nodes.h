@@ -25,6 +25,9 @@ Value* add_quantize(Patch& patch, Value* value, const Quantization& quantization
 /// Whether the node has an epilogue and still yields f32, so that more can be appended.
 bool has_open_epilogue(const Node& node);
 
+/// The same, if that may be steps as well as a quantization.
+bool takes_steps(const Node& node);
+
 /// Adds a copy of a fused node, with `more` after its epilogue and `operand`, if any, after its
 /// inputs.
 Value* extend_epilogue(Patch& patch, const Node& node, const Epilogue& more,

@@ -3,6 +3,7 @@
 #include "ir/ops/fused/elementwise.h"
 #include "ir/ops/fused/layers.h"
 #include "ir/ops/fused/pool.h"
+#include "ir/ops/fused/products.h"
 #include "ir/ops/linear/matmul.h"
 #include "ir/ops/normalization/batch_normalization.h"
 #include "ir/ops/quantization/quantize_linear.h"
@@ -30,6 +31,15 @@ struct LowerConv {
   Pattern pattern() const { return op_starting<Conv>(floats(x)); }
   Rewrite rewrite(const Match& match, Patch& patch) const {
     return patch.add(FusedConv{.conv = *match.root().op().as<Conv>()}, match.root().inputs());
+  }
+};
+
+struct LowerConvTranspose {
+  Capture x;
+  Pattern pattern() const { return op_starting<ConvTranspose>(floats(x)); }
+  static Rewrite rewrite(const Match& match, Patch& patch) {
+    return patch.add(FusedConvTranspose{*match.root().op().as<ConvTranspose>()},
+                     match.root().inputs());
   }
 };
 
@@ -113,10 +123,10 @@ struct LowerBatchNormalization {
 }  // namespace
 
 Pass lower_layers() {
-  return rewrite_pass<LowerConv, LowerMatMul, LowerGemm, LowerPool, LowerByteMaxPool,
-                      LowerBatchNormalization>(
+  return rewrite_pass<LowerConv, LowerConvTranspose, LowerMatMul, LowerGemm, LowerPool,
+                      LowerByteMaxPool, LowerBatchNormalization>(
       "lower-layers",
-      "Turns Conv, Gemm, MatMul, pooling and BatchNormalization into nodes that can fuse.");
+      "Turns convolutions, Gemm, MatMul, pooling and BatchNormalization into nodes that can fuse.");
 }
 
 }  // namespace ingot

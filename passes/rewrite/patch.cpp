@@ -50,8 +50,12 @@ Value* Patch::constant(const Tensor& tensor) {
   return added_.emplace_back(graph_.add_constant(tensor));
 }
 
-Value* Patch::add(Operator op, std::vector<Value*> inputs) {
-  Value* output = add_helper(std::move(op), std::move(inputs), &match_.root());
+Value* Patch::insert(NodeSpec spec) {
+  return added_.emplace_back(graph_.add_node(std::move(spec), &match_.root()).output());
+}
+
+Value* Patch::add(Operator op, std::vector<Value*> inputs, std::size_t output_count) {
+  Value* output = insert({std::move(op), std::move(inputs), output_count, match_.root().origins});
   heirs_.push_back(output->producer());
   return output;
 }
@@ -59,7 +63,7 @@ Value* Patch::add(Operator op, std::vector<Value*> inputs) {
 Value* Patch::add_helper(Operator op, std::vector<Value*> inputs, const Node* origin) {
   NodeSpec spec{std::move(op), std::move(inputs)};
   if (origin != nullptr) spec.origins = origin->origins;
-  return added_.emplace_back(graph_.add_node(std::move(spec), &match_.root()).output());
+  return insert(std::move(spec));
 }
 
 void Patch::replace(Value* old_value, Value* new_value) {

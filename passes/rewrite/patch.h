@@ -31,7 +31,7 @@ class Patch {
   Value* constant(const Tensor& tensor);
 
   /// Adds a node that inherits the origins of the matched nodes that it replaces.
-  Value* add(Operator op, std::vector<Value*> inputs);
+  Value* add(Operator op, std::vector<Value*> inputs, std::size_t output_count = 1);
 
   /// Adds a node that does no original node's work, or that of the given one.
   Value* add_helper(Operator op, std::vector<Value*> inputs, const Node* origin = nullptr);
@@ -49,6 +49,7 @@ class Patch {
   using Nodes = std::set<const Node*>;
 
   const std::vector<Node*>& matched() const { return covered_.empty() ? match_.nodes() : covered_; }
+  Value* insert(NodeSpec spec);
   Value* replacement_for(const Value* value) const;
   Nodes replaced_nodes() const;
   std::optional<std::string> find_outside_use(Nodes& replaced,

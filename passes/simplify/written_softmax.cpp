@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "ir/ops/elementwise/unary.h"
+#include "ir/ops/elementwise/activations.h"
 #include "ir/ops/elementwise/variadic.h"
 #include "ir/ops/normalization/softmax.h"
 #include "passes/simplify/passes.h"
@@ -31,7 +31,7 @@ bool is_shifted(Statistics& formula, Value* value) {
   }
   const Value* maximum = terms[1].factors[0];
   // JAX writes out the value that the maximum starts from.
-  if (const Node* start = formula.enter<Max>(maximum)) {
+  if (const Node* start = formula.enter<Max, Clip>(maximum)) {
     const auto bounded = formula.bounded_operand(*start);
     if (!bounded || bounded->second != -INFINITY) return false;
     maximum = formula.sole_factor(bounded->first);

@@ -39,8 +39,8 @@ const std::vector<KernelEntry>& kernel_table() {
       {{"FusedPool"}, kVector, kF32AndU8, prepare_separable_pooling},
 
       // Matrix products.
-      {{"MatMul", "Gemm"}, kOneDnn, kF32, onednn::prepare_matmul},
       {{"FusedAttention"}, kVector, kF32, prepare_attention},
+      {{"MatMul", "Gemm", "FusedBatchMatMul"}, kOneDnn, kF32, onednn::prepare_matmul},
       {{"Einsum"}, kOneDnn, kF32, prepare_einsum},
       {{"FusedMatMul"}, kOneDnn, kF32AndU8, onednn::prepare_matmul},
 
@@ -60,6 +60,10 @@ const std::vector<KernelEntry>& kernel_table() {
       {{"BatchNormalization"}, kVector, kF32, prepare_batch_normalization},
       {{"GroupNormalization", "InstanceNormalization"}, kVector, kF32, prepare_group_normalization},
       {{"LayerNormalization", "RMSNormalization"}, kVector, kF32, prepare_layer_normalization},
+      {{"FusedLayerNormalization", "FusedRMSNormalization"},
+       kVector,
+       kF32,
+       prepare_fused_normalization},
       {{"LRN"}, kVector, kF32, prepare_lrn},
       {{"RNN", "GRU", "LSTM"}, kVector, kF32, prepare_recurrent},
 
@@ -108,8 +112,12 @@ const std::vector<KernelEntry>& kernel_table() {
       // Resizing and deconvolution.
       {{"Resize"}, kVector, kNumbers | kBooleans, prepare_resize},
       {{"GridSample"}, kVector, kF32, prepare_grid_sample},
-      {{"ConvTranspose"}, kOneDnn, kF32, onednn::prepare_tiling_deconvolution},
-      {{"ConvTranspose"}, kOneDnn, kF32, onednn::prepare_deconvolution},
+      {{"FusedConvTranspose"}, kOneDnn, kF32, onednn::prepare_channels_last_tiling},
+      {{"ConvTranspose", "FusedConvTranspose"},
+       kOneDnn,
+       kF32,
+       onednn::prepare_tiling_deconvolution},
+      {{"ConvTranspose", "FusedConvTranspose"}, kOneDnn, kF32, onednn::prepare_deconvolution},
   };
   return table;
 }

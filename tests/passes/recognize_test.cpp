@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "ir/convert.h"
 #include "ir/ops/elementwise/activations.h"
 #include "ir/ops/elementwise/binary.h"
@@ -217,6 +219,14 @@ TEST_F(Recognize, Softmax) {
   const Term x = fresh();
   const Term exp = (x - x.reduce(ReduceMax{}, {1})).apply(Exp{});
   give(exp.reduce(ReduceSum{}, {1}).apply(Reciprocal{}) * exp);
+  EXPECT_EQ(operators(), "Softmax");
+}
+
+TEST_F(Recognize, SoftmaxWhoseMaximumStartsFromMinusInfinity) {
+  const Term x = fresh();
+  const Term maximum = x.reduce(ReduceMax{.keepdims = false}).apply(Max{}, {x.number(-INFINITY).value});
+  const Term exp = (x - maximum.reduce(Unsqueeze{})).apply(Exp{});
+  give(exp / exp.reduce(ReduceSum{}));
   EXPECT_EQ(operators(), "Softmax");
 }
 

@@ -3,7 +3,9 @@
 
 #include "ir/ops/fused/elementwise.h"
 #include "ir/ops/fused/layers.h"
+#include "ir/ops/fused/normalization.h"
 #include "ir/ops/fused/pool.h"
+#include "ir/ops/fused/products.h"
 #include "ir/ops/linear/matmul.h"
 #include "tests/runtime/kernel_check.h"
 
@@ -260,6 +262,85 @@ TEST(LayerKernels, ElementwiseSweep) {
     op.epilogue = dice.epilogue(shape, quantized, inputs);
     const Tolerance tolerance = op.epilogue.output ? kOneStep : Tolerance{1e-4, 1e-5};
     EXPECT_TRUE(kernel_matches_reference({op, inputs, inputs.size(), 1, tolerance}, "vector"));
+  }
+}
+
+TEST(LayerKernels, SweepBroadcastsItsDataAndShortRows) {
+  Dice dice(1);
+  const FusedElementwise op{
+      .epilogue = {{{EpilogueStep::Kind::SubtractFrom}, {EpilogueStep::Kind::Square}}}};
+  for (const Extents& small : {Extents{7}, {3, 1, 7}, {500, 1}, {1}}) {
+    const Tensor large = dice.real({3, 500, 7});
+    EXPECT_TRUE(kernel_matches_reference({op, {dice.real(small), large}, 2}, "vector"));
+    EXPECT_TRUE(kernel_matches_reference({op, {large, dice.real(small)}, 2}, "vector"));
+  }
+}
+
+TEST(LayerKernels, EveryStepCarriesNanAndInfinities) {
+  const std::vector<float> values{-INFINITY, -3, 0, 0.5, 2, INFINITY, NAN};
+  for (auto kind = EpilogueStep::Kind::Add; kind <= EpilogueStep::Kind::Softsign;
+       kind = static_cast<EpilogueStep::Kind>(static_cast<int>(kind) + 1)) {
+    KernelCase test{FusedElementwise{.epilogue = {{{kind}}}}, {floats({7, 1}, values)}};
+    if (EpilogueStep{kind}.has_operand()) test.inputs.push_back(floats({7}, values));
+    EXPECT_TRUE(kernel_matches_reference(test, "vector")) << to_string(test.op);
+  }
+}
+
+TEST(LayerKernels, FusedConvTranspose) {
+  for (unsigned seed = 0; seed < 120; ++seed) {
+    Dice dice(seed);
+    const std::int64_t rank = dice.between(1, 3);
+    const bool tiles = seed % 3 == 0;
+    FusedConvTranspose op{{{.strides = dice.several(rank, 1, 3)}}, seed % 4 != 0};
+    if (!tiles) {
+      op.conv.window.dilations = dice.several(rank, 1, 2);
+      op.conv.window.pads = dice.several(2 * rank, 0, 1);
+      op.conv.group = dice.between(1, 3);
+    }
+    const std::int64_t channels = op.conv.group * dice.between(1, 4);
+    const Extents data =
+        with_spatial(dice.between(1, 2), channels, dice.several(rank, 3, rank == 2 ? 30 : 5));
+    const Extents weights = with_spatial(channels, dice.between(1, 4),
+                                         tiles ? op.conv.window.strides : dice.several(rank, 1, 3));
+    const Extents result = *to_extents(op.conv.output_dims(to_dims(data), to_dims(weights)));
+    std::vector<Tensor> inputs =
+        dice.layer_inputs(as_stored(data, op.channels_last), weights, result[1], false);
+    op.epilogue = dice.epilogue(as_stored(result, op.channels_last), false, inputs);
+    EXPECT_TRUE(
+        kernel_matches_reference({op, inputs, 1, 1, kSummed}, tiles ? "onednn:sgemm" : "onednn"))
+        << seed;
+  }
+}
+
+TEST(LayerKernels, FusedBatchMatMul) {
+  for (unsigned seed = 0; seed < 30; ++seed) {
+    Dice dice(seed);
+    const Extents size = dice.several(4, 1, 9);
+    std::vector<Tensor> inputs{
+        dice.real({size[0], size[1], size[2]}),
+        dice.real(dice.flip() ? Extents{size[0], size[2], size[3]} : Extents{size[2], size[3]})};
+    const FusedBatchMatMul op{dice.epilogue({size[0], size[1], size[3]}, false, inputs)};
+    EXPECT_TRUE(kernel_matches_reference({op, inputs, inputs.size(), 1, kSummed}, "onednn"))
+        << seed;
+  }
+}
+
+TEST(LayerKernels, FusedNormalization) {
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    Dice dice(seed);
+    const Extents shape{dice.between(1, 3), dice.between(1, 60),
+                        dice.between(3, seed % 4 == 0 ? 1500 : 40)};
+    const bool centers = dice.flip();
+    std::vector<Tensor> inputs{dice.real(shape), dice.real({shape[2]}),
+                               centers && dice.flip() ? dice.real({shape[2]}) : Tensor(),
+                               dice.real({dice.flip() ? shape[1] : 1, shape[2]})};
+    if (dice.flip()) std::swap(inputs[0], inputs[3]);
+    const Epilogue epilogue = dice.flip() ? dice.epilogue(shape, true, inputs) : Epilogue();
+    const Operator op = centers ? Operator(FusedLayerNormalization{.epilogue = epilogue})
+                                : FusedRMSNormalization{.epilogue = epilogue};
+    EXPECT_TRUE(kernel_matches_reference(
+        {op, inputs, 1, 1 + (seed % 2), epilogue.output ? kOneStep : kSummed}, "vector"))
+        << seed;
   }
 }
 

@@ -4,7 +4,7 @@
 
 namespace ingot {
 
-/// An epilogue by itself: one sweep that dequantizes, adds, activates and quantizes.
+/// An epilogue by itself: one sweep that dequantizes, takes its steps and quantizes.
 struct FusedElementwise {
   static constexpr std::string_view kName = "FusedElementwise";
   static constexpr Signature kSignature{

@@ -3,19 +3,23 @@
 #include <cmath>
 
 #include "ir/convert.h"
+#include "ir/ops/elementwise/arithmetic.h"
 #include "ir/strided_copy.h"
 
 namespace ingot {
 namespace {
 
 // A step is stored as a name and two numbers: an activation's alpha and beta, or an operand's scale
-// and zero point, with a scale of 0 for an f32 operand.
-constexpr std::string_view kAdd = "Add";
-constexpr std::string_view kMultiply = "Mul";
+// and zero point, with a scale of 0 for an f32 operand or none.
+constexpr auto kStepNames = std::to_array<std::string_view>(
+    {"", "Add", "Mul", "Sub", "SubFrom", "Div", "DivInto", "Min", "Max", "PRelu", "Abs", "Square",
+     "Sqrt", "Reciprocal", "Exp", "Log", "Erf", "Softplus", "Softsign"});
 
 EpilogueStep parse_step(const std::string& name, float first, float second) {
-  if (name == kAdd || name == kMultiply) {
-    EpilogueStep step{name == kAdd ? EpilogueStep::Kind::Add : EpilogueStep::Kind::Multiply};
+  if (const auto* found = std::find(kStepNames.begin() + 1, kStepNames.end(), name);
+      found != kStepNames.end()) {
+    EpilogueStep step{static_cast<EpilogueStep::Kind>(found - kStepNames.begin())};
+    require(first == 0 || step.has_operand(), "the epilogue step {} has no parameters", name);
     if (first == 0) return step;
     require(second >= 0 && second <= UINT8_MAX, "an operand has the zero point {}", second);
     step.operand = {first, static_cast<std::int64_t>(second)};
@@ -73,13 +77,57 @@ Tensor real_values(const Tensor& tensor, const std::optional<Quantization>& quan
   return real;
 }
 
+double EpilogueStep::operator()(double x, double y) const {
+  switch (kind) {
+    case Kind::Add:
+      return x + y;
+    case Kind::Multiply:
+      return x * y;
+    case Kind::Subtract:
+      return x - y;
+    case Kind::SubtractFrom:
+      return y - x;
+    case Kind::Divide:
+      return x / y;
+    case Kind::DivideInto:
+      return y / x;
+    case Kind::Minimum:
+      return arithmetic::kMinimum(x, y);
+    case Kind::Maximum:
+      return arithmetic::kMaximum(x, y);
+    case Kind::PRelu:
+      return x < 0 ? x * y : x;
+    case Kind::Abs:
+      return std::abs(x);
+    case Kind::Square:
+      return x * x;
+    case Kind::Sqrt:
+      return std::sqrt(x);
+    case Kind::Reciprocal:
+      return 1 / x;
+    case Kind::Exp:
+      return std::exp(x);
+    case Kind::Log:
+      return std::log(x);
+    case Kind::Erf:
+      return std::erf(x);
+    case Kind::Softplus:
+      return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x)));
+    case Kind::Softsign:
+      return x / (1 + std::abs(x));
+    case Kind::Activation:
+      break;
+  }
+  return activation(x);
+}
+
 void Epilogue::fields(const Epilogue& self, AttributeWriter& visit) {
   std::vector<std::string> names;
   std::vector<float> numbers;
   for (const EpilogueStep& step : self.steps) {
-    if (step.has_operand()) {
+    if (step.kind != EpilogueStep::Kind::Activation) {
       const Quantization operand = step.operand.value_or(Quantization{0, 0});
-      names.emplace_back(step.kind == EpilogueStep::Kind::Add ? kAdd : kMultiply);
+      names.emplace_back(kStepNames.at(static_cast<std::size_t>(step.kind)));
       numbers.insert(numbers.end(), {operand.scale, static_cast<float>(operand.zero_point)});
     } else {
       names.push_back(name_of(step.activation.kind));
@@ -131,13 +179,12 @@ void Epilogue::evaluate(const Tensor& result, Inputs in, std::size_t first_opera
   std::size_t slot = first_operand;
   for (const EpilogueStep& step : steps) {
     if (!step.has_operand()) {
-      for (float& value : values) value = static_cast<float>(step.activation(value));
+      for (float& value : values) value = static_cast<float>(step(value));
       continue;
     }
     const Tensor operand = broadcasted(real_values(in[slot++], step.operand), target.shape());
-    std::ranges::transform(values, operand.values<float>(), values.begin(), [&](float a, float b) {
-      return step.kind == EpilogueStep::Kind::Add ? a + b : a * b;
-    });
+    std::ranges::transform(values, operand.values<float>(), values.begin(),
+                           [&](float a, float b) { return static_cast<float>(step(a, b)); });
   }
   if (output) {
     std::ranges::transform(values, target.mutable_values<std::uint8_t>().begin(),

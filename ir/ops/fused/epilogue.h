@@ -37,14 +37,41 @@ void require_activation(const Operands& in, std::size_t slot,
 Tensor real_values(const Tensor& tensor, const std::optional<Quantization>& quantization);
 
 struct EpilogueStep {
-  enum class Kind { Activation, Add, Multiply };
+  /// What it makes of the value so far, `x`. The kinds from Add to PRelu have an operand `y`.
+  enum class Kind {
+    Activation,
+    Add,
+    Multiply,
+    Subtract,      ///< x - y
+    SubtractFrom,  ///< y - x
+    Divide,        ///< x / y
+    DivideInto,    ///< y / x
+    Minimum,
+    Maximum,
+    PRelu,  ///< x * y below zero.
+    Abs,
+    Square,
+    Sqrt,
+    Reciprocal,
+    Exp,
+    Log,
+    Erf,
+    Softplus,
+    Softsign,
+  };
 
   Kind kind = Kind::Activation;
   Activation activation;
-  /// Add and Multiply take the node's next operand, with broadcasting. This is set if it is u8.
+  /// The operand is the node's next one, with broadcasting. This is set if it is u8.
   std::optional<Quantization> operand;
 
-  bool has_operand() const { return kind != Kind::Activation; }
+  bool has_operand() const { return kind >= Kind::Add && kind <= Kind::PRelu; }
+
+  /// Whether it is an activation, Add or Multiply, which every layer's kernel does as it writes.
+  bool is_basic() const { return kind <= Kind::Multiply; }
+
+  /// The reference meaning. It carries NaN.
+  double operator()(double x, double y = 0) const;
 };
 
 /// Steps in order, then quantization. Their operands are the node's last inputs.

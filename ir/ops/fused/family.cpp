@@ -2,7 +2,9 @@
 #include "ir/ops/fused/attention.h"
 #include "ir/ops/fused/elementwise.h"
 #include "ir/ops/fused/layers.h"
+#include "ir/ops/fused/normalization.h"
 #include "ir/ops/fused/pool.h"
+#include "ir/ops/fused/products.h"
 #include "ir/ops/fused/require_size.h"
 #include "ir/registry.h"
 
@@ -11,6 +13,8 @@ namespace ingot {
 void add_fused_operators(Registry& registry) {
   registry.add<FusedConv, FusedMatMul, FusedPool, FusedElementwise>();
   registry.add<FusedAttention, RequireSize>();
+  registry.add<FusedConvTranspose, FusedBatchMatMul>();
+  registry.add<FusedLayerNormalization, FusedRMSNormalization>();
 }
 
 }  // namespace ingot

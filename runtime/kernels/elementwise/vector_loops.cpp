@@ -19,11 +19,6 @@ using elementwise::Function;
 using elementwise::LoopData;
 using Mask = hn::Mask<Lanes>;
 
-HWY_INLINE Floats exponential(Floats x) {
-  constexpr float kOverflows = 100;
-  return hn::IfThenElse(hn::IsNaN(x), x, hn::Exp(kFloatLanes, hn::Min(x, splat(kOverflows))));
-}
-
 HWY_INLINE Floats logarithm(Floats x) {
   using Limits = std::numeric_limits<float>;
   const Floats outside =

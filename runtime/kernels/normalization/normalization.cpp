@@ -63,15 +63,10 @@ class LayerKernel final : public Kernel {
 template <bool Centers>
 std::unique_ptr<Kernel> prepare_layer(const TrailingNormalization<Centers>& op,
                                       const KernelRequest& request) {
-  Extents row = request.input_shape(0);
-  std::fill_n(row.begin(), normalize_axis(op.axis, std::ssize(row)), 1);
-  for (const std::size_t i : {1, 2}) {
-    if (!request.in.has(i)) continue;
-    Extents shape = request.input_shape(i);
-    shape.insert(shape.begin(), row.size() - shape.size(), 1);
-    if (shape != row) return nullptr;
-  }
-  return std::make_unique<LayerKernel>(element_count(row), Centers, op.epsilon);
+  const Extents shape = request.input_shape(0);
+  if (!scales_span_rows(request, shape, op.axis)) return nullptr;
+  const AxisSplit split(shape, normalize_axis(op.axis, std::ssize(shape)));
+  return std::make_unique<LayerKernel>(split.size * split.inner, Centers, op.epsilon);
 }
 
 class GroupKernel final : public Kernel {
@@ -184,6 +179,17 @@ class LrnKernel final : public Kernel {
 };
 
 }  // namespace
+
+bool scales_span_rows(const KernelRequest& request, Extents shape, std::int64_t axis) {
+  std::fill_n(shape.begin(), normalize_axis(axis, std::ssize(shape)), 1);
+  for (const std::size_t i : {1, 2}) {
+    if (!request.in.has(i)) continue;
+    Extents given = request.input_shape(i);
+    given.insert(given.begin(), shape.size() - given.size(), 1);
+    if (given != shape) return false;
+  }
+  return true;
+}
 
 std::unique_ptr<Kernel> prepare_layer_normalization(const KernelRequest& request) {
   if (!is_all_f32(request)) return nullptr;

@@ -8,6 +8,12 @@ namespace ingot {
 /// LayerNormalization and RMSNormalization whose scale and bias span just the normalized axes.
 std::unique_ptr<Kernel> prepare_layer_normalization(const KernelRequest& request);
 
+/// Whether the scale and any bias, inputs 1 and 2, span just the axes of `shape` from `axis` on.
+bool scales_span_rows(const KernelRequest& request, Extents shape, std::int64_t axis);
+
+/// Their fused forms, under the same condition.
+std::unique_ptr<Kernel> prepare_fused_normalization(const KernelRequest& request);
+
 /// GroupNormalization and InstanceNormalization.
 std::unique_ptr<Kernel> prepare_group_normalization(const KernelRequest& request);
 

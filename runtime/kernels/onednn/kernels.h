@@ -8,11 +8,12 @@ namespace ingot::onednn {
 /// Conv and FusedConv.
 std::unique_ptr<Kernel> prepare_convolution(const KernelRequest& request);
 
-/// ConvTranspose, and its case of windows that neither overlap nor leave gaps.
+/// ConvTranspose, fused or not, and its case of windows that neither overlap nor leave gaps.
 std::unique_ptr<Kernel> prepare_deconvolution(const KernelRequest& request);
 std::unique_ptr<Kernel> prepare_tiling_deconvolution(const KernelRequest& request);
+std::unique_ptr<Kernel> prepare_channels_last_tiling(const KernelRequest& request);
 
-/// MatMul, Gemm and FusedMatMul.
+/// MatMul, Gemm, FusedMatMul and FusedBatchMatMul.
 std::unique_ptr<Kernel> prepare_matmul(const KernelRequest& request);
 
 /// MatMulInteger on u8 and s8, where the CPU makes that exact.

@@ -1,5 +1,6 @@
 #include "ir/ops/linear/matmul.h"
 
+#include "ir/ops/fused/products.h"
 #include "runtime/kernels/onednn/kernels.h"
 #include "runtime/kernels/onednn/layer.h"
 
@@ -115,7 +116,7 @@ std::unique_ptr<Kernel> prepare_gemm(const Gemm& op, const KernelRequest& reques
   return prepare_product(problem, product, request);
 }
 
-std::unique_ptr<Kernel> prepare_batched(const KernelRequest& request) {
+std::unique_ptr<Kernel> prepare_batched(LayerProblem problem, const KernelRequest& request) {
   Extents a = request.input_shape(0);
   Extents b = request.input_shape(1);
   if (b.size() == 1) b.push_back(1);
@@ -124,7 +125,8 @@ std::unique_ptr<Kernel> prepare_batched(const KernelRequest& request) {
   a.insert(a.begin(), rank - a.size(), 1);
   b.insert(b.begin(), rank - b.size(), 1);
 
-  LayerProblem problem;
+  // Operands go to the sum post-op or to a sweep, which is fast for any broadcasting.
+  problem.describe_operand = [](std::size_t /*slot*/) { return std::nullopt; };
   problem.weights = plain_desc(b, ElementType::F32);
   problem.result_shape = *to_extents(matmul_shape(to_dims(a), to_dims(b)));
   problem.describe = [&](const Desc& weights, const Desc& result,
@@ -140,8 +142,10 @@ std::unique_ptr<Kernel> prepare_batched(const KernelRequest& request) {
 std::unique_ptr<Kernel> prepare_matmul(const KernelRequest& request) {
   if (const auto* fused = request.op.as<FusedMatMul>()) return prepare_fused(*fused, request);
   if (const auto* gemm = request.op.as<Gemm>()) return prepare_gemm(*gemm, request);
-  if (request.in.rank(1) != 2) return prepare_batched(request);
-  return prepare_product({}, Product(request, false, false), request);
+  LayerProblem problem{.first_operand = FusedBatchMatMul::kFirstOperand};
+  if (const auto* fused = request.op.as<FusedBatchMatMul>()) problem.epilogue = fused->epilogue;
+  if (request.in.rank(1) != 2) return prepare_batched(problem, request);
+  return prepare_product(problem, Product(request, false, false), request);
 }
 
 }  // namespace ingot::onednn

@@ -79,7 +79,9 @@ bool append_binary(PostOps& post_ops, const EpilogueStep& step, std::size_t slot
 std::optional<PostOps> to_post_ops(const Epilogue& epilogue, const KernelRequest& request,
                                    std::size_t first_operand, bool accumulate,
                                    const OperandDescriber& describe) {
-  if (epilogue.steps.size() > kMaxSteps) return std::nullopt;
+  if (epilogue.steps.size() > kMaxSteps ||
+      !std::ranges::all_of(epilogue.steps, &EpilogueStep::is_basic))
+    return std::nullopt;
   PostOps post_ops;
   std::size_t slot = first_operand;
   for (const EpilogueStep& step : epilogue.steps) {

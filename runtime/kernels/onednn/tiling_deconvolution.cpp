@@ -1,38 +1,16 @@
 // A ConvTranspose whose windows tile its output is a matrix product followed by an interleaving.
 // Done block by block, the products stay in cache, while oneDNN's deconvolution reorders both of
 // its tensors and pads few maps to a whole vector.
-#include <dnnl.h>
-
-#include "ir/ops/convolution/conv_transpose.h"
+#include "runtime/kernels/onednn/deconvolution.h"
 #include "runtime/kernels/onednn/kernels.h"
 #include "runtime/kernels/threads.h"
+#include "runtime/kernels/vector/epilogue_sweep.h"
 
 namespace ingot::onednn {
 namespace {
 
 /// A block has about this many weight columns and input positions: 256 KiB of products.
 constexpr std::int64_t kBlockSide = 256;
-
-bool tiles_output(const Geometry& geometry) {
-  for (std::int64_t axis = 0; axis < geometry.rank(); ++axis) {
-    if (geometry.kernel[axis] != geometry.strides[axis] || geometry.dilations[axis] != 1 ||
-        geometry.pads_begin[axis] != 0 || geometry.pads_end[axis] != 0) {
-      return false;
-    }
-  }
-  return true;
-}
-
-/// The offsets in an output plane that each row of windows, or of one window's taps, adds.
-Extents row_offsets(Extents sizes, const Extents& steps, const Extents& plane) {
-  Extents strides = strides_of(plane);
-  for (std::size_t axis = 0; axis < strides.size(); ++axis) strides[axis] *= steps[axis];
-  sizes.back() = 1;
-  Extents offsets;
-  for_each_index(sizes,
-                 [&](const Extents& index) { offsets.push_back(offset_of(index, strides)); });
-  return offsets;
-}
 
 /// Merges `count` lines that lie `stride` apart, element by element.
 void interleave(const float* lines, std::int64_t count, std::int64_t stride, std::int64_t length,
@@ -52,8 +30,10 @@ void interleave(const float* lines, std::int64_t count, std::int64_t stride, std
 
 class TilingKernel final : public Kernel {
  public:
-  TilingKernel(const Geometry& geometry, const Extents& data, std::int64_t maps)
-      : input_(data, 1),
+  TilingKernel(const Geometry& geometry, const Extents& data, std::int64_t maps,
+               std::optional<EpilogueSweep> sweep)
+      : sweep_(std::move(sweep)),
+        input_(data, 1),
         maps_(maps),
         taps_(element_count(geometry.kernel)),
         width_(geometry.output.back()),
@@ -78,6 +58,7 @@ class TilingKernel final : public Kernel {
       }
     };
     parallel_for(input_.outer * stripes * bands, block_size() * input_.size, work);
+    if (sweep_) sweep_->run(out[0].data(), std::nullopt, in, out[0].mutable_data());
   }
 
  private:
@@ -88,14 +69,11 @@ class TilingKernel final : public Kernel {
     const std::int64_t maps = std::min(block_maps_, maps_ - first_map);
     const std::int64_t rows = std::min(block_rows_, std::ssize(window_rows_) - first_row);
     const std::int64_t positions = rows * width_;
-    const dnnl_status_t status = dnnl_sgemm(
+    require_sgemm_success(dnnl_sgemm(
         'T', 'N', maps * taps_, positions, input_.size, 1, &in[1].bits<float>()[first_map * taps_],
         maps_ * taps_,
         &in[0].bits<float>()[(image * input_.size * input_.inner) + (first_row * width_)],
-        input_.inner, 0, products, positions);
-    if (status == dnnl_out_of_memory) throw std::bad_alloc();
-    if (status != dnnl_success)
-      internal_fault("sgemm failed with status {}", static_cast<int>(status));
+        input_.inner, 0, products, positions));
 
     const std::int64_t row_taps = taps_ / std::ssize(tap_rows_);
     for (std::int64_t map = first_map; map < first_map + maps; ++map) {
@@ -111,6 +89,7 @@ class TilingKernel final : public Kernel {
     }
   }
 
+  std::optional<EpilogueSweep> sweep_;
   AxisSplit input_;
   std::int64_t maps_;
   std::int64_t taps_;
@@ -124,12 +103,13 @@ class TilingKernel final : public Kernel {
 }  // namespace
 
 std::unique_ptr<Kernel> prepare_tiling_deconvolution(const KernelRequest& request) {
-  const ConvTranspose& op = *request.op.as<ConvTranspose>();
-  const Extents data = request.input_shape(0);
-  const Extents weights = request.input_shape(1);
-  const Geometry geometry = op.geometry(data, weights);
-  if (op.group != 1 || !tiles_output(geometry)) return nullptr;
-  return std::make_unique<TilingKernel>(geometry, data, weights[1]);
+  const FusedConvTranspose op = as_fused_deconvolution(request.op);
+  const std::optional<Geometry> geometry = tiling_geometry(op, request);
+  if (!geometry || op.channels_last || op.epilogue.output) return nullptr;
+  std::optional<EpilogueSweep> sweep;
+  if (!op.epilogue.empty()) sweep.emplace(op.epilogue, request, FusedConvTranspose::kFirstOperand);
+  return std::make_unique<TilingKernel>(*geometry, request.input_shape(0),
+                                        request.input_shape(1)[1], std::move(sweep));
 }
 
 }  // namespace ingot::onednn

@@ -2,10 +2,25 @@
 #pragma once
 
 #include "ir/ops/fused/epilogue.h"
-#include "ir/strided_walk.h"
+#include "runtime/kernels/elementwise/loops.h"
 #include "runtime/kernels/kernel.h"
 
 namespace ingot {
+
+/// Reads blocks of an input as it is broadcast to an output.
+class BroadcastReader {
+ public:
+  BroadcastReader(const Extents& input, const Extents& output);
+
+  /// The f32 values for the output's elements [start, start + count): in the tensor if they lie
+  /// there like that, and otherwise in `buffer`.
+  const float* read(const Tensor& tensor, const std::optional<Quantization>& quantization,
+                    std::int64_t start, std::int64_t count, float* buffer) const;
+
+ private:
+  BroadcastLoop walk_;
+  std::int64_t period_;  ///< The values repeat after this many elements.
+};
 
 class EpilogueSweep {
  public:
@@ -26,14 +41,11 @@ class EpilogueSweep {
                  void* target) const;
 
  private:
-  static const float* read_block(const StridedWalk& view, const Tensor& tensor,
-                                 const std::optional<Quantization>& quantization,
-                                 std::int64_t start, std::int64_t count, float* buffer);
-
   Epilogue epilogue_;
   std::int64_t size_;
   std::size_t first_operand_ = 0;
-  std::vector<StridedWalk> operands_;  ///< Each as it is broadcast to the output.
+  std::vector<BroadcastReader> operands_;
+  std::vector<elementwise::Loop> loops_;  ///< One for each step, and null for an activation.
 };
 
 /// FusedElementwise, and the operators that are an Activation.

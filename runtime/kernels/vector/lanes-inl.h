@@ -7,6 +7,7 @@
 #define INGOT_VECTOR_LANES_INL_H
 #endif
 
+#include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
 #include <cstdint>
@@ -63,6 +64,12 @@ HWY_INLINE Floats polynomial(Floats x, float highest, Lower... lower) {
   Floats sum = splat(highest);
   ((sum = hn::MulAdd(sum, x, splat(lower))), ...);
   return sum;
+}
+
+/// Highway's Exp gives 0 for NaN, and needs its argument bounded above.
+HWY_INLINE Floats exponential(Floats x) {
+  constexpr float kOverflows = 100;
+  return hn::IfThenElse(hn::IsNaN(x), x, hn::Exp(kFloatLanes, hn::Min(x, splat(kOverflows))));
 }
 
 /// exp(x) for x <= 0, to a relative 2e-7. It carries NaN, and gives 0 in place of subnormals.

@@ -8,44 +8,12 @@
 #include <hwy/foreach_target.h>
 // These must follow foreach_target.h.
 #include <hwy/contrib/math/math-inl.h>
-#include <hwy/highway.h>
+
+#include "runtime/kernels/vector/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ingot::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
-
-using Lanes = hn::ScalableTag<float>;
-using Floats = hn::Vec<Lanes>;
-constexpr Lanes kFloatLanes;
-constexpr hn::Rebind<std::int32_t, Lanes> kIntegerLanes;
-constexpr hn::Rebind<std::uint8_t, Lanes> kByteLanes;
-
-HWY_INLINE Floats splat(float value) { return hn::Set(kFloatLanes, value); }
-
-template <class Tag, class T>
-HWY_INLINE auto load(Tag tag, const T* from, std::size_t count) {
-  return count == hn::Lanes(tag) ? hn::LoadU(tag, from) : hn::LoadN(tag, from, count);
-}
-
-template <class Vector, class Tag, class T>
-HWY_INLINE void store(Vector vector, Tag tag, T* to, std::size_t count) {
-  if (count == hn::Lanes(tag)) {
-    hn::StoreU(vector, tag, to);
-  } else {
-    hn::StoreN(vector, tag, to, count);
-  }
-}
-
-/// Calls `work(start, count)` for each full vector, and then for the rest.
-template <class Work>
-HWY_INLINE void for_each_vector(std::size_t count, const Work& work) {
-  const std::size_t lanes = hn::Lanes(kFloatLanes);
-  std::size_t start = 0;
-  for (; start + lanes <= count; start += lanes) work(start, lanes);
-  if (start < count) work(start, count - start);
-}
 
 template <class Function>
 HWY_INLINE void map(const float* in, float* out, std::size_t count, const Function& function) {
@@ -62,12 +30,6 @@ HWY_INLINE Floats at_most(Floats x, float high) {
   return hn::IfThenElse(hn::Gt(x, splat(high)), splat(high), x);
 }
 
-/// Highway's Exp gives 0 for NaN, and needs its argument bounded above.
-HWY_INLINE Floats exponential(Floats x) {
-  constexpr float kOverflows = 100;
-  return hn::IfThenElse(hn::IsNaN(x), x, hn::Exp(kFloatLanes, at_most(x, kOverflows)));
-}
-
 HWY_INLINE Floats sigmoid(Floats x) {
   return hn::Div(splat(1), hn::Add(splat(1), exponential(hn::Neg(x))));
 }
@@ -79,14 +41,11 @@ HWY_INLINE Floats hard_sigmoid(Floats x, float alpha, float beta) {
 /// The normal distribution function, from a Chebyshev fit of erfc whose relative error stays below
 /// 1.2e-7 even in the tail.
 HWY_INLINE Floats normal_distribution(Floats x) {
-  constexpr std::array kCoefficients{0.17087277F, -0.82215223F, 1.48851587F, -1.13520398F,
-                                     0.27886807F, -0.18628806F, 0.09678418F, 0.37409196F,
-                                     1.00002368F, -1.26551223F};
   const Floats z = hn::Mul(hn::Abs(x), splat(1 / std::numbers::sqrt2_v<float>));
   const Floats t = hn::Div(splat(1), hn::MulAdd(z, splat(0.5F), splat(1)));
-  Floats series = splat(0);
-  HWY_UNROLL(10)
-  for (const float coefficient : kCoefficients) series = hn::MulAdd(series, t, splat(coefficient));
+  const Floats series =
+      polynomial(t, 0.17087277F, -0.82215223F, 1.48851587F, -1.13520398F, 0.27886807F, -0.18628806F,
+                 0.09678418F, 0.37409196F, 1.00002368F, -1.26551223F);
   const Floats tail = hn::Mul(hn::Mul(t, splat(0.5F)), exponential(hn::NegMulAdd(z, z, series)));
   return hn::IfThenElse(hn::Lt(x, splat(0)), tail, hn::Sub(splat(1), tail));
 }
@@ -150,14 +109,6 @@ void activate(const Activation& activation, const float* in, float* out, std::si
   }
 }
 
-void combine(bool multiply, const float* a, const float* b, float* out, std::size_t count) {
-  for_each_vector(count, [=](std::size_t at, std::size_t n) HWY_ATTR {
-    const Floats x = load(kFloatLanes, a + at, n);
-    const Floats y = load(kFloatLanes, b + at, n);
-    store(multiply ? hn::Mul(x, y) : hn::Add(x, y), kFloatLanes, out + at, n);
-  });
-}
-
 void quantize(float scale, int zero_point, const float* in, std::uint8_t* out, std::size_t count) {
   for_each_vector(count, [=](std::size_t at, std::size_t n) HWY_ATTR {
     const Floats steps = hn::Div(load(kFloatLanes, in + at, n), splat(scale));
@@ -187,20 +138,11 @@ HWY_AFTER_NAMESPACE();
 namespace ingot {
 
 HWY_EXPORT(activate);
-HWY_EXPORT(combine);
 HWY_EXPORT(quantize);
 HWY_EXPORT(dequantize);
 
 void activate_row(const Activation& activation, const float* in, float* out, std::size_t count) {
   HWY_DYNAMIC_DISPATCH(activate)(activation, in, out, count);
-}
-
-void add_rows(const float* a, const float* b, float* out, std::size_t count) {
-  HWY_DYNAMIC_DISPATCH(combine)(false, a, b, out, count);
-}
-
-void multiply_rows(const float* a, const float* b, float* out, std::size_t count) {
-  HWY_DYNAMIC_DISPATCH(combine)(true, a, b, out, count);
 }
 
 void quantize_row(const Quantization& quantization, const float* in, std::uint8_t* out,

@@ -9,8 +9,6 @@
 namespace ingot {
 
 void activate_row(const Activation& activation, const float* in, float* out, std::size_t count);
-void add_rows(const float* a, const float* b, float* out, std::size_t count);
-void multiply_rows(const float* a, const float* b, float* out, std::size_t count);
 void quantize_row(const Quantization& quantization, const float* in, std::uint8_t* out,
                   std::size_t count);
 void dequantize_row(const Quantization& quantization, const std::uint8_t* in, float* out,
