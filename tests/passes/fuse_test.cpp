@@ -40,11 +40,10 @@ TEST_F(Fuse, LeavesAValueThatIsReadTwiceOrEnlarged) {
   output(add(Add{}, {conv(x, 1), x}));
   EXPECT_EQ(optimized(kChannelsFirst), R"(
 %1 = FusedConv(x, f32[2, 2, 3, 3], f32[2])
-%2 = Tanh(%1)
-%3 = Mul(%1, %2)
-%4 = FusedConv(x, f32[1, 2, 3, 3], f32[1])
-%5 = Add(%4, x)
-return y=%3, y1=%5
+%2 = FusedElementwise(%1, %1)
+%3 = FusedConv(x, f32[1, 2, 3, 3], f32[1])
+%4 = Add(%3, x)
+return y=%2, y1=%4
 )");
 }
 
