@@ -224,7 +224,8 @@ TEST_F(Recognize, Softmax) {
 
 TEST_F(Recognize, SoftmaxWhoseMaximumStartsFromMinusInfinity) {
   const Term x = fresh();
-  const Term maximum = x.reduce(ReduceMax{.keepdims = false}).apply(Max{}, {x.number(-INFINITY).value});
+  const Term maximum =
+      x.reduce(ReduceMax{.keepdims = false}).apply(Max{}, {x.number(-INFINITY).value});
   const Term exp = (x - maximum.reduce(Unsqueeze{})).apply(Exp{});
   give(exp / exp.reduce(ReduceSum{}));
   EXPECT_EQ(operators(), "Softmax");
