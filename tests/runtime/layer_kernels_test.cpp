@@ -126,6 +126,16 @@ TEST(LayerKernels, Int8Convolution) {
   }
 }
 
+TEST(LayerKernels, Int8ConvolutionOfOneChannelKeepsChannelsFirst) {
+  FusedConv conv;
+  conv.input = Quantization{0.1F, 250};
+  const std::vector inputs{Tensor::of<std::uint8_t>({1, 1, 1, 3}, {240, 250, 255}),
+                           Tensor::of<std::int8_t>({2, 1, 1, 1}, {1, -2}), floats({2}, {0, 0}),
+                           floats({2}, {1, 1})};
+  EXPECT_TRUE(is_close(evaluate(conv, inputs), floats({1, 2, 1, 3}, {-1, 0, 0.5F, 2, 0, -1})));
+  EXPECT_TRUE(kernel_matches_reference({conv, inputs}, "vector"));
+}
+
 TEST(LayerKernels, FusedMatMul) {
   Dice dice(3);
   for (int trial = 0; trial < 200; ++trial) {

@@ -12,6 +12,9 @@ std::unique_ptr<Kernel> prepare_convolution(const KernelRequest& request) {
   const Extents weights = request.input_shape(Layer::kWeights);
   constexpr std::size_t kMaxRank = 5;
   if (data.size() > kMaxRank || request.output_shape().size() != data.size()) return nullptr;
+  // oneDNN's int8 kernels write channels last. They accept data with one channel in either layout,
+  // and then ignore the layout that is asked of the result.
+  if (op.input && !op.channels_last) return nullptr;
   const Geometry geometry = op.conv.geometry(data, weights);
 
   LayerProblem problem{op.input, op.epilogue};
