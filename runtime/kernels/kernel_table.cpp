@@ -16,12 +16,20 @@
 #include "runtime/kernels/winograd/convolution.h"
 
 namespace ingot {
+namespace {
+
+constexpr KernelFamily kOneDnn = KernelFamily::OneDnn;
+constexpr KernelFamily kVector = KernelFamily::Vector;
+constexpr TypeSet kF32{ElementType::F32};
+constexpr TypeSet kF32AndU8{ElementType::F32, ElementType::U8};
+
+KernelEntry elementwise_entry(ElementType type) {
+  return {elementwise::operators_for(type), kVector, {type}, elementwise::prepare};
+}
+
+}  // namespace
 
 const std::vector<KernelEntry>& kernel_table() {
-  constexpr KernelFamily kOneDnn = KernelFamily::OneDnn;
-  constexpr KernelFamily kVector = KernelFamily::Vector;
-  constexpr TypeSet kF32{ElementType::F32};
-  constexpr TypeSet kF32AndU8{ElementType::F32, ElementType::U8};
   static const std::vector<KernelEntry> table{
       // Convolution and pooling.
       {{"Conv"}, kOneDnn, kF32, onednn::prepare_convolution},
@@ -68,19 +76,10 @@ const std::vector<KernelEntry>& kernel_table() {
       {{"RNN", "GRU", "LSTM"}, kVector, kF32, prepare_recurrent},
 
       // Elementwise operators and reductions.
-      {elementwise::operators_for(ElementType::F32), kVector, kF32, elementwise::prepare},
-      {elementwise::operators_for(ElementType::I64),
-       kVector,
-       {ElementType::I64},
-       elementwise::prepare},
-      {elementwise::operators_for(ElementType::I32),
-       kVector,
-       {ElementType::I32},
-       elementwise::prepare},
-      {elementwise::operators_for(ElementType::Bool),
-       kVector,
-       {ElementType::Bool},
-       elementwise::prepare},
+      elementwise_entry(ElementType::F32),
+      elementwise_entry(ElementType::I64),
+      elementwise_entry(ElementType::I32),
+      elementwise_entry(ElementType::Bool),
       {{"Softmax", "LogSoftmax"}, kVector, kF32, reduction::prepare_softmax},
       {{"ReduceSum", "ReduceMean", "ReduceProd", "ReduceMin", "ReduceMax", "ReduceL1", "ReduceL2",
         "ReduceSumSquare", "ReduceLogSum", "ReduceLogSumExp"},
