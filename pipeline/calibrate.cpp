@@ -21,19 +21,58 @@ void require_no_nan(const Sample& sample) {
   }
 }
 
-void widen(Profile& profile, const std::string& tensor, std::span<const float> values) {
-  constexpr auto kLimit = static_cast<float>(kMaskMagnitude);
-  Range seen{kLimit, -kLimit};
-  for (const float value : values) {
-    // Nearly every value lies in the range so far, and NaN lies in no range.
-    if ((value < seen.low || value > seen.high) && std::abs(value) < kLimit) [[unlikely]] {
-      seen = {std::min(seen.low, value), std::max(seen.high, value)};
+/// What the samples have shown of one tensor, in memory that does not grow with their number.
+class Observations {
+ public:
+  void add(const Tensor& tensor) {
+    if (tensor.size() == 0) return;
+    const Extents shape = tensor.rank() >= 2 ? tensor.shape() : Extents{1, 1, tensor.size()};
+    const AxisSplit split(shape, 1);
+    if (count_ == 0) sums_.assign(split.size, 0);
+    has_means_ = has_means_ && tensor.rank() >= 2 && std::ssize(sums_) == split.size;
+    const float* value = tensor.values<float>().data();
+    for (std::int64_t row = 0; row < split.outer * split.size; ++row) {
+      double sum = 0;
+      for (std::int64_t i = 0; i < split.inner; ++i, ++value) {
+        // Nearly every value lies in the range so far.
+        if (!(*value >= low_ && *value <= high_)) [[unlikely]]
+          widen(*value);
+        sum += *value;
+      }
+      if (has_means_) sums_[row % split.size] += sum;
+    }
+    count_ += split.outer * split.inner;
+  }
+
+  /// Nothing if no value could set a range.
+  std::optional<TensorStatistics> statistics() const {
+    if (low_ > high_) return std::nullopt;
+    TensorStatistics result{low_, high_};
+    if (!has_means_) return result;
+    for (const double sum : sums_)
+      result.channel_means.push_back(sum / static_cast<double>(count_));
+    return result;
+  }
+
+ private:
+  static constexpr auto kLimit = static_cast<float>(kMaskMagnitude);
+
+  /// A mask, an infinity or NaN sets no range, and leaves the means without meaning.
+  void widen(float value) {
+    if (std::abs(value) < kLimit) {
+      low_ = std::min(low_, value);
+      high_ = std::max(high_, value);
+    } else {
+      has_means_ = false;
     }
   }
-  if (seen.low > seen.high) return;
-  Range& range = profile.try_emplace(tensor, seen).first->second;
-  range = {std::min(range.low, seen.low), std::max(range.high, seen.high)};
-}
+
+  float low_ = kLimit;
+  float high_ = -kLimit;
+  bool has_means_ = true;
+  std::vector<double> sums_;
+  std::int64_t count_ = 0;
+};
 
 /// A run shows only what nodes compute, so this passes each wanted input through a node. The inputs
 /// of a subgraph, such as a loop's state, could not be seen in any other way.
@@ -55,9 +94,10 @@ Calibration calibrate(Model simplified, const Dataset& data, const StateLinks& s
   expose_inputs(simplified.graph, wanted);
   Runner runner(std::move(simplified), {context.threads}, state);
   Calibration calibration;
+  std::map<std::string, Observations> seen;
   const auto observe = [&](const std::string& tensor, const Datum& datum) {
     if (wanted.contains(tensor) && datum.is_tensor() && datum.tensor().type() == ElementType::F32) {
-      widen(calibration.profile, tensor, datum.tensor().values<float>());
+      seen[tensor].add(datum.tensor());
     }
   };
   const RunObserver observe_node = [&](const Node& node, std::span<Datum* const> outputs, auto) {
@@ -73,6 +113,10 @@ Calibration calibrate(Model simplified, const Dataset& data, const StateLinks& s
     context.progress("calibrating", index + 1, data.size());
   }
   require(calibration.samples > 0, "the data holds no samples");
+  for (const auto& [tensor, observations] : seen) {
+    if (auto statistics = observations.statistics())
+      calibration.profile[tensor] = std::move(*statistics);
+  }
   return calibration;
 }
 

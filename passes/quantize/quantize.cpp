@@ -5,13 +5,14 @@
 #include "ir/ops/fused/epilogue.h"
 #include "ir/ops/quantization/quantize_linear.h"
 #include "ir/validate.h"
+#include "passes/quantize/bias_correction.h"
 #include "passes/quantize/region.h"
 
 namespace ingot {
 namespace {
 
 /// Zero is always one of the steps, so that padding is exact.
-Quantization quantization_for(const Range& range) {
+Quantization quantization_for(const TensorStatistics& range) {
   constexpr double kSmallestScale = 1e-18;
   const double low = std::min(range.low, 0.0F);
   const double high = std::max(range.high, 0.0F);
@@ -33,17 +34,20 @@ void store_as_u8(Graph& graph, const StoredValue& stored, const Quantization& qu
   for (const Use& use : stored.readers) graph.set_input(*use.node, use.slot, real);
 }
 
-void quantize_layer_weights(Graph& graph, const std::vector<Int8Layer>& layers) {
-  std::map<std::pair<std::size_t, WeightUse>, Value*> shared;
+void quantize_layer_weights(Graph& graph, const std::vector<Int8Layer>& layers,
+                            const Profile& profile) {
+  std::map<std::pair<std::size_t, WeightUse>, std::pair<QuantizedWeights, Value*>> shared;
   for (const auto& [node, use] : layers) {
     Value* weights = node->input(1);
-    Value*& real = shared[{weights->id(), use}];
+    auto& [quantized, real] = shared[{weights->id(), use}];
     if (real == nullptr) {
-      const QuantizedWeights quantized = quantize_weights(*weights->constant(), use);
+      quantized = quantize_weights(*weights->constant(), use);
       const std::vector<Value*> inputs{graph.add_constant(quantized.values, weights->origin.tensor),
                                        graph.add_constant(quantized.scales)};
       real = graph.add_node({DequantizeLinear{.axis = use.channel_axis}, inputs}, node).output();
     }
+    correct_bias(graph, *node, quantized, use,
+                 profile.at(node->input(0)->origin.tensor).channel_means);
     graph.set_input(*node, 1, real);
     graph.erase_if_unread(weights);
   }
@@ -58,7 +62,7 @@ void quantize_graph(Graph& graph, const Profile& profile, QuantizeReport& report
   for (const StoredValue& stored : region.values) {
     store_as_u8(graph, stored, quantization_for(profile.at(stored.range_of)));
   }
-  quantize_layer_weights(graph, region.layers);
+  quantize_layer_weights(graph, region.layers, profile);
   report.int8_layers += region.layers.size();
   report.float_layers.insert(report.float_layers.end(), region.float_layers.begin(),
                              region.float_layers.end());

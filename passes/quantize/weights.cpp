@@ -2,16 +2,12 @@
 
 #include <cmath>
 
-#include "ir/pair_sums.h"
-
 namespace ingot {
 
 QuantizedWeights quantize_weights(const Tensor& weights, const WeightUse& use) {
   // Products of this and an activation's scale are still normal floats.
   constexpr float kSmallestScale = 1e-18F;
-  const WeightLayout layout = weights.rank() == 2
-                                  ? WeightLayout::matrix(weights.shape(), use.channel_axis)
-                                  : WeightLayout::channels_first(weights.shape());
+  const WeightLayout layout = use.layout(weights.shape());
   QuantizedWeights result{Tensor::uninitialized(ElementType::I8, weights.shape()),
                           Tensor::uninitialized(ElementType::F32, {layout.channels})};
   const std::span<const float> real = weights.values<float>();

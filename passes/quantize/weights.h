@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/graph.h"
+#include "ir/pair_sums.h"
 
 namespace ingot {
 
@@ -10,6 +11,11 @@ struct WeightUse {
   std::int64_t channel_axis;
   /// False for a depthwise convolution, whose kernels add no pairs in 16 bits.
   bool sums_pairs;
+
+  WeightLayout layout(const Extents& shape) const {
+    return shape.size() == 2 ? WeightLayout::matrix(shape, channel_axis)
+                             : WeightLayout::channels_first(shape);
+  }
 
   auto operator<=>(const WeightUse&) const = default;
 };

@@ -8,6 +8,7 @@
 #include "ir/ops/shape/reshape.h"
 #include "ir/ops/shape/shape.h"
 #include "ir/pair_sums.h"
+#include "passes/quantize/quantize.h"
 #include "passes/quantize/weights.h"
 #include "tests/passes/rewrite_test.h"
 
@@ -150,6 +151,14 @@ TEST_F(Quantize, ZeroAndTinyWeightsKeepTheirBias) {
 %2 = FusedMatMul(%1, i8[2, 2], f32[2], f32[2])
 return y=%2
 )");
+}
+
+TEST_F(Quantize, TheBiasTakesBackWhatRoundingAddsOnAverage) {
+  // The scale is 1, so the weights become 127, 0, 0 and 1: errors of 0, 0, -0.25 and 0.25.
+  const Tensor rounded = floats({4, 1}, {127, 0, 0.25F, 0.75F});
+  output(add(Gemm{}, {input("x", {1, 4}), constant(rounded), constant(floats({1}, {10}))}));
+  quantize(graph, {{"x", {0, 8, {1, 1, 2, 6}}}});
+  EXPECT_EQ(*graph.nodes().back().input(2)->constant(), floats({1}, {9}));
 }
 
 TEST(QuantizeWeights, NoPairSumsAbove128) {
