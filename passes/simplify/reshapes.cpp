@@ -89,6 +89,11 @@ struct SkipReshape {
         !(sizes && std::ranges::all_of(*sizes, is_no_copy))) {
       return decline();
     }
+    // Beside a size of 0, what a -1 stands for depends on the data's shape after all.
+    if (sizes && std::ranges::count(*sizes, Dim(0)) > 0 &&
+        std::ranges::count(*sizes, Dim(-1)) > 0) {
+      return decline();
+    }
     return patch.add(root.op(), {match[x], match[shape]});
   }
 };

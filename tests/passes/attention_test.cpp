@@ -246,6 +246,17 @@ TEST_F(Attention, GroupsOfQueriesShareAHead) {
   EXPECT_EQ(operators(), "FusedMatMul FusedAttention");
 }
 
+TEST_F(Attention, RepeatedHeadsStayIfTheyMayBroadcastTheQueries) {
+  const auto repeated = [&](const std::string& name) {
+    Value* heads = add(Unsqueeze{}, {input(name, {1, 1, 3, 4}), list({2})});
+    return add(Reshape{}, {add(Expand{}, {heads, list({2, 1, 1})}), list({1, 2, 3, 4})});
+  };
+  Value* keys = repeated("k");
+  Value* values = repeated("v");
+  output(attend(scores(input("q", {1, 2, 3, 4}, {1}), keys), values));
+  EXPECT_NE(operators().find("Expand"), std::string::npos);
+}
+
 TEST_F(Attention, OnlyAnExactlyCausalMaskIsCausal) {
   for (const std::int64_t shift : {0, 1}) {
     for (const std::vector<std::size_t>& dynamic : {std::vector<std::size_t>{}, {2}}) {

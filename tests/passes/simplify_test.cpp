@@ -111,6 +111,14 @@ TEST_F(Simplify, GivesADynamicReshapeAConstantShape) {
   EXPECT_EQ(simplified(), "\n%1 = Reshape(x, i64[4])\nreturn y=%1\n");
 }
 
+TEST_F(Simplify, KeepsTheShapeThatGivesAnOpenSizeItsMeaning) {
+  const Reshape exact{.allowzero = true};
+  Value* inner = add(exact, {input("x", {0, 5, 4}), constant(integers({0, 0, 4, 5}))});
+  output(add(exact, {inner, constant(integers({0, 0, 4, -1}))}));
+  simplified();
+  EXPECT_EQ(to_string(result.outputs()[0].value->type), "f32[0, 0, 4, 5]");
+}
+
 TEST_F(Simplify, MergesTransposes) {
   Value* x = input("x", {2, 3, 4});
   output(add(Transpose{{1, 2, 0}}, {add(Transpose{{2, 0, 1}}, {x})}));

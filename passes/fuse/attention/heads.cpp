@@ -68,7 +68,11 @@ class Absorption {
       sources_[slot] = {node.input(slot), op.views[slot]};
       trace(slot, slot != Attention::kQuery);
       if (slot == Attention::kQuery) continue;
-      sources_[slot] = skip_repetition(sources_[slot]);
+      // Repeated heads may also be what broadcasts a single head of queries.
+      const std::optional<Dims>& own = sources_[slot].value->type.shape;
+      if (own && own->size() == 4 && (*own)[1] == op.result_dims(node.operands())[1]) {
+        sources_[slot] = skip_repetition(sources_[slot]);
+      }
       trace(slot, true);
     }
     take_cache();
