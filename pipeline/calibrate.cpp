@@ -95,14 +95,13 @@ Calibration calibrate(Model simplified, const Dataset& data, const StateLinks& s
   Runner runner(std::move(simplified), {context.threads}, state);
   Calibration calibration;
   std::map<std::string, Observations> seen;
-  const auto observe = [&](const std::string& tensor, const Datum& datum) {
-    if (wanted.contains(tensor) && datum.is_tensor() && datum.tensor().type() == ElementType::F32) {
-      seen[tensor].add(datum.tensor());
-    }
-  };
   const RunObserver observe_node = [&](const Node& node, std::span<Datum* const> outputs, auto) {
     for (std::size_t i = 0; i < outputs.size(); ++i) {
-      observe(node.output(i)->origin.tensor, *outputs[i]);
+      const std::string& name = node.output(i)->origin.tensor;
+      const Datum& datum = *outputs[i];
+      if (wanted.contains(name) && datum.is_tensor() && datum.tensor().type() == ElementType::F32) {
+        seen[name].add(datum.tensor());
+      }
     }
   };
   for (std::size_t index = 0; index < data.size(); ++index) {

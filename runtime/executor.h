@@ -15,7 +15,6 @@ class Executor {
 
   /// Inputs are as for `make_plan`. The results borrow nothing.
   std::vector<Datum> run(std::span<const Datum* const> inputs, const RunObserver& observer);
-  void prepare(std::span<const Datum* const> inputs) { plan_for(inputs); }
 
   void list_kernels(std::map<const Node*, std::string>& kernels) const;
   std::size_t arena_bytes() const;

@@ -79,11 +79,6 @@ std::vector<Datum> Session::run(const Feed& feed, const RunObserver& observer) {
   return executor_->run(OrderedFeed(program_->graph(), feed).inputs(), observer);
 }
 
-void Session::prepare(const Feed& feed) {
-  const ThreadScope threads(options_.threads);
-  executor_->prepare(OrderedFeed(program_->graph(), feed).inputs());
-}
-
 std::map<const Node*, std::string> Session::kernels() const {
   std::map<const Node*, std::string> kernels;
   executor_->list_kernels(kernels);

@@ -59,9 +59,6 @@ class Session {
   /// Invalid for an input that is missing, unknown, or of the wrong type or shape.
   std::vector<Datum> run(const Feed& feed, const RunObserver& observer = {});
 
-  /// Plans for this feed without running.
-  void prepare(const Feed& feed);
-
   /// The kernel of each node in the latest plan: "onednn:...", "vector:...", "reference", "view" or
   /// "constant". A node whose shapes depend on data, or that is in a subgraph, appears once it ran.
   std::map<const Node*, std::string> kernels() const;

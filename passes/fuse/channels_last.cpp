@@ -9,6 +9,7 @@
 #include "ir/ops/shape/shape.h"
 #include "ir/ops/shape/transpose.h"
 #include "ir/strided_copy.h"
+#include "passes/fuse/fused_nodes.h"
 #include "passes/fuse/passes.h"
 #include "passes/rewrite/rebuild.h"
 #include "passes/simplify/passes.h"
@@ -16,10 +17,6 @@
 
 namespace ingot {
 namespace {
-
-std::int64_t rank_of(const Value* value) {
-  return value->type.is_tensor() && value->type.shape ? std::ssize(*value->type.shape) : -1;
-}
 
 /// The channels-last value that this one is transposed from, if there is one.
 Value* channels_last_source(const Value* value) {

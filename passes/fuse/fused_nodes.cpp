@@ -71,6 +71,10 @@ Tensor with_other_sign(const Tensor& bytes) {
   return result;
 }
 
+std::int64_t rank_of(const Value* value) {
+  return value->type.is_tensor() && value->type.shape ? std::ssize(*value->type.shape) : -1;
+}
+
 std::size_t data_inputs(const Node& node) {
   return node.op().signature().inputs.most == kVariadic ? node.inputs().size() : 1;
 }

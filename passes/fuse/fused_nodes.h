@@ -16,6 +16,9 @@ bool dequantizes(const Node& node);
 /// s8 codes plus 128 as u8, or the reverse. With their zero points moved alike, they mean the same.
 Tensor with_other_sign(const Tensor& bytes);
 
+/// -1 unless the value is a tensor of known rank.
+std::int64_t rank_of(const Value* value);
+
 /// How many leading inputs hold the data of a node that only selects elements.
 std::size_t data_inputs(const Node& node);
 

@@ -11,15 +11,12 @@
 #include "ir/ops/normalization/softmax.h"
 #include "ir/ops/quantization/quantize_linear.h"
 #include "ir/ops/shape/reshape.h"
+#include "passes/fuse/fused_nodes.h"
 #include "passes/fuse/passes.h"
 #include "passes/simplify/passes.h"
 
 namespace ingot {
 namespace {
-
-std::int64_t rank_of(const Value* value) {
-  return value->type.is_tensor() && value->type.shape ? std::ssize(*value->type.shape) : -1;
-}
 
 /// The size of an axis that is counted from the end, as broadcasting counts. A missing one is 1.
 Dim size_at(const Value* value, std::int64_t axis) {
