@@ -15,6 +15,7 @@ dependencies:
   - flatbuffers=25
   - libhwy=1.4
   - xxhash=0.8
+  - eigen=5
   - cli11=2
   - nlohmann_json=3.12
   - indicators=2.3

@@ -15,7 +15,7 @@ QuantizedWeights quantize_weights(const Tensor& weights, const WeightUse& use) {
   for (std::int64_t channel = 0; channel < layout.channels; ++channel) {
     // Rounding two weights can add one to their sum.
     float scale =
-        use.sums_pairs ? largest_pair_sum(weights, layout, channel) / (kMaxPairSum - 1) : 0;
+        use.sums_pairs ? largest_pair_sum(weights, layout, channel) / (kMaxRunSum - 1) : 0;
     for (std::int64_t step = 0; step < layout.length(); ++step) {
       scale = std::max(scale, std::abs(real[layout.offset(channel, step)]) / INT8_MAX);
     }

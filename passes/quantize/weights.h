@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/graph.h"
-#include "ir/pair_sums.h"
+#include "ir/partial_sums.h"
 
 namespace ingot {
 
@@ -25,8 +25,8 @@ struct QuantizedWeights {
   Tensor scales;
 };
 
-/// For finite f32 weights. The result keeps the bound of ir/pair_sums.h, so it runs exactly on the
-/// fast kernels of every x86 CPU.
+/// For finite f32 weights. The result keeps the bound of ir/partial_sums.h, so it runs exactly on
+/// the fast kernels of every x86 CPU.
 QuantizedWeights quantize_weights(const Tensor& weights, const WeightUse& use);
 
 }  // namespace ingot

@@ -7,7 +7,7 @@
 #include "ir/ops/shape/concat.h"
 #include "ir/ops/shape/reshape.h"
 #include "ir/ops/shape/shape.h"
-#include "ir/pair_sums.h"
+#include "ir/partial_sums.h"
 #include "passes/quantize/quantize.h"
 #include "passes/quantize/weights.h"
 #include "tests/passes/rewrite_test.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/ops/fused/layers.h"
-#include "ir/pair_sums.h"
+#include "ir/partial_sums.h"
 #include "runtime/kernels/onednn/post_ops.h"
 
 namespace ingot::onednn {

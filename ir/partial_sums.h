@@ -1,7 +1,8 @@
-// The bound under which u8 x s8 products can be added in pairs in 16 bits.
+// The bounds under which u8 x s8 products can be added in 16 bits.
 //
-// Without VNNI, the fast kernels add two neighbouring products in a saturating 16-bit lane. With
-// activations up to 255 that is exact if the pair's weights of either sign sum to at most 128. The
+// Without VNNI, the fast kernels add two neighbouring products in a 16-bit lane, and may add
+// several such pairs before they widen. The weights that meet in a lane are a run. With activations
+// up to 255 the sum is exact if the run's weights of either sign add up to at most 128. The
 // quantizer shapes weights to this bound, and the runtime checks it before it picks such a kernel.
 #pragma once
 
@@ -9,13 +10,23 @@
 
 namespace ingot {
 
-inline constexpr int kMaxPairSum = 128;
+inline constexpr int kMaxRunSum = 128;
+/// A run holds 1, 2, 4 or 8 pairs.
+inline constexpr int kMostPairsInRun = 8;
+
+/// Which run a step of a channel's sum belongs to. Each block of `4 * pairs` steps holds two runs:
+/// the steps 0 and 1 modulo 4, and the steps 2 and 3.
+constexpr std::int64_t run_of(std::int64_t step, int pairs) {
+  return (step / (std::int64_t{4} * pairs) * 2) + (step / 2 % 2);
+}
 
 /// Weights seen as [channels, depth, taps] through strides. Kernels sum tap by tap, and within a
 /// tap along the depth.
 struct WeightLayout {
   /// For the shape [channels, depth, kernel...]. A matrix is a kernel with one tap.
   static WeightLayout channels_first(const Extents& shape);
+  /// For the shape [depth, channels, kernel...] of a transposed convolution.
+  static WeightLayout depth_first(const Extents& shape);
   /// For a matrix with its output channels along this axis.
   static WeightLayout matrix(const Extents& shape, std::int64_t channel_axis);
 
@@ -42,7 +53,10 @@ struct WeightLayout {
 /// The largest magnitude that a pair of the channel's weights sums to, over f32 or s8 weights.
 float largest_pair_sum(const Tensor& weights, const WeightLayout& layout, std::int64_t channel);
 
-/// Whether s8 weights keep the bound in every channel.
+/// Whether every pair of s8 weights keeps the bound, as oneDNN needs without VNNI.
 bool pairs_cannot_saturate(const Tensor& weights, const WeightLayout& layout);
+
+/// The most pairs that a run of these s8 weights can hold within the bound. 0 if not even one.
+int safe_pairs_in_run(const Tensor& weights, const WeightLayout& layout);
 
 }  // namespace ingot
