@@ -12,10 +12,13 @@ dependencies:
   - pillow
   - pip
   - pip:
+      - matplotlib==3.11.2
+      - nncf==3.4.0
       - onnx==1.22.0
       - onnxruntime==1.32.0
       - onnxscript==0.7.2
       - onnxslim==0.1.98
+      - openvino==2026.5.1
       - py-cpuinfo==9.0.0
       - timm==1.0.32
       - transformers==5.27.1

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import timm
 import torch
+import torchvision
 import transformers
 from torch import Tensor, nn
 
@@ -15,6 +16,7 @@ BATCH: Axes = {0: "batch"}
 TOKENS: Axes = {0: "batch", 1: "sequence"}
 
 IMAGE_SHAPE = (3, 224, 224)
+STATISTICS_BATCH = 8
 # Whisper always hears 30 seconds.
 WHISPER_FRAMES = 3000
 
@@ -97,6 +99,20 @@ def _resnet18() -> Recipe:
     return _image_classifier(OneOutput(model))
 
 
+def _mobilenetv2() -> Recipe:
+    """Seeded random weights: a model to time, with no accuracy to measure."""
+    torch.manual_seed(0)
+    model = torchvision.models.mobilenet_v2()
+    # With the initial statistics the activations shrink to nothing, layer by layer. One batch in
+    # training mode replaces them with measured ones.
+    for layer in model.modules():
+        if isinstance(layer, nn.BatchNorm2d):
+            layer.momentum = 1.0
+    with torch.no_grad():
+        model.train()(torch.randn(STATISTICS_BATCH, *IMAGE_SHAPE))
+    return _image_classifier(OneOutput(model))
+
+
 def _distilbert_sst2() -> Recipe:
     repository = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
     model = transformers.AutoModelForSequenceClassification.from_pretrained(repository)
@@ -154,6 +170,7 @@ def _whisper_encoder() -> Recipe:
 RECIPES: dict[str, Callable[[], Recipe]] = {
     "resnet18": _resnet18,
     "resnet50": lambda: _transformers_image_classifier("microsoft/resnet-50"),
+    "mobilenetv2": _mobilenetv2,
     "distilbert-sst2": _distilbert_sst2,
     "vit": lambda: _transformers_image_classifier("google/vit-base-patch16-224"),
     "distilgpt2": _distilgpt2,

@@ -1,8 +1,12 @@
 """Stores ONNX Runtime's answers in ONNX's test-data layout."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+# Read once, when ONNX Runtime is loaded.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnx
 import onnxruntime
