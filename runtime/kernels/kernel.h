@@ -37,6 +37,12 @@ class Kernel {
   /// only where nothing else reads it, so `run` must work either way.
   virtual std::optional<std::size_t> reusable_input() const { return std::nullopt; }
 
+  /// Asks it to write the rows of output 0, which run along the last axis, `pitch` elements apart,
+  /// so that they land in a Concat's result. It is asked at most once, before `reusable_input`,
+  /// `scratch_bytes` and `run`. If it agrees, it must leave the gaps between rows alone, and its
+  /// output shares no memory with an input.
+  virtual bool spread_rows(std::int64_t /*pitch*/) { return false; }
+
   /// Outputs are allocated. Addresses may differ from run to run, and inputs are aligned only for
   /// their element type.
   virtual void run(Inputs in, Outputs out, std::byte* scratch) = 0;
