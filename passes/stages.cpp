@@ -53,6 +53,7 @@ std::vector<Pass> fuse_passes() {
   return {
       expand_quantized_operators(),
       use_unsigned_activations(),
+      fuse_row_quantization(),
       compute_only_what_is_read(),
       fuse_attention(),
       assume_sizes(),
@@ -63,6 +64,8 @@ std::vector<Pass> fuse_passes() {
       merge_duplicates(),
       absorb_attention_heads(),
       simplify_reshapes(),
+      // Attention that is in one piece lets selections through to its queries.
+      compute_only_what_is_read(),
       lower_layers(),
       hoist_quantization(),
       absorb_dequantization(),
@@ -74,6 +77,7 @@ std::vector<Pass> fuse_passes() {
       hoist_activations(),
       fuse_epilogues(),
       fuse_normalizations(),
+      fuse_normalized_quantization(),
       start_chains(),
       hoist_quantization(),
       absorb_quantization(),

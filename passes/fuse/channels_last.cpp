@@ -4,6 +4,7 @@
 #include "ir/ops/fused/layers.h"
 #include "ir/ops/fused/pool.h"
 #include "ir/ops/fused/products.h"
+#include "ir/ops/fused/row_quantization.h"
 #include "ir/ops/indexing/gather.h"
 #include "ir/ops/shape/reshape.h"
 #include "ir/ops/shape/shape.h"
@@ -62,7 +63,9 @@ std::optional<Conversion> find_conversion(const Node& node) {
   if (all_are_data ? std::ranges::none_of(node.inputs(), follows) : !follows(node.input(0))) {
     return std::nullopt;
   }
-  if (op.has(Trait::Elementwise)) return Conversion{op, every_slot};
+  const auto* rows = op.as<FusedRowQuantization>();
+  const bool takes_whole_samples = rows != nullptr && rows->axis <= 1 - rank;
+  if (op.has(Trait::Elementwise) || takes_whole_samples) return Conversion{op, every_slot};
   if (permutable_rank(node) != rank) return std::nullopt;
   const PermutedNode permuted = permuted_node(node, to_channels_last(rank));
   return Conversion{permuted.op,

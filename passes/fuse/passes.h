@@ -7,6 +7,7 @@ namespace ingot {
 
 Pass expand_quantized_operators();
 Pass use_unsigned_activations();
+Pass fuse_row_quantization();
 Pass compute_only_what_is_read();
 Pass fuse_attention();
 Pass assume_sizes();
@@ -19,6 +20,7 @@ Pass fuse_epilogues();
 Pass start_elementwise_sweeps();
 Pass hoist_activations();
 Pass fuse_normalizations();
+Pass fuse_normalized_quantization();
 Pass start_chains();
 Pass hoist_quantization();
 Pass absorb_quantization();

@@ -1,4 +1,5 @@
 // Moves each QuantizeLinear up to the node that computes its values, and folds it in there.
+#include "ir/ops/fused/attention.h"
 #include "ir/ops/fused/elementwise.h"
 #include "ir/ops/fused/pool.h"
 #include "passes/fuse/fused_nodes.h"
@@ -68,6 +69,20 @@ struct AbsorbQuantize {
   }
 };
 
+struct AbsorbIntoAttention {
+  Capture result;
+  Pattern pattern() const {
+    return node_where(quantizes, op_starting<FusedAttention>().as(result));
+  }
+  Rewrite rewrite(const Match& match, Patch& patch) const {
+    const Node& node = match.node(result);
+    if (node.output_count() > 1) return decline();
+    FusedAttention attention = match.op<FusedAttention>(result);
+    attention.output = quantization_of(match.root());
+    return patch.add(attention, node.inputs());
+  }
+};
+
 struct SweepRequantize {
   Capture x, real;
   Pattern pattern() const { return node_where(quantizes, node_where(dequantizes, x).as(real)); }
@@ -95,8 +110,8 @@ Pass hoist_quantization() {
 }
 
 Pass absorb_quantization() {
-  return rewrite_pass<AbsorbQuantize>("fuse-quantize",
-                                      "Folds quantization into the node that produces the values.");
+  return rewrite_pass<AbsorbQuantize, AbsorbIntoAttention>(
+      "fuse-quantize", "Folds quantization into the node that produces the values.");
 }
 
 Pass sweep_conversions() {

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "ir/ops/convolution/conv.h"
+#include "ir/ops/fused/attention.h"
+#include "ir/ops/fused/row_quantization.h"
 #include "ir/ops/indexing/gather.h"
 #include "ir/ops/indexing/slice.h"
 #include "ir/ops/linear/matmul.h"
@@ -47,6 +49,12 @@ struct Selection {
                ? patch.add_helper(Gather{axes[0]}, {value, list(*indices)}, &origin)
                : patch.add_helper(
                      Slice{}, {value, list(starts), list(ends), list(axes), list(steps)}, &origin);
+  }
+
+  /// Drops the axis from a selected value, if the original node did.
+  Value* as_result_of(const Node& origin, Value* selected, Patch& patch) const {
+    if (rank_of(origin.output()) == rank_of(selected)) return selected;
+    return patch.add_helper(Squeeze{}, {selected, patch.constant(Tensor::vector(axes))}, &origin);
   }
 };
 
@@ -130,14 +138,31 @@ bool absorbs_steps(const Node& node, const Selection& selection) {
                              [&](std::int64_t stride) { return stride <= kMaxStride; });
 }
 
+/// Whether the node is attention whose queries can be selected as its results are.
+bool selects_queries(const Node& node, const Selection& selection) {
+  const auto* op = node.op().as<FusedAttention>();
+  return op != nullptr && node.output_count() == 1 && !op->causal &&
+         selection.axes == Extents{-2} && op->output_layout != HeadLayout::SequenceFirst &&
+         op->views[FusedAttention::kQuery].layout != HeadLayout::SequenceFirst;
+}
+
+/// Whether all but one of the value's readers make this selection already.
+bool has_one_full_reader(const Value* value, const Selection& selection) {
+  const auto reads_more = [&](const Use& use) { return read_selection(*use.node) != selection; };
+  return !value->is_graph_output() && std::ranges::count_if(value->uses(), reads_more) <= 1;
+}
+
 /// Whether moving the selection up from here would reach a layer. Elsewhere it only adds copies.
 bool saves_products(const Value* value, const Selection& selection, int depth = 0) {
   constexpr int kMaxDepth = 12;
   const Node* node = value->producer();
-  if (node == nullptr || depth > kMaxDepth || (depth > 0 && value->sole_reader() == nullptr))
+  if (node == nullptr || depth > kMaxDepth || (depth > 0 && !has_one_full_reader(value, selection)))
     return false;
-  if (absorbs_steps(*node, selection)) return true;
+  if (absorbs_steps(*node, selection) || selects_queries(*node, selection)) return true;
   const std::size_t count = row_inputs(*node, selection);
+  // Left behind a DequantizeLinear, it would keep the layer that it has passed from running in
+  // int8.
+  if (count > 0 && depth == 0 && dequantizes(*node)) return true;
   if (count > 0 && is_any_of<MatMul, Conv>(*node)) return true;
   return std::any_of(node->inputs().begin(), node->inputs().begin() + count,
                      [&](const Value* input) {
@@ -168,7 +193,11 @@ struct PushSelection {
     if (absorbs_steps(node, *selection)) return stride_further(node, *selection, patch);
 
     std::vector<Value*> inputs = node.inputs();
-    for (Value*& input : std::span(inputs).first(row_inputs(node, *selection))) {
+    const bool attends = selects_queries(node, *selection);
+    const std::size_t count = attends ? inputs.size() : row_inputs(node, *selection);
+    for (std::size_t slot = 0; slot < count; ++slot) {
+      if (attends && slot >= FusedAttention::kKey && slot < FusedAttention::kFirstOperand) continue;
+      Value*& input = inputs[slot];
       const auto is_repeated = [&](std::int64_t axis) {
         return size_at(input, axis) == 1 && size_at(match[data], axis) != 1;
       };
@@ -181,10 +210,31 @@ struct PushSelection {
         return decline("an operand may be broadcast along the axis");
       input = selection->apply(input, match.root(), patch);
     }
-    Value* result = patch.add_helper(node.op(), inputs, &node);
-    if (rank_of(match.root().output()) == rank_of(result)) return result;
-    return patch.add_helper(Squeeze{}, {result, patch.constant(Tensor::vector(selection->axes))},
-                            &match.root());
+    return selection->as_result_of(match.root(), patch.add_helper(node.op(), inputs, &node), patch);
+  }
+};
+
+/// Where only some rows of its codes and scales are read, a quantization is repeated for each
+/// reader on just those. The copies then merge.
+struct SelectBeforeQuantizing {
+  Capture data;
+  Pattern pattern() const { return op_starting<Gather, Slice>(data); }
+  Rewrite rewrite(const Match& match, Patch& patch) const {
+    const Node* node = match[data]->producer();
+    const auto* op = node != nullptr ? node->op().as<FusedRowQuantization>() : nullptr;
+    const auto selection = op != nullptr ? read_selection(match.root()) : std::nullopt;
+    if (!selection || std::ranges::max(selection->axes) >= op->axis) return decline();
+    const std::vector<Value*> outputs = node->outputs();
+    const auto selects = [&](const Use& use) { return read_selection(*use.node) == selection; };
+    for (const Value* output : outputs) {
+      if (output->is_graph_output() || !std::ranges::all_of(output->uses(), selects))
+        return decline();
+    }
+    std::vector<Value*> inputs = node->inputs();
+    inputs[0] = selection->apply(inputs[0], match.root(), patch);
+    const Node& copy = *patch.add_helper(*op, inputs, node, outputs.size())->producer();
+    Value* result = copy.output(std::ranges::find(outputs, match[data]) - outputs.begin());
+    return selection->as_result_of(match.root(), result, patch);
   }
 };
 
@@ -222,7 +272,9 @@ void push_up(Graph& graph, PassRecord& record) {
   constexpr int kMaxRounds = 16;
   for (int round = 0; round < kMaxRounds; ++round) {
     const std::size_t before = record.changes;
-    apply_rules({make_rule<PushSelection>(), make_rule<ExposeStride>()}, graph, record);
+    apply_rules({make_rule<PushSelection>(), make_rule<SelectBeforeQuantizing>(),
+                 make_rule<ExposeStride>()},
+                graph, record);
     if (record.changes == before) return;
     PassRecord merged;
     merge_duplicates().run(graph, merged);

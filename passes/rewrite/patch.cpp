@@ -60,8 +60,9 @@ Value* Patch::add(Operator op, std::vector<Value*> inputs, std::size_t output_co
   return output;
 }
 
-Value* Patch::add_helper(Operator op, std::vector<Value*> inputs, const Node* origin) {
-  NodeSpec spec{std::move(op), std::move(inputs)};
+Value* Patch::add_helper(Operator op, std::vector<Value*> inputs, const Node* origin,
+                         std::size_t output_count) {
+  NodeSpec spec{std::move(op), std::move(inputs), output_count};
   if (origin != nullptr) spec.origins = origin->origins;
   return insert(std::move(spec));
 }

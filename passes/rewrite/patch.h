@@ -34,7 +34,8 @@ class Patch {
   Value* add(Operator op, std::vector<Value*> inputs, std::size_t output_count = 1);
 
   /// Adds a node that does no original node's work, or that of the given one.
-  Value* add_helper(Operator op, std::vector<Value*> inputs, const Node* origin = nullptr);
+  Value* add_helper(Operator op, std::vector<Value*> inputs, const Node* origin = nullptr,
+                    std::size_t output_count = 1);
 
   /// For a rule that reads beyond its pattern: these count as the matched nodes, in that order.
   void cover(std::vector<Node*> nodes) { covered_ = std::move(nodes); }

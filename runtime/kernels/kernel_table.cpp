@@ -72,6 +72,7 @@ const std::vector<KernelEntry>& kernel_table() {
        kVector,
        kF32,
        prepare_fused_normalization},
+      {{"FusedRowQuantization"}, kVector, kF32, prepare_row_quantization},
       {{"LRN"}, kVector, kF32, prepare_lrn},
       {{"RNN", "GRU", "LSTM"}, kVector, kF32, prepare_recurrent},
 

@@ -86,7 +86,12 @@ class RandomAttention {
     for (std::int64_t steps = pick({0, 1, 2, 3}); steps > 0; --steps) {
       add_step({batch, heads, queries, past + fresh}, inputs);
     }
-    return {op_, inputs, 3, has_cache ? 3U : 1U};
+    if (pick({0, 1, 2}) == 0) op_.output = Quantization{0.004F, 100};
+    return {.op = op_,
+            .inputs = inputs,
+            .fed_inputs = 3,
+            .output_count = has_cache ? 3U : 1U,
+            .code_steps = 1};
   }
 
  private:

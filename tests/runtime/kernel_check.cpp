@@ -34,7 +34,10 @@ testing::AssertionResult kernel_matches_reference(const KernelCase& test, std::s
       if (!name.starts_with(kernel) && !name.ends_with(kernel))
         return testing::AssertionFailure() << "wrong kernel" << context;
       for (std::size_t i = 0; i < outputs.size(); ++i) {
-        auto result = is_close(outputs[i], expected[i], test.tolerance);
+        const bool counts_steps =
+            test.code_steps && node.output(i)->type.element == ElementType::U8;
+        auto result = is_close(outputs[i], expected[i],
+                               counts_steps ? Tolerance{0, *test.code_steps} : test.tolerance);
         if (!result) return result << " in output " << i << context;
       }
     }

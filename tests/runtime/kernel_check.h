@@ -14,6 +14,8 @@ struct KernelCase {
   std::size_t fed_inputs = 1;
   std::size_t output_count = 1;
   Tolerance tolerance{1e-4, 1e-5};
+  /// If it is set, u8 outputs may differ by this much, whatever the tolerance.
+  std::optional<double> code_steps;
 };
 
 /// Runs the node twice, on one thread and on two. Fails unless the kernel's name starts or ends

@@ -1,4 +1,5 @@
 #include "ir/convert.h"
+#include "ir/ops/fused/row_quantization.h"
 #include "ir/ops/normalization/axis_normalization.h"
 #include "ir/ops/normalization/batch_normalization.h"
 #include "ir/ops/normalization/group_normalization.h"
@@ -66,6 +67,46 @@ TEST(NormalizationKernels, ByChannel) {
     EXPECT_TRUE(
         kernel_matches_reference({BatchNormalization{.training_mode = true}, five}, "reference"));
   }
+}
+
+TEST(NormalizationKernels, RowQuantization) {
+  using enum RowNormalization;
+  unsigned seed = 0;
+  for (const Extents& shape : kShapes) {
+    for (const RowNormalization normalization : {None, Layer, Rms}) {
+      for (const std::int64_t zero_point : {0, 117, 255}) {
+        const FusedRowQuantization op{-1, {0.01F, zero_point}, ++seed % 2 == 0, normalization};
+        const auto vector = [&](bool is_given, unsigned slot) {
+          return is_given ? random_tensor({shape.back()}, slot, 1, 4) : Tensor();
+        };
+        const std::vector inputs{random_tensor(shape, seed, -2, 3), vector(seed % 4 < 2, 1),
+                                 vector(seed % 5 < 2, 2), vector(normalization != None, 3),
+                                 vector(normalization == Layer, 4)};
+        const std::size_t outputs =
+            op.normalized_output() + (normalization != None && seed % 7 < 4 ? 1 : 0);
+        EXPECT_TRUE(kernel_matches_reference(
+            {.op = op, .inputs = inputs, .output_count = outputs, .code_steps = 1}, "vector"));
+      }
+    }
+    const FusedRowQuantization samples{1 - std::ssize(shape), {1e-20F, 60}, true};
+    for (const Tensor& x : {random_tensor(shape, 1), Tensor::zeros(ElementType::F32, shape)}) {
+      EXPECT_TRUE(kernel_matches_reference({samples, {x}, 1, 2, {1e-6, 0}, 1}, "vector"));
+    }
+  }
+}
+
+TEST(NormalizationKernels, RowQuantizationRefusesWhatDoesNotFit) {
+  const Tensor x = random_tensor({2, 3}, 1);
+  const auto refuses = [&](const FusedRowQuantization& op, const Tensor& factor,
+                           std::string_view part) {
+    return raises(ErrorKind::Invalid, part, [&] { evaluate(op, {x, factor}); });
+  };
+  EXPECT_TRUE(refuses({}, random_tensor({2}, 1), "a vector and the rows"));
+  EXPECT_TRUE(refuses({.axis = -2}, random_tensor({3}, 1), "rows of one axis"));
+  EXPECT_TRUE(refuses({.axis = 0}, {}, "from the end"));
+  EXPECT_TRUE(refuses({.quantization = {0, 0}}, {}, "no valid u8"));
+  EXPECT_TRUE(refuses({.dynamic = true}, {}, "1 outputs"));
+  EXPECT_TRUE(refuses({.normalization = RowNormalization::Rms}, {}, "do not suit"));
 }
 
 TEST(NormalizationKernels, Lrn) {

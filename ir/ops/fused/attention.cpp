@@ -208,9 +208,11 @@ Types FusedAttention::infer(const Operands& in) const {
   require(in.output_count() == 3 || (in.output_count() == 1 && !has_past),
           "has three outputs, or one if it has no past, but not {}", in.output_count());
 
-  Types types{{ElementType::F32, stored_dims(output_layout, result_dims(in))},
-              {ElementType::F32, key},
-              {ElementType::F32, value}};
+  require(!output || output->is_valid(), "its output has no valid u8 quantization");
+  Types types{
+      {output ? ElementType::U8 : ElementType::F32, stored_dims(output_layout, result_dims(in))},
+      {ElementType::F32, key},
+      {ElementType::F32, value}};
   types.resize(in.output_count());
   return types;
 }
@@ -226,6 +228,7 @@ void FusedAttention::evaluate(Inputs in, Outputs out) const {
   shape[kSize] = values.shape()[kSize];
   const Extents strides = dense_heads(output_layout, shape).strides;
   const Weigher weigher(*this, in, keys);
+  Tensor result = Tensor::uninitialized(ElementType::F32, out[0].shape());
   for_each_index(std::span(shape).first(kSize), [&](const Extents& query) {
     const std::vector<double> weights = weigher.weights(query);
     std::vector<double> sums(shape[kSize]);
@@ -233,8 +236,9 @@ void FusedAttention::evaluate(Inputs in, Outputs out) const {
       const float* value = row_for(values, query, shape[kHeads], key);
       for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += weights[key] * value[i];
     }
-    std::ranges::copy(sums, out[0].mutable_values<float>().begin() + offset_of(query, strides));
+    std::ranges::copy(sums, result.mutable_values<float>().begin() + offset_of(query, strides));
   });
+  Epilogue{.output = output}.evaluate(result, in, in.size(), out[0]);
 }
 
 Dim FusedAttention::multiply_adds(const Operands& in) const {

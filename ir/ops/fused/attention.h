@@ -1,6 +1,7 @@
 // Scaled dot-product attention as one node.
 #pragma once
 
+#include "ir/ops/fused/epilogue.h"
 #include "ir/ops/fused/head_view.h"
 
 namespace ingot {
@@ -57,6 +58,8 @@ struct FusedAttention {
   bool causal = false;
   /// Softmax gives NaN for a row that is all -inf, or holds NaN or +inf. This makes it zeros.
   bool zero_nan_weights = false;
+  /// Set if the result is u8.
+  std::optional<Quantization> output;
 
   static void fields(auto& self, auto& visit) {
     HeadView::fields(self.views[kQuery], "query", visit);
@@ -67,6 +70,7 @@ struct FusedAttention {
     visit_steps(self.steps, visit);
     visit("causal", self.causal);
     visit("zero_nan_weights", self.zero_nan_weights);
+    visit_quantization("output", self.output, visit);
   }
   Types infer(const Operands& in) const;
   void evaluate(Inputs in, Outputs out) const;

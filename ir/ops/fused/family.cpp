@@ -6,6 +6,7 @@
 #include "ir/ops/fused/pool.h"
 #include "ir/ops/fused/products.h"
 #include "ir/ops/fused/require_size.h"
+#include "ir/ops/fused/row_quantization.h"
 #include "ir/registry.h"
 
 namespace ingot {
@@ -14,7 +15,7 @@ void add_fused_operators(Registry& registry) {
   registry.add<FusedConv, FusedMatMul, FusedPool, FusedElementwise>();
   registry.add<FusedAttention, RequireSize>();
   registry.add<FusedConvTranspose, FusedBatchMatMul>();
-  registry.add<FusedLayerNormalization, FusedRMSNormalization>();
+  registry.add<FusedLayerNormalization, FusedRMSNormalization, FusedRowQuantization>();
 }
 
 }  // namespace ingot

@@ -2,6 +2,7 @@
 #include "ir/ops/fused/attention.h"
 #include "ir/ops/fused/layers.h"
 #include "ir/ops/shape/concat.h"
+#include "passes/fuse/fused_nodes.h"
 #include "passes/fuse/passes.h"
 #include "passes/rewrite/rebuild.h"
 
@@ -10,24 +11,53 @@ namespace {
 
 using Layer = FusedLayer;
 
-/// Null unless a plain product with constants makes the input, for this node alone.
-const Node* projection_of(const Node& attention, std::size_t slot) {
-  const Value* value = attention.input(slot);
-  const Node* node = value->producer();
-  const FusedMatMul* op = node != nullptr ? node->op().as<FusedMatMul>() : nullptr;
-  if (op == nullptr || !op->epilogue.empty() || value->sole_reader() == nullptr ||
-      !has_columns(attention.op().as<FusedAttention>()->views[slot].layout)) {
-    return nullptr;
-  }
-  const bool is_constant = std::all_of(
-      node->inputs().begin() + Layer::kWeights, node->inputs().end(),
-      [](const Value* input) { return input == nullptr || input->constant() != nullptr; });
-  return is_constant ? node : nullptr;
-}
+/// A dynamically quantized layer multiplies by its rows' scales, and only then adds its bias.
+constexpr std::size_t kRowScale = Layer::kFirstOperand;
+constexpr std::size_t kLateBias = kRowScale + 1;
 
 std::int64_t channels_of(const Node& projection) {
   const std::int64_t axis = projection.op().as<FusedMatMul>()->channel_axis();
   return projection.input(Layer::kWeights)->constant()->shape()[axis];
+}
+
+bool scales_rows(const Node& projection) {
+  const Epilogue& epilogue = projection.op().as<FusedMatMul>()->epilogue;
+  const auto is = [&](std::size_t step, EpilogueStep::Kind kind) {
+    return epilogue.steps[step].kind == kind && !epilogue.steps[step].operand;
+  };
+  if (epilogue.output || epilogue.steps.empty() || epilogue.steps.size() > 2 ||
+      !is(0, EpilogueStep::Kind::Multiply)) {
+    return false;
+  }
+  const Value* scale = projection.input(kRowScale);
+  if (rank_of(scale) < 1 || scale->type.shape->back() != 1) return false;
+  return epilogue.steps.size() == 1 ||
+         (is(1, EpilogueStep::Kind::Add) &&
+          projection.input(kLateBias)->type.extents() == Extents{channels_of(projection)});
+}
+
+/// Null unless a product with constants makes the input, for this node alone, and does no more than
+/// scale its rows.
+const Node* projection_of(const Node& attention, std::size_t slot) {
+  const Value* value = attention.input(slot);
+  const Node* node = value->producer();
+  const FusedMatMul* op = node != nullptr ? node->op().as<FusedMatMul>() : nullptr;
+  if (op == nullptr || value->sole_reader() == nullptr ||
+      !has_columns(attention.op().as<FusedAttention>()->views[slot].layout)) {
+    return nullptr;
+  }
+  for (std::size_t i = Layer::kWeights; i < node->inputs().size(); ++i) {
+    const Value* input = node->input(i);
+    if (i != kRowScale && input != nullptr && input->constant() == nullptr) return nullptr;
+  }
+  return op->epilogue.empty() || scales_rows(*node) ? node : nullptr;
+}
+
+bool can_merge(const Node& a, const Node& b) {
+  const auto& first = *a.op().as<FusedMatMul>();
+  const auto& second = *b.op().as<FusedMatMul>();
+  return first.input == second.input && first.transposed_weights == second.transposed_weights &&
+         a.input(Layer::kData) == b.input(Layer::kData) && a.input(kRowScale) == b.input(kRowScale);
 }
 
 class Merger {
@@ -55,8 +85,12 @@ class Merger {
     for (std::size_t slot = Layer::kWeights; slot < Layer::kFirstOperand; ++slot) {
       inputs.push_back(joined(parts, slot, channels));
     }
+    inputs.push_back(parts[0]->input(kRowScale));
+    inputs.push_back(joined(parts, kLateBias, channels));
     while (inputs.back() == nullptr) inputs.pop_back();
-    Value* merged = graph_.add_node({parts[0]->op(), inputs, 1, origins}, &attention).output();
+    const Node* fullest = std::ranges::max(
+        parts, {}, [](const Node* part) { return part->input(kLateBias) != nullptr; });
+    Value* merged = graph_.add_node({fullest->op(), inputs, 1, origins}, &attention).output();
 
     inputs = attention.inputs();
     for (const std::size_t slot : slots) inputs[slot] = merged;
@@ -72,9 +106,7 @@ class Merger {
     const Node* model = projection_of(attention, first);
     for (std::size_t slot = first; model != nullptr && slot <= FusedAttention::kValue; ++slot) {
       const Node* other = projection_of(attention, slot);
-      if (other != nullptr && other->op() == model->op() && other->input(0) == model->input(0)) {
-        slots.push_back(slot);
-      }
+      if (other != nullptr && can_merge(*model, *other)) slots.push_back(slot);
     }
     return slots;
   }

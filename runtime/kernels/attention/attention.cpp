@@ -75,8 +75,7 @@ class AttentionKernel final : public Kernel {
       for (std::int64_t item = begin; item < end; ++item) {
         const Head head{item / blocks / heads, item / blocks % heads};
         if (item == begin || item % blocks == 0) pack(sources, head, memory);
-        attend(in, sources, head, item % blocks * kBlockRows, memory,
-               rows_of(out[0].mutable_bits<float>().data(), result_, head));
+        attend(in, sources, head, item % blocks * kBlockRows, memory, out[0]);
       }
     };
     parallel_for(result_.extents[kBatch] * heads * blocks, cost, work);
@@ -185,7 +184,7 @@ class AttentionKernel final : public Kernel {
   }
 
   void attend(Inputs in, const Sources& sources, Head head, std::int64_t first, float* memory,
-              Rows<float> result) const {
+              Tensor& result) const {
     const std::int64_t rows = std::min(kBlockRows, queries_ - first);
     const std::int64_t count = std::max<std::int64_t>(keys_seen_by(first + rows - 1), 1);
     const std::int64_t width = loops_.panel_width;
@@ -211,10 +210,21 @@ class AttentionKernel final : public Kernel {
     loops_.multiply({scores.data, scores.stride}, values, sums, {rows, count, value_size_}, 1);
     for (std::int64_t row = 0; row < rows; ++row) {
       if (op_.zero_nan_weights && std::isnan(totals[row])) {
-        std::fill_n(result[first + row], value_size_, 0.0F);
-      } else {
-        loops_.copy_scaled(sums[row], 1 / totals[row], result[first + row], value_size_);
+        std::fill_n(sums[row], value_size_, 0.0F);
+        totals[row] = 1;
       }
+    }
+    if (op_.output) {
+      const Rows codes = rows_of(result.mutable_bits<std::uint8_t>().data(), result_, head);
+      for (std::int64_t row = 0; row < rows; ++row) {
+        loops_.quantize_scaled(sums[row], 1 / totals[row], *op_.output, codes[first + row],
+                               value_size_);
+      }
+      return;
+    }
+    const Rows reals = rows_of(result.mutable_bits<float>().data(), result_, head);
+    for (std::int64_t row = 0; row < rows; ++row) {
+      loops_.copy_scaled(sums[row], 1 / totals[row], reals[first + row], value_size_);
     }
   }
 

@@ -8,7 +8,7 @@
 // These must follow foreach_target.h.
 #include <hwy/contrib/math/math-inl.h>
 
-#include "runtime/kernels/vector/lanes-inl.h"
+#include "runtime/kernels/vector/codes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ingot::HWY_NAMESPACE {
@@ -171,9 +171,19 @@ void copy_scaled(const float* from, float scale, float* to, std::int64_t count) 
   });
 }
 
+void quantize_scaled(const float* from, float scale, Quantization quantization, std::uint8_t* to,
+                     std::int64_t count) {
+  const Floats factor = splat(scale / quantization.scale);
+  write_codes(to, count, quantization.zero_point, [&](std::size_t at, std::size_t n) HWY_ATTR {
+    // A row of NaN gets the lowest code, as it does from QuantizeLinear.
+    const Floats steps = hn::Mul(load(kFloatLanes, from + at, n), factor);
+    return hn::IfThenElse(hn::IsNaN(steps), splat(-UINT8_MAX), steps);
+  });
+}
+
 attention::Loops attention_loops() {
-  return {kLanes,     kPanelWidth,  multiply,   multiply_transposed,
-          apply_step, exponentiate, copy_scaled};
+  return {kLanes,     kPanelWidth,  multiply,    multiply_transposed,
+          apply_step, exponentiate, copy_scaled, quantize_scaled};
 }
 
 }  // namespace

@@ -51,6 +51,8 @@ struct Loops {
   float (*exponentiate)(float* scores, std::int64_t count);
 
   void (*copy_scaled)(const float* from, float scale, float* to, std::int64_t count);
+  void (*quantize_scaled)(const float* from, float scale, Quantization quantization,
+                          std::uint8_t* to, std::int64_t count);
 };
 
 Loops find_loops();

@@ -14,6 +14,8 @@ bool scales_span_rows(const KernelRequest& request, Extents shape, std::int64_t 
 /// Their fused forms, under the same condition.
 std::unique_ptr<Kernel> prepare_fused_normalization(const KernelRequest& request);
 
+std::unique_ptr<Kernel> prepare_row_quantization(const KernelRequest& request);
+
 /// GroupNormalization and InstanceNormalization.
 std::unique_ptr<Kernel> prepare_group_normalization(const KernelRequest& request);
 

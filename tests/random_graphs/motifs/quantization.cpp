@@ -85,6 +85,30 @@ Value* quantized_product(Builder& b, Value* x) {
   return with_quantized_tail(b, b.chance(0.3) ? b.op("Sub", {product(), product()}) : product());
 }
 
+/// Each row is scaled to fill the codes at run time.
+Value* dynamic_product(Builder& b, Value* x) {
+  const std::int64_t depth = b.size(x, -1);
+  if (b.chance(0.6)) {
+    x = b.op(b.pick({"LayerNormalization", "RMSNormalization"}), {x, b.weights({depth})},
+             {{"epsilon", 0.1F}});
+  }
+  Value* data = b.chance(0.5) ? times(b, x, b.weights({depth}, {0.5, 2})) : x;
+  if (b.chance(0.3)) data = plus(b, data, b.weights({depth}));
+  const int zero_point = b.pick({0, 100, 128});
+  Value* axes = b.integers({b.slips() ? 0 : -1});
+  const auto reach = [&](std::string_view extreme, int steps) {
+    return times(b, b.op(extreme, {data, axes}), b.filled({}, 1 / static_cast<float>(steps)));
+  };
+  Values bounds{reach("ReduceMax", (b.slips() ? 200 : 255) - zero_point), b.filled({}, 1e-3)};
+  if (zero_point > 0) bounds.push_back(reach("ReduceMin", -zero_point));
+  Value* scale = b.op("Max", bounds);
+  const Grid grid{b.filled({}, 1), b.filled({}, zero_point, ElementType::U8)};
+  Value* steps = round_trip(b, b.op("Div", {data, scale}), grid);
+  Value* y = times(b, b.op("MatMul", {steps, quantized_weights(b, {depth, depth}, 1)}), scale);
+  if (b.chance(0.5)) y = plus(b, y, x);
+  return b.chance(0.3) ? gather(b, y, any_axis(b, y)) : with_quantized_tail(b, y);
+}
+
 Value* between_pairs(Builder& b, Value* x) {
   const Grid grid = any_grid(b);
   x = round_trip(b, x, grid);
@@ -139,6 +163,7 @@ Value* quantized_operator(Builder& b, Value* x) {
 std::vector<Motif> quantization_motifs() {
   return {{"quantized convolution", quantized_convolution, 4, 4},
           {"quantized product", quantized_product, 2, 3},
+          {"dynamic product", dynamic_product, 2, 3},
           {"between pairs", between_pairs, 3, 4},
           {"per-axis pair", per_axis_pair, 2, 4},
           {"quantized operator", quantized_operator, 2, 4}};
