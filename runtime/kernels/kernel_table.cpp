@@ -1,5 +1,6 @@
 #include "ir/ops/quantization/quantize_linear.h"
 #include "runtime/kernels/attention/attention.h"
+#include "runtime/kernels/convolution/kernels.h"
 #include "runtime/kernels/einsum/einsum.h"
 #include "runtime/kernels/elementwise/kernel.h"
 #include "runtime/kernels/kernel.h"
@@ -34,6 +35,7 @@ const std::vector<KernelEntry>& kernel_table() {
       // Convolution and pooling.
       {{"Conv"}, kOneDnn, kF32, onednn::prepare_convolution},
       {{"FusedConv"}, kVector, kF32, winograd::prepare_convolution},
+      {{"FusedConv"}, kVector, kF32AndU8, convolution::prepare_direct},
       {{"FusedConv"}, kOneDnn, kF32AndU8, onednn::prepare_convolution},
       {{"AveragePool", "GlobalAveragePool", "GlobalMaxPool"},
        kOneDnn,

@@ -31,7 +31,7 @@ def test_inspect_shows_kernels_and_origins(ingot, fashion, optimized):
         if source.op_type in {"Conv", "BatchNormalization"}:
             (entry,) = [n for n in report["nodes"] if source.name in n["origins"]]
             assert entry["precision"] == "f32"
-            assert entry["kernel"].startswith("onednn:")
+            assert entry["kernel"].startswith(("onednn:", "vector:"))
 
 
 def test_inspect_lists_subgraphs(ingot, make_model, save_arrays):

@@ -1,0 +1,110 @@
+#include "runtime/kernels/gemm/panels.h"
+
+#include <hwy/highway.h>
+
+#include <cstring>
+
+#include "runtime/kernels/threads.h"
+
+namespace ingot::gemm {
+namespace {
+
+// Packing is bound by memory, so the vectors that every CPU has will do.
+namespace hn = hwy::HWY_NAMESPACE;
+constexpr hn::Full128<std::uint32_t> kQuad;
+constexpr std::int64_t kQuadWords = 4;
+
+/// Turns four words of each of four columns into four words of each of four rows.
+void transpose_quads(const std::uint32_t* from, std::int64_t stride, std::uint32_t* to,
+                     const std::int64_t* row_starts) {
+  const auto column = [&](int i) { return hn::LoadU(kQuad, from + (i * stride)); };
+  const auto low_even = hn::InterleaveLower(kQuad, column(0), column(2));
+  const auto low_odd = hn::InterleaveLower(kQuad, column(1), column(3));
+  const auto high_even = hn::InterleaveUpper(kQuad, column(0), column(2));
+  const auto high_odd = hn::InterleaveUpper(kQuad, column(1), column(3));
+  hn::StoreU(hn::InterleaveLower(kQuad, low_even, low_odd), kQuad, to + row_starts[0]);
+  hn::StoreU(hn::InterleaveUpper(kQuad, low_even, low_odd), kQuad, to + row_starts[1]);
+  hn::StoreU(hn::InterleaveLower(kQuad, high_even, high_odd), kQuad, to + row_starts[2]);
+  hn::StoreU(hn::InterleaveUpper(kQuad, high_even, high_odd), kQuad, to + row_starts[3]);
+}
+
+/// `from` is the panel's first column.
+void pack_columns(const std::uint32_t* from, std::int64_t depth, std::int64_t taps,
+                  const Panels::Panel& panel, std::uint32_t* to) {
+  // So many rows of a panel stay in the first-level cache while they are filled.
+  constexpr std::int64_t kRows = 64;
+  const std::int64_t width = panel.vectors * machine().lanes;
+  if (panel.columns < width) std::fill_n(to, depth * width, 0);
+  std::array<std::int64_t, kRows> row_starts{};
+  for (std::int64_t first = 0; first < depth; first += kRows, from += kRows) {
+    const std::int64_t rows = std::min(kRows, depth - first);
+    for (std::int64_t i = 0; i < rows; ++i) {
+      row_starts[i] = (((first + i) % taps * (depth / taps)) + ((first + i) / taps)) * width;
+    }
+    const std::int64_t quad_rows = rows - (rows % kQuadWords);
+    const std::int64_t quad_columns = panel.columns - (panel.columns % kQuadWords);
+    for (std::int64_t column = 0; column < quad_columns; column += kQuadWords) {
+      for (std::int64_t i = 0; i < quad_rows; i += kQuadWords) {
+        transpose_quads(from + (column * depth) + i, depth, to + column, &row_starts[i]);
+      }
+    }
+    for (std::int64_t column = 0; column < panel.columns; ++column) {
+      for (std::int64_t i = column < quad_columns ? quad_rows : 0; i < rows; ++i) {
+        std::memcpy(to + row_starts[i] + column, from + (column * depth) + i, kWordBytes);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Panels::Panels(std::int64_t depth, std::int64_t columns, std::int64_t widest)
+    : depth_(depth),
+      words_(Tensor::uninitialized(ElementType::F32,
+                                   {depth * vectors_for(columns) * machine().lanes})) {
+  std::int64_t left = vectors_for(columns);
+  for (std::int64_t column = 0; left > 0;) {
+    const std::int64_t vectors = ceil_divide(left, ceil_divide(left, widest));
+    panels_.push_back({column, std::min(vectors * machine().lanes, columns - column), vectors});
+    column += panels_.back().columns;
+    left -= vectors;
+  }
+}
+
+Panels Panels::from_rows(const void* words, std::int64_t depth, std::int64_t columns) {
+  Panels panels(depth, columns);
+  parallel_for(panels.count(), depth * machine().lanes, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t index = begin; index < end; ++index) {
+      const Panel& panel = panels[index];
+      const std::int64_t width = panel.vectors * machine().lanes;
+      const float* from = static_cast<const float*>(words) + panel.column;
+      float* to = panels.mutable_data(index);
+      for (std::int64_t row = 0; row < depth; ++row, from += columns, to += width) {
+        std::memcpy(to, from, panel.columns * kWordBytes);
+        std::fill(to + panel.columns, to + width, 0.0F);
+      }
+    }
+  });
+  return panels;
+}
+
+Panels Panels::from_columns(const void* words, std::int64_t depth, std::int64_t columns,
+                            std::int64_t taps, std::int64_t widest) {
+  Panels panels(depth, columns, widest);
+  parallel_for(panels.count(), depth * machine().lanes, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t index = begin; index < end; ++index) {
+      pack_columns(static_cast<const std::uint32_t*>(words) + (panels[index].column * depth), depth,
+                   taps, panels[index],
+                   reinterpret_cast<std::uint32_t*>(panels.mutable_data(index)));
+    }
+  });
+  return panels;
+}
+
+Tensor padded_columns(const Tensor* values, std::int64_t count) {
+  Tensor padded = Tensor::zeros(ElementType::F32, {vectors_for(count) * machine().lanes});
+  if (values != nullptr) std::memcpy(padded.mutable_data(), values->data(), count * kWordBytes);
+  return padded;
+}
+
+}  // namespace ingot::gemm

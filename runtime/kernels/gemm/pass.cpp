@@ -1,0 +1,200 @@
+#include "runtime/kernels/gemm/pass.h"
+
+#include <unistd.h>
+
+#include <cstring>
+
+#include "runtime/kernels/onednn/primitive.h"
+
+// Highway compiles this file once for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "runtime/kernels/gemm/pass.cpp"
+#include <hwy/foreach_target.h>
+// This must follow foreach_target.h.
+#include "runtime/kernels/gemm/finish-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ingot::HWY_NAMESPACE {
+namespace {
+
+using gemm::kWordBytes;
+using gemm::Pass;
+
+constexpr int kTileVectors = kIsAvx512 ? 4 : 2;
+constexpr std::int64_t kCacheLine = 64;
+
+/// Integer words and sums travel in float vectors too, so that both kinds share all other code.
+template <bool Int8>
+HWY_INLINE Floats multiply_add(Floats data, Floats weights, Floats sum) {
+#if HWY_TARGET <= HWY_AVX3
+  if constexpr (Int8) {
+    // Highway has this instruction only in a target that leaves out the first CPUs with VNNI.
+    asm("vpdpbusd %2, %1, %0" : "+v"(sum.raw) : "v"(data.raw), "v"(weights.raw));
+    return sum;
+  }
+#endif
+  return hn::MulAdd(data, weights, sum);
+}
+
+/// How far a pass has come.
+struct Progress {
+  std::int64_t row;  ///< From the pass's first.
+  const std::byte* line;
+  std::int64_t in_line;
+  std::uintptr_t upcoming;
+  std::int64_t upcoming_step;
+};
+
+template <int Rows>
+HWY_INLINE void take_rows(const gemm::Rows& source, Progress& at, const std::byte* (&rows)[Rows]) {
+  if (at.in_line + Rows < source.per_line) {
+    const std::byte* first = at.line + (at.in_line * source.stride);
+    for_tile<Rows, 1>([&](int r, int) HWY_ATTR { rows[r] = first + (r * source.stride); });
+    at.in_line += Rows;
+    return;
+  }
+  for_tile<Rows, 1>([&](int r, int) HWY_ATTR {
+    rows[r] = at.line + (at.in_line * source.stride);
+    if (++at.in_line < source.per_line) return;
+    at.in_line = 0;
+    at.line += source.line_stride;
+  });
+}
+
+template <bool Int8, int Rows, int Vectors>
+HWY_INLINE void add_products(const Pass& pass, Progress& at, Floats (&sums)[Rows][Vectors]) {
+  const std::byte* rows[Rows];
+  take_rows(pass.rows, at, rows);
+  const float* weights = pass.weights;
+  const auto step = [&](std::int64_t offset) HWY_ATTR {
+    Floats columns[Vectors];
+    for_tile<1, Vectors>(
+        [&](int, int v) HWY_ATTR { columns[v] = hn::Load(kFloatLanes, weights + (v * kLanes)); });
+    weights += Vectors * kLanes;
+    for_tile<Rows, Vectors>([&](int r, int v) HWY_ATTR {
+      float word = 0;
+      std::memcpy(&word, rows[r] + offset, kWordBytes);
+      sums[r][v] = multiply_add<Int8>(splat(word), columns[v], sums[r][v]);
+    });
+  };
+  std::uintptr_t upcoming = at.upcoming;
+  for (const gemm::Run& run : pass.rows.runs) {
+    std::int64_t offset = run.offset;
+    const std::int64_t last = offset + ((run.words - 1) * kWordBytes);
+    for (; offset < last; offset += 2 * kWordBytes) {
+      step(offset);
+      step(offset + kWordBytes);
+      if constexpr (Vectors == kTileVectors) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): it may pass the end of the weights.
+        __builtin_prefetch(reinterpret_cast<const void*>(upcoming), 0, 2);
+        upcoming += at.upcoming_step;
+      }
+    }
+    if (offset == last) step(offset);
+  }
+  at.upcoming = upcoming;
+}
+
+template <bool Int8, int Rows, int Vectors>
+HWY_NOINLINE HWY_FLATTEN void run_tiles(const Pass& pass, Progress& progress, std::int64_t tiles) {
+  const auto each = [](const auto& work) HWY_ATTR { for_tile<Rows, Vectors>(work); };
+  const std::size_t last = pass.panel.columns - ((Vectors - 1) * kLanes);
+  Progress at = progress;
+  for (; tiles > 0; --tiles, at.row += Rows) {
+    Floats sums[Rows][Vectors];
+    const float* start = pass.start + (at.row * pass.start_stride);
+    each([&](int r, int v) HWY_ATTR {
+      sums[r][v] = hn::Load(kFloatLanes, start + (r * pass.start_stride) + (v * kLanes));
+    });
+    add_products<Int8>(pass, at, sums);
+    if (pass.sums != nullptr) {
+      float* to = pass.sums + (at.row * Vectors * kLanes);
+      each([&](int r, int v) HWY_ATTR {
+        hn::Store(sums[r][v], kFloatLanes, to + (((r * Vectors) + v) * kLanes));
+      });
+      continue;
+    }
+    if constexpr (Int8) {
+      each([&](int r, int v) HWY_ATTR {
+        sums[r][v] = hn::MulAdd(hn::ConvertTo(kFloatLanes, hn::BitCast(kIntegerLanes, sums[r][v])),
+                                hn::Load(kFloatLanes, pass.scales + (v * kLanes)),
+                                hn::Load(kFloatLanes, pass.shifts + (v * kLanes)));
+      });
+    }
+    finish_tile(sums, *pass.finish, pass.finish->moved(pass.place, at.row, 0), Rows, last);
+  }
+  progress = at;
+}
+
+/// Spreads the fetching of the upcoming weights evenly over the pass.
+std::int64_t upcoming_step(const Pass& pass, std::int64_t tiles) {
+  if (pass.upcoming.empty()) return 0;
+  std::int64_t fetches = 0;
+  for (const gemm::Run& run : pass.rows.runs) fetches += tiles * (run.words / 2);
+  const auto bytes = static_cast<std::int64_t>(pass.upcoming.size_bytes());
+  return std::min(kCacheLine, (bytes + fetches) / (fetches + 1));
+}
+
+template <bool Int8, int Vectors = kTileVectors>
+void run_panel(const Pass& pass) {
+  if constexpr (Vectors > 1) {
+    if (pass.panel.vectors < Vectors) return run_panel<Int8, Vectors - 1>(pass);
+  }
+  // Narrow tiles need more rows to keep enough sums in flight.
+  constexpr int kRows = Vectors * 2 <= kTileVectors ? 8 : 6;
+  const gemm::Rows& rows = pass.rows;
+  const bool in_first_line = pass.first_row < rows.per_line;
+  Progress at{
+      0,
+      in_first_line ? rows.data : rows.data + (pass.first_row / rows.per_line * rows.line_stride),
+      in_first_line ? pass.first_row : pass.first_row % rows.per_line,
+      reinterpret_cast<std::uintptr_t>(pass.upcoming.empty() ? pass.weights : pass.upcoming.data()),
+      upcoming_step(pass, (pass.row_count + kRows - 1) / kRows)};
+  // A single row is slow, so 7 rows go as 4 and 3, and 8 as 4 and 4.
+  std::int64_t full = pass.row_count / kRows;
+  const std::int64_t rest = pass.row_count % kRows;
+  if (kRows == 6 && full > 0 && (rest == 1 || rest == 2)) --full;
+  if (full > 0) run_tiles<Int8, kRows, Vectors>(pass, at, full);
+  const auto left = [&] { return pass.row_count - at.row; };
+  if (left() >= 4 && left() != 6) run_tiles<Int8, 4, Vectors>(pass, at, left() / 4);
+  if (left() >= 3) run_tiles<Int8, 3, Vectors>(pass, at, left() / 3);
+  if (left() > 0) run_tiles<Int8, 1, Vectors>(pass, at, left());
+}
+
+void run_any_pass(const Pass& pass) {
+  if (kIsAvx512 && pass.is_int8) {
+    run_panel<kIsAvx512>(pass);
+  } else {
+    run_panel<false>(pass);
+  }
+}
+
+gemm::Machine describe_vectors() {
+  return {kLanes, kTileVectors, 0, kIsAvx512 && onednn::gemm_sums_in_32_bits()};
+}
+
+}  // namespace
+}  // namespace ingot::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ingot {
+
+HWY_EXPORT(run_any_pass);
+HWY_EXPORT(describe_vectors);
+
+void gemm::run_pass(const Pass& pass) { HWY_DYNAMIC_DISPATCH(run_any_pass)(pass); }
+
+const gemm::Machine& gemm::machine() {
+  static const Machine described = [] {
+    // The smallest of any CPU with AVX2. It also serves where the size is not known.
+    constexpr std::int64_t kSmallestCache = 256 << 10;
+    Machine result = HWY_DYNAMIC_DISPATCH(describe_vectors)();
+    result.cache_bytes = std::max<std::int64_t>(::sysconf(_SC_LEVEL2_CACHE_SIZE), kSmallestCache);
+    return result;
+  }();
+  return described;
+}
+
+}  // namespace ingot
+#endif

@@ -1,0 +1,92 @@
+// Ingot's own kernels for channels-last images, on seeded random shapes.
+#include "ir/ops/fused/layers.h"
+#include "runtime/kernels/gemm/machine.h"
+#include "tests/runtime/dice.h"
+#include "tests/runtime/kernel_check.h"
+
+namespace ingot::test {
+namespace {
+
+/// Half of these are short enough to be done in registers.
+Epilogue layer_epilogue(Dice& dice, const Extents& shape, std::vector<Tensor>& inputs) {
+  using Kind = Activation::Kind;
+  Epilogue epilogue;
+  const auto add_operand = [&](EpilogueStep::Kind kind) {
+    EpilogueStep& step = epilogue.steps.emplace_back(EpilogueStep{kind});
+    if (dice.flip()) step.operand = dice.quantization();
+    const std::vector<Extents> shapes{shape, shape, {shape.back()}, {}};
+    inputs.push_back(dice.data(shapes[dice.between(0, 3)], step.operand.has_value()));
+  };
+  if (dice.flip()) add_operand(EpilogueStep::Kind::Add);
+  const std::vector<Activation> activations{
+      {Kind::Relu}, {Kind::Clip, -0.5F, 1.5F}, {Kind::HardSwish, 0.2F, 0.5F}, {Kind::Swish, 1}};
+  if (dice.between(0, 4) > 0)
+    epilogue.steps.push_back({.activation = activations[dice.between(0, 3)]});
+  if (dice.between(0, 3) == 0) {
+    add_operand(dice.flip() ? EpilogueStep::Kind::Add : EpilogueStep::Kind::Multiply);
+  }
+  if (dice.flip()) epilogue.output = dice.quantization();
+  return epilogue;
+}
+
+/// The shapes are channels-first. In int8 the weights use their whole range.
+KernelCase convolution_case(Dice& dice, const Conv& conv, const Extents& data,
+                            const Extents& weights, bool quantized) {
+  FusedConv op{{}, conv, true};
+  std::vector<Tensor> inputs =
+      dice.layer_inputs(as_stored(data, true), weights, weights[0], quantized);
+  if (quantized) {
+    op.input = dice.quantization();
+    inputs[FusedConv::kWeights] = dice.whole(weights, ElementType::I8, -128, 127);
+  }
+  const Extents result = *to_extents(conv.output_dims(to_dims(data), to_dims(weights)));
+  op.epilogue = layer_epilogue(dice, as_stored(result, true), inputs);
+  return {op, inputs, 1, 1, op.epilogue.output ? kOneStep : Tolerance{1e-4, 3e-4}};
+}
+
+void check_direct(unsigned seed, bool quantized) {
+  Dice dice(seed);
+  const std::int64_t rank = dice.between(0, 3) == 0 ? 1 : 2;
+  const bool is_pointwise = dice.between(0, 2) == 0;
+  const Conv conv{{.strides = dice.several(rank, 1, 2),
+                   .dilations = dice.several(rank, 1, 2),
+                   .pads = dice.several(2 * rank, 0, is_pointwise || dice.flip() ? 0 : 3)}};
+  const Extents data =
+      with_spatial(dice.between(1, 2), dice.between(1, 7), dice.several(rank, 5, 14));
+  const Extents weights =
+      with_spatial(dice.between(1, 100), data[1], dice.several(rank, 1, is_pointwise ? 1 : 3));
+  EXPECT_TRUE(kernel_matches_reference(convolution_case(dice, conv, data, weights, quantized),
+                                       "vector:direct"));
+}
+
+/// Sums that are interrupted, several blocks of rows, several padded copies, and threads that share
+/// out the weights.
+void check_large_direct(bool quantized) {
+  Dice dice(3);
+  const Conv padded{{.strides = {2, 2}, .pads = {1, 1, 1, 1}}};
+  for (const auto& [conv, data, weights] :
+       {std::tuple(Conv{}, Extents{2, 1100, 1, 7}, Extents{128, 1100, 1, 1}),
+        std::tuple(Conv{}, Extents{1, 1030, 9, 9}, Extents{17, 1030, 1, 1}),
+        std::tuple(padded, Extents{1, 130, 5, 5}, Extents{70, 130, 3, 3}),
+        std::tuple(padded, Extents{1, 5, 130, 130}, Extents{3, 5, 3, 3})}) {
+    EXPECT_TRUE(kernel_matches_reference(convolution_case(dice, conv, data, weights, quantized),
+                                         "vector:direct"));
+  }
+}
+
+TEST(ConvolutionKernels, Direct) {
+  for (unsigned seed = 0; seed < 150; ++seed) check_direct(seed, false);
+  check_large_direct(false);
+}
+
+TEST(ConvolutionKernels, DirectInInt8) {
+  Dice dice(0);
+  // A session settles the instruction set.
+  ASSERT_TRUE(kernel_matches_reference(convolution_case(dice, {}, {1, 4, 2}, {4, 4, 1}, true), ""));
+  if (!gemm::machine().has_vnni) GTEST_SKIP() << "this CPU has no AVX-512 VNNI";
+  for (unsigned seed = 0; seed < 150; ++seed) check_direct(seed, true);
+  check_large_direct(true);
+}
+
+}  // namespace
+}  // namespace ingot::test
