@@ -24,6 +24,8 @@ WEIGHT_OPERATORS = ["Conv", "ConvTranspose", "MatMul", "Gemm"]
 NUMPY_TYPES = {"tensor(float)": "float32", "tensor(float16)": "float16"}
 LOG_ERRORS_ONLY = 3
 
+onnxruntime.set_default_logger_severity(LOG_ERRORS_ONLY)
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -65,8 +67,10 @@ class _Reader:
 def prepare(source: Path, output: Path) -> None:
     """The preprocessing that `quantize` expects."""
     model = modernize.with_per_channel_opset(modernize.plain_float32(source))
-    # Symbolic shape inference gives up on several of the models, and only types are needed.
-    quantization.quant_pre_process(model, output, skip_symbolic_shape=True)
+    # Given a model in memory that has no initializer, the optimizer fails and only logs it.
+    onnx.save(model, output)
+    # Symbolic shape inference is slow and can give up, and the quantizer needs only types.
+    quantization.quant_pre_process(output, output, skip_symbolic_shape=True)
 
 
 def _activation_products(prepared: Path) -> list[str]:
@@ -124,7 +128,6 @@ def _options(threads: int, level: GraphOptimizationLevel) -> onnxruntime.Session
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.graph_optimization_level = level
-    options.log_severity_level = LOG_ERRORS_ONLY
     return options
 
 
