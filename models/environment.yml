@@ -20,5 +20,6 @@ dependencies:
       - onnxslim==0.1.98
       - openvino==2026.5.1
       - py-cpuinfo==9.0.0
+      - scipy==1.17.1
       - timm==1.0.32
       - transformers==5.27.1

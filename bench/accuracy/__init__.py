@@ -1,0 +1,1 @@
+"""Sets Ingot's quantizer beside ONNX Runtime's and NNCF. docs/accuracy.md gives the method."""

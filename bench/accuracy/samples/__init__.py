@@ -1,0 +1,1 @@
+"""Seeded sample sets, already preprocessed, so that every tool gets the same tensors."""
