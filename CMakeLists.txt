@@ -23,6 +23,7 @@ add_subdirectory(exporter)
 add_subdirectory(examples/plugin)
 add_subdirectory(pipeline)
 add_subdirectory(apps)
+add_subdirectory(bench/speed)
 
 if(INGOT_BUILD_TESTS)
   enable_testing()

@@ -4,16 +4,19 @@
 CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 JOBS ?= $(shell nproc)
 CMAKE_ARGS ?=
+BENCH_ARGS ?= --docs
 
 ENVIRONMENTS := $(or $(realpath .env),$(CURDIR)/.env)
 BUILD_ENV := $(ENVIRONMENTS)/build
 LINT_ENV := $(ENVIRONMENTS)/lint
+MODELS_ENV := $(ENVIRONMENTS)/models
 BUILD := build/release
 
 # An environment is made again when its file's content changes.
 stamp = .env/$(1)/.ready-$(firstword $(shell cksum $(2)))
 BUILD_READY := $(call stamp,build,environment.yml)
 LINT_READY := $(call stamp,lint,cmake/lint-environment.yml)
+MODELS_READY := $(call stamp,models,models/environment.yml)
 
 export PATH := $(BUILD_ENV)/bin:$(PATH)
 export CCACHE_BASEDIR := $(CURDIR)
@@ -25,7 +28,7 @@ define create_environment
 	touch $@
 endef
 
-.PHONY: build configure test demo lint format clean
+.PHONY: build configure test demo bench lint format clean
 
 # TARGET=name builds one CMake target.
 build: configure
@@ -40,6 +43,11 @@ test: build
 demo: $(BUILD_READY)
 	$(MAKE) build TARGET=ingot
 	python models/demo.py $(BUILD)/bin/ingot build/demo
+
+# BENCH_ARGS="--help" lists what can be chosen.
+bench: $(MODELS_READY)
+	$(MAKE) build TARGET="ingot ingot-run ingot-timer"
+	"$(MODELS_ENV)/bin/python" bench/compare_speed.py $(BENCH_ARGS)
 
 # FILES="a.cpp b.cpp" limits clang-tidy to these.
 lint: configure $(LINT_READY)
@@ -61,3 +69,6 @@ $(BUILD_READY):
 
 $(LINT_READY):
 	$(call create_environment,$(LINT_ENV),cmake/lint-environment.yml)
+
+$(MODELS_READY):
+	$(call create_environment,$(MODELS_ENV),models/environment.yml)

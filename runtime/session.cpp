@@ -1,6 +1,7 @@
 #include "runtime/session.h"
 
 #include "runtime/executor.h"
+#include "runtime/kernels/instruction_set.h"
 #include "runtime/kernels/threads.h"
 
 namespace ingot {
@@ -56,7 +57,9 @@ class OrderedFeed {
 }  // namespace
 
 Program::Program(Model model)
-    : model_(std::move(model)), weights_(std::make_unique<WeightCache>()) {}
+    : model_(std::move(model)), weights_(std::make_unique<WeightCache>()) {
+  follow_instruction_limit();
+}
 
 Program::~Program() = default;
 

@@ -1,0 +1,113 @@
+"""Times Ingot, ONNX Runtime and OpenVINO in turn. docs/benchmarks.md has the method."""
+
+import argparse
+import os
+import shutil
+from importlib.metadata import version
+from pathlib import Path
+
+import cpuinfo
+
+from accuracy.workspace import note
+from peers import host
+from speed import cases, report
+from speed.cases import Case
+from speed.chart import write_chart
+from speed.files import PROGRAMS, ROOT, Files
+from speed.measure import measure
+from speed.results import Machine, Result, load_results, save_results
+
+STEPS = ("prepare", "time", "report")
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+
+    def choose(flag: str, choices: tuple[str, ...]) -> None:
+        text = f"default: {' '.join(choices)}"
+        parser.add_argument(
+            flag, nargs="+", choices=choices, default=choices, metavar="NAME", help=text
+        )
+
+    def folder(flag: str, default: str, text: str) -> None:
+        parser.add_argument(flag, type=lambda x: Path(x).resolve(), default=default, help=text)
+
+    choose("--models", cases.MODELS)
+    choose("--precisions", cases.PRECISIONS)
+    choose("--workloads", tuple(cases.WORKLOADS))
+    choose("--steps", STEPS)
+    parser.add_argument("--threads", nargs="+", type=int, default=[1, 2], metavar="N")
+    parser.add_argument("--rounds", type=int, default=9, help="the most turns that each takes")
+    parser.add_argument("--avx2", action="store_true", help="use no AVX-512 and no VNNI")
+    parser.add_argument("--docs", action="store_true", help="also put the report into docs/")
+    folder("--data", f"{ROOT}/../shared/data", "photos, sentences and the small models")
+    folder("--programs", f"{ROOT}/build/release/bin", "Ingot's programs")
+    folder("--exported", f"{ROOT}/models/cache", "keeps the exported models")
+    folder("--samples", f"{ROOT}/build/accuracy", "keeps the samples")
+    folder("--work", f"{ROOT}/build/speed", "keeps the peers' models, results and report")
+    arguments = parser.parse_args()
+    if min(arguments.rounds, *arguments.threads) < 1:
+        parser.error("--rounds and --threads must be at least 1")
+    for name in PROGRAMS:
+        if not (arguments.programs / name).is_file():
+            parser.error(f"{arguments.programs / name} is missing: run `make build`")
+    return arguments
+
+
+def describe_machine(*, avx2: bool) -> Machine:
+    cpu = cpuinfo.get_cpu_info()
+    peers = {cases.ONNXRUNTIME: version("onnxruntime"), cases.OPENVINO: version("openvino")}
+    if avx2:
+        del peers[cases.ONNXRUNTIME]
+        return Machine(cpu["brand_raw"], "limited to AVX2", has_vnni=False, peer_versions=peers)
+    widest = "AVX-512" if "avx512f" in cpu["flags"] else "AVX2" if "avx2" in cpu["flags"] else "SSE"
+    return Machine(cpu["brand_raw"], widest, host.has_vnni(), peers)
+
+
+def chosen_cases(arguments: argparse.Namespace) -> list[Case]:
+    models, precisions, workloads = arguments.models, arguments.precisions, arguments.workloads
+    if not arguments.data.is_dir():
+        note(f"{arguments.data} is missing, so int8 and the small models are skipped")
+        models = [model for model in models if model in cases.LARGE_MODELS]
+        precisions = [precision for precision in precisions if precision == "fp32"]
+    if arguments.avx2:
+        workloads = [workload for workload in workloads if workload != "startup"]
+    return list(cases.cases_of(models, precisions, workloads, arguments.threads))
+
+
+def write_report(results: list[Result], machine: Machine, page: Path) -> list[Path]:
+    chart = page.with_suffix(".svg")
+    write_chart(results, machine, chart)
+    page.write_text(report.markdown(results, machine, chart.name))
+    return [page, chart]
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    # Ingot and OpenVINO follow it.
+    os.environ["ONEDNN_MAX_CPU_ISA"] = "AVX2" if arguments.avx2 else "DEFAULT"
+    machine = describe_machine(avx2=arguments.avx2)
+    data = arguments.data if arguments.data.is_dir() else None
+    files = Files(
+        arguments.programs, arguments.work, arguments.exported, data, arguments.samples, machine
+    )
+    stem = arguments.work / ("speed-avx2" if arguments.avx2 else "speed")
+    results = load_results(stem.with_suffix(".json"), machine)
+    chosen = chosen_cases(arguments)
+
+    prepared = []
+    if {"prepare", "time"} & set(arguments.steps):
+        files.remove_other_builds()
+        prepared = [files.prepare(case) for case in chosen]
+    for index, item in enumerate(prepared if "time" in arguments.steps else []):
+        result = results[item.case] = measure(files, item, arguments.rounds)
+        save_results(stem.with_suffix(".json"), machine, results)
+        note(f"{index + 1}/{len(prepared)} {report.summary(result)}")
+    if "report" in arguments.steps and results:
+        print(report.markdown([results[case] for case in chosen if case in results], machine))
+        for file in write_report(list(results.values()), machine, stem.with_suffix(".md")):
+            note(f"wrote {shutil.copy(file, ROOT / 'docs') if arguments.docs else file}")
+
+
+if __name__ == "__main__":
+    main()

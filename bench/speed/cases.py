@@ -1,0 +1,116 @@
+"""What is timed, and the ratio that each case should reach."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+
+INGOT = "Ingot"
+ONNXRUNTIME = "ONNX Runtime"
+OPENVINO = "OpenVINO"
+
+PRECISIONS = ("fp32", "int8")
+WORKLOADS = {
+    "single": "batch 1",
+    "batch8": "batch 8",
+    "tokens16": "16 tokens",
+    "tokens512": "512 tokens",
+    "stream": "8 to 256 tokens",
+    "startup": "start-up",
+}
+
+INT8_WITH_VNNI_TARGET = 1.05
+OTHER_SHAPES_TARGET = 1.0
+SMALL_MODEL_TARGET = 0.95
+SMALL_MODELS_MEAN_TARGET = 1.2
+# Of ONNX Runtime's time.
+STARTUP_SHARE_TARGET = 0.7
+
+
+@dataclass(frozen=True)
+class LargeModel:
+    """One that models/export.py exports. The targets hold at batch 1."""
+
+    title: str
+    fp32_target: float
+    int8_without_vnni_target: float
+    # In each round of the stream; 0 for a model that takes no text.
+    stream_requests: int = 0
+    times_startup: bool = False
+
+
+LARGE_MODELS = {
+    "resnet18": LargeModel("ResNet-18", 1.5, 1.45),
+    "resnet50": LargeModel("ResNet-50", 1.2, 1.45, times_startup=True),
+    "mobilenetv2": LargeModel("MobileNetV2", 1.1, 1.2),
+    "minilm": LargeModel("MiniLM", 1.05, 1.35, stream_requests=24),
+    "vit": LargeModel("ViT-B", 1.05, 1.35),
+    "distilbert-sst2": LargeModel("DistilBERT", 1.15, 1.5, stream_requests=6, times_startup=True),
+}
+
+# In the data folder, each with a stored input.
+SMALL_MODELS = (
+    "mnist8",
+    "silero_vad",
+    "gtcrn_stream",
+    "magika_standard_v3_3",
+    "ppocr_cls",
+    "ppocr_det",
+    "squeezenet_fp16",
+    "ultraface_rfb320",
+    "yunet_n_dynamic",
+)
+
+MODELS = (*LARGE_MODELS, *SMALL_MODELS)
+
+
+@dataclass(frozen=True)
+class Case:
+    model: str
+    precision: str
+    workload: str
+    threads: int
+
+    @property
+    def title(self) -> str:
+        return LARGE_MODELS[self.model].title if self.model in LARGE_MODELS else self.model
+
+    def __str__(self) -> str:
+        threads = "1 thread" if self.threads == 1 else f"{self.threads} threads"
+        return f"{self.title}, {self.precision}, {WORKLOADS[self.workload]}, {threads}"
+
+    def position(self) -> tuple[int, ...]:
+        """The order of the report."""
+        return (
+            list(WORKLOADS).index(self.workload),
+            PRECISIONS.index(self.precision),
+            MODELS.index(self.model),
+            self.threads,
+        )
+
+    def target(self, *, has_vnni: bool) -> float:
+        """The least ratio of the faster peer's time to Ingot's."""
+        if self.model in SMALL_MODELS:
+            return SMALL_MODEL_TARGET
+        if self.workload == "startup":
+            return 1 / STARTUP_SHARE_TARGET
+        if self.workload != "single":
+            return OTHER_SHAPES_TARGET
+        model = LARGE_MODELS[self.model]
+        if self.precision == "fp32":
+            return model.fp32_target
+        return INT8_WITH_VNNI_TARGET if has_vnni else model.int8_without_vnni_target
+
+
+def _applies(case: Case) -> bool:
+    if case.model in SMALL_MODELS:
+        return case.precision == "fp32" and case.workload == "single"
+    model = LARGE_MODELS[case.model]
+    if case.workload == "startup":
+        return model.times_startup and case.precision == "fp32"
+    return case.workload in {"single", "batch8"} or model.stream_requests > 0
+
+
+def cases_of(
+    models: list[str], precisions: list[str], workloads: list[str], threads: list[int]
+) -> Iterator[Case]:
+    return filter(_applies, (Case(*c) for c in product(models, precisions, workloads, threads)))

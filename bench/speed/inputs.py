@@ -1,0 +1,42 @@
+"""The inputs of each workload, made from a model's samples."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnx
+
+from peers.tensors import Tensors
+from speed.cases import LARGE_MODELS, SMALL_MODELS, Case
+
+BATCH = 8
+TOKENS = {"single": 128, "batch8": 128, "startup": 128, "tokens16": 16, "tokens512": 512}
+STREAM_TOKENS = (8, 256)
+STREAM_LENGTH = 400
+SEED = 0
+
+
+def stored_sample(model: Path) -> Tensors:
+    """The first test data set beside the model."""
+    files = sorted((model.parent / "test_data_set_0").glob("input_*.pb"))
+    tensors = [onnx.load_tensor(file) for file in files]
+    return {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in tensors}
+
+
+def _batch(samples: Sequence[Tensors], rows: int, tokens: int | None) -> Tensors:
+    """The first row of each sample in turn. A text is repeated or cut to `tokens`."""
+    batch = {}
+    for name in samples[0]:
+        arrays = [samples[row % len(samples)][name][0] for row in range(rows)]
+        batch[name] = np.stack([np.resize(x, tokens) if tokens else x for x in arrays])
+    return batch
+
+
+def make_requests(case: Case, samples: Sequence[Tensors]) -> list[Tensors]:
+    if case.model in SMALL_MODELS:
+        return [samples[0]]
+    if case.workload == "stream":
+        lengths = np.random.default_rng(SEED).integers(*STREAM_TOKENS, STREAM_LENGTH, endpoint=True)
+        return [_batch(samples, 1, int(length)) for length in lengths]
+    tokens = TOKENS[case.workload] if LARGE_MODELS[case.model].stream_requests else None
+    return [_batch(samples, BATCH if case.workload == "batch8" else 1, tokens)]
