@@ -3,6 +3,7 @@
 #include "runtime/kernels/convolution/kernels.h"
 #include "runtime/kernels/einsum/einsum.h"
 #include "runtime/kernels/elementwise/kernel.h"
+#include "runtime/kernels/integer/kernels.h"
 #include "runtime/kernels/kernel.h"
 #include "runtime/kernels/movement/movement.h"
 #include "runtime/kernels/normalization/normalization.h"
@@ -32,6 +33,9 @@ KernelEntry elementwise_entry(ElementType type) {
 
 const std::vector<KernelEntry>& kernel_table() {
   static const std::vector<KernelEntry> table{
+      // Int8 layers, where Ingot's own products beat oneDNN's.
+      {{"FusedConv", "FusedMatMul"}, kVector, {ElementType::U8}, integer::prepare_faster_layer},
+
       // Convolution and pooling.
       {{"Conv"}, kOneDnn, kF32, onednn::prepare_convolution},
       {{"FusedConv"}, kVector, kF32, winograd::prepare_convolution},
@@ -59,8 +63,8 @@ const std::vector<KernelEntry>& kernel_table() {
       {{"MatMulInteger", "QLinearMatMul", "ConvInteger", "QLinearConv"},
        kVector,
        kBytes,
-       prepare_widening_product},
-      {{"FusedConv", "FusedMatMul"}, kVector, {ElementType::U8}, prepare_widening_layer},
+       integer::prepare_onnx_operator},
+      {{"FusedConv", "FusedMatMul"}, kVector, {ElementType::U8}, integer::prepare_layer},
       {{"QuantizeLinear"}, kVector, kF32, prepare_linear_quantization},
       {{"DequantizeLinear"}, kVector, kBytes | kTinyIntegers, prepare_linear_quantization},
       {{"DynamicQuantizeLinear"}, kVector, kF32, prepare_dynamic_quantization},

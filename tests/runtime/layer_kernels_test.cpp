@@ -88,7 +88,7 @@ TEST(LayerKernels, FusedMatMul) {
     auto inputs = dice.layer_inputs(data, weights, result.back(), quantized);
     op.epilogue = dice.epilogue(result, quantized, inputs);
     const Tolerance tolerance = op.epilogue.output ? kOneStep : kSummed;
-    EXPECT_TRUE(kernel_matches_reference({op, inputs, 1, 1, tolerance}, "onednn"));
+    EXPECT_TRUE(kernel_matches_reference({op, inputs, 1, 1, tolerance}, quantized ? "" : "onednn"));
   }
 }
 

@@ -136,7 +136,7 @@ TEST(WideningKernel, AddsABiasAtTheEndOfItsRangeWithoutWrapping) {
                            Tensor::scalar<std::int8_t>(0),
                            Tensor::vector<std::int32_t>({INT32_MIN, INT32_MAX})};
   EXPECT_EQ(evaluate(QLinearConv{}, inputs), Tensor::of<std::int8_t>({1, 2, 1}, {-32, 32}));
-  EXPECT_TRUE(kernel_matches_reference({QLinearConv{}, inputs, 1, 1, kExact}, kWidening));
+  EXPECT_TRUE(kernel_matches_reference({QLinearConv{}, inputs, 1, 1, kExact}, "vector"));
 }
 
 // Neighbouring products saturate 16 bits, and the sums have more digits than f32.

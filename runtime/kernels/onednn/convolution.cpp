@@ -2,6 +2,17 @@
 #include "runtime/kernels/onednn/layer.h"
 
 namespace ingot::onednn {
+namespace {
+
+bool has_window_of_padding(const Geometry& geometry) {
+  for (std::int64_t axis = 0; axis < geometry.rank(); ++axis) {
+    if (std::max(geometry.pads_begin[axis], geometry.pads_end[axis]) >= geometry.reach(axis))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
 
 std::unique_ptr<Kernel> prepare_convolution(const KernelRequest& request) {
   using Layer = FusedLayer;
@@ -16,6 +27,8 @@ std::unique_ptr<Kernel> prepare_convolution(const KernelRequest& request) {
   // and then ignore the layout that is asked of the result.
   if (op.input && !op.channels_last) return nullptr;
   const Geometry geometry = op.conv.geometry(data, weights);
+  // There oneDNN corrects for the zero point with memory that it never wrote.
+  if (op.input && op.input->zero_point != 0 && has_window_of_padding(geometry)) return nullptr;
 
   LayerProblem problem{op.input, op.epilogue};
   problem.has_bias = request.in.has(Layer::kBias);

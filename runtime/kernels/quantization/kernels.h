@@ -1,4 +1,4 @@
-// The kernels that convert between types, and those that multiply bytes exactly on every CPU.
+// The kernels that convert between types.
 #pragma once
 
 #include "runtime/kernels/kernel.h"
@@ -10,11 +10,5 @@ std::unique_ptr<Kernel> prepare_cast(const KernelRequest& request);
 /// QuantizeLinear and DequantizeLinear, between f32 and integers of up to 8 bits.
 std::unique_ptr<Kernel> prepare_linear_quantization(const KernelRequest& request);
 std::unique_ptr<Kernel> prepare_dynamic_quantization(const KernelRequest& request);
-
-/// MatMulInteger, QLinearMatMul, ConvInteger and QLinearConv.
-std::unique_ptr<Kernel> prepare_widening_product(const KernelRequest& request);
-
-/// The int8 forms of FusedConv and FusedMatMul, whatever their weights.
-std::unique_ptr<Kernel> prepare_widening_layer(const KernelRequest& request);
 
 }  // namespace ingot

@@ -87,16 +87,6 @@ HWY_FLATTEN RealRange range_with_zero(const float* reals, std::int64_t count) {
   return {hn::ReduceMin(kFloatLanes, least), hn::ReduceMax(kFloatLanes, greatest)};
 }
 
-HWY_FLATTEN void scale_sums(const std::int32_t* sums, std::int64_t count, const float* scales,
-                            const float* biases, float* reals) {
-  for_each_vector(count, [&](std::int64_t i, std::size_t size) HWY_ATTR {
-    const Floats values = hn::ConvertTo(kFloatLanes, load(kIntegerLanes, sums + i, size));
-    store(hn::MulAdd(values, load(kFloatLanes, scales + i, size),
-                     load(kFloatLanes, biases + i, size)),
-          kFloatLanes, reals + i, size);
-  });
-}
-
 HWY_FLATTEN void requantize_sums(const std::int32_t* sums, std::int64_t count,
                                  const std::int32_t* biases, const float* factors, int zero_point,
                                  CodeRange range, std::byte* codes) {
@@ -119,7 +109,6 @@ namespace ingot {
 HWY_EXPORT(quantize_run);
 HWY_EXPORT(dequantize_run);
 HWY_EXPORT(range_with_zero);
-HWY_EXPORT(scale_sums);
 HWY_EXPORT(requantize_sums);
 
 void quantize_run(const float* reals, std::int64_t count, RunScaling scaling, CodeRange range,
@@ -133,11 +122,6 @@ void dequantize_run(Codes codes, std::int64_t count, RunScaling scaling, float* 
 
 RealRange range_with_zero(const float* reals, std::int64_t count) {
   return HWY_DYNAMIC_DISPATCH(range_with_zero)(reals, count);
-}
-
-void scale_sums(const std::int32_t* sums, std::int64_t count, const float* scales,
-                const float* biases, float* reals) {
-  HWY_DYNAMIC_DISPATCH(scale_sums)(sums, count, scales, biases, reals);
 }
 
 void requantize_sums(const std::int32_t* sums, std::int64_t count, const std::int32_t* biases,

@@ -25,10 +25,6 @@ struct RealRange {
 /// The range of the values and zero.
 RealRange range_with_zero(const float* reals, std::int64_t count);
 
-/// reals[i] = sums[i] * scales[i] + biases[i]. The sums and the reals may share their memory.
-void scale_sums(const std::int32_t* sums, std::int64_t count, const float* scales,
-                const float* biases, float* reals);
-
 /// codes[i] = round((sums[i] + biases[i]) * factors[i]) + zero_point, within the range.
 void requantize_sums(const std::int32_t* sums, std::int64_t count, const std::int32_t* biases,
                      const float* factors, int zero_point, CodeRange range, std::byte* codes);

@@ -1,44 +1,54 @@
-#include "runtime/kernels/quantization/wide_sums.h"
+#include "runtime/kernels/integer/node_sums.h"
 
 #include "ir/convert.h"
 #include "ir/ops/fused/layers.h"
 #include "ir/ops/quantization/integer_sums.h"
 #include "ir/strided_copy.h"
+#include "runtime/kernels/integer/product.h"
 
-namespace ingot {
+namespace ingot::integer {
 namespace {
 
 using ZeroPoints = std::vector<std::int32_t>;
 
+std::string kernel_name(int pairs_in_run) {
+  return pairs_in_run == 0 ? "vector:widening_int8"
+                           : formatted("vector:partial_sums_int8:{}", pairs_in_run);
+}
+
 /// Packs the weights ahead of the runs, if they and their zero points are constant.
 template <class Pack>
 auto pack_constant(const KernelRequest& request, WeightSlots slots, const std::string& layout,
-                   const Pack& pack) {
+                   bool allows_bytes, const Pack& pack) {
+  allows_bytes = allows_bytes && request.in.element(0) == ElementType::U8;
   const Tensor none = Tensor::scalar(0);
   const Tensor* weights = request.in.constant(slots.codes);
   const Tensor* zero_points =
       request.in.has(slots.zero_points) ? request.in.constant(slots.zero_points) : &none;
-  const auto make = [&] { return pack(*weights, *zero_points); };
+  const auto make = [&] { return pack(*weights, *zero_points, allows_bytes); };
   using Packed = std::shared_ptr<const decltype(make())>;
   if (weights == nullptr || zero_points == nullptr) return Packed();
-  const std::string form = formatted("{}, panels of {}, less {} {}", layout, panel_width(),
-                                     zero_points->shape(), to_vector<std::int64_t>(*zero_points));
+  const std::string form =
+      formatted("{}, {}, less {} {}", layout, allows_bytes ? "any width" : "i16",
+                zero_points->shape(), to_vector<std::int64_t>(*zero_points));
   return request.weights.get(*weights, form, make);
 }
 
-class ConvolutionSums final : public WideSums {
+class ConvolutionSums final : public NodeSums {
  public:
   ConvolutionSums(const KernelRequest& request, WeightSlots slots, const Conv& conv,
                   bool channels_last)
       : slots_(slots),
         groups_(conv.group),
-        product_(conv, as_channels_first(request.input_shape(0), channels_last),
-                 request.input_shape(slots.codes)),
+        channels_(request.input_shape(slots.codes)[0]),
         transposed_bytes_(channels_last ? 0 : element_count(request.input_shape(0))),
-        packed_(pack_constant(request, slots, formatted("{} groups", groups_),
-                              std::bind_front(&ConvolutionSums::pack, this))) {}
+        packed_(pack_constant(request, slots, formatted("{} groups", groups_), true,
+                              std::bind_front(&ConvolutionSums::pack, this))),
+        product_(conv, as_channels_first(request.input_shape(0), channels_last),
+                 request.input_shape(slots.codes), pairs_in_run() == 0) {}
 
-  std::int64_t channels() const override { return product_.channels(); }
+  std::string name() const override { return kernel_name(pairs_in_run()); }
+  std::int64_t channels() const override { return channels_; }
   std::size_t scratch_bytes() const override {
     return product_.scratch_bytes() + aligned_bytes(transposed_bytes_);
   }
@@ -51,21 +61,27 @@ class ConvolutionSums final : public WideSums {
                           scratch + product_.scratch_bytes());
       transpose_into(in[0], to_channels_last(data.rank()), data);
     }
+    std::optional<PackedWeights> fresh;
+    if (!packed_) fresh = pack(in[slots_.codes], input_or_zero(in, slots_.zero_points), false);
     product_.run(Codes::of(data), to_vector<std::int32_t>(data_zero_point),
-                 packed_ ? *packed_ : pack(in[slots_.codes], input_or_zero(in, slots_.zero_points)),
-                 scratch, sink);
+                 fresh ? *fresh : *packed_, scratch, sink);
   }
 
  private:
-  WideWeights pack(const Tensor& weights, const Tensor& zero_points) const {
-    return WideWeights::of_convolution(weights, to_vector<std::int32_t>(zero_points), groups_);
+  int pairs_in_run() const { return packed_ ? packed_->pairs_in_run() : 0; }
+
+  PackedWeights pack(const Tensor& weights, const Tensor& zero_points, bool allows_bytes) const {
+    return {{Codes::of(weights), WeightLayout::channels_first(weights.shape()),
+             to_vector<std::int32_t>(zero_points), groups_},
+            allows_bytes};
   }
 
   WeightSlots slots_;
   std::int64_t groups_;
-  WideProduct product_;
-  std::size_t transposed_bytes_;
-  std::shared_ptr<const WideWeights> packed_;
+  std::int64_t channels_;
+  std::int64_t transposed_bytes_;
+  std::shared_ptr<const PackedWeights> packed_;
+  Product product_;
 };
 
 /// The two operands as stacks of matrices. With one matrix of weights, all data is one matrix too.
@@ -99,24 +115,27 @@ std::span<const std::int32_t> of_matrix(const ZeroPoints& all, std::int64_t inde
   return all.size() == 1 ? all : std::span(all).subspan(index * count, count);
 }
 
-class MatrixSums final : public WideSums {
+class MatrixSums final : public NodeSums {
  public:
-  MatrixSums(const KernelRequest& request, WeightSlots slots, bool transposed_weights)
+  MatrixSums(const KernelRequest& request, WeightSlots slots, bool transposed_weights,
+             bool has_one_zero_point)
       : slots_(slots),
         transposed_(transposed_weights),
         stacks_(request.input_shape(0), request.input_shape(slots.codes), transposed_weights),
-        product_(stacks_.rows, stacks_.depth, stacks_.channels),
         packed_(pack_constant(request, slots, transposed_ ? "rows" : "columns",
-                              std::bind_front(&MatrixSums::pack, this))) {}
+                              has_one_zero_point && element_count(stacks_.weights_batch) == 1,
+                              std::bind_front(&MatrixSums::pack, this))),
+        product_(stacks_.rows, stacks_.depth, stacks_.channels, pairs_in_run() == 0) {}
 
+  std::string name() const override { return kernel_name(pairs_in_run()); }
   std::int64_t channels() const override { return stacks_.channels; }
   std::size_t scratch_bytes() const override { return product_.scratch_bytes(); }
 
   void run(Inputs in, const Tensor& data_zero_point, std::byte* scratch,
            const SumSink& sink) const override {
-    std::vector<WideWeights> fresh;
-    if (!packed_) fresh = pack(in[slots_.codes], input_or_zero(in, slots_.zero_points));
-    const std::vector<WideWeights>& weights = packed_ ? *packed_ : fresh;
+    std::vector<PackedWeights> fresh;
+    if (!packed_) fresh = pack(in[slots_.codes], input_or_zero(in, slots_.zero_points), false);
+    const std::vector<PackedWeights>& weights = packed_ ? *packed_ : fresh;
     Extents lines = in[0].shape();
     lines.back() = 1;
     const ZeroPoints zero_points = spread(per_row(data_zero_point), lines);
@@ -137,22 +156,26 @@ class MatrixSums final : public WideSums {
   }
 
  private:
+  int pairs_in_run() const { return packed_ ? packed_->front().pairs_in_run() : 0; }
+
   static ZeroPoints spread(const Tensor& zero_points, const Extents& lines) {
     return to_vector<std::int32_t>(zero_points.size() == 1 ? zero_points
                                                            : broadcasted(zero_points, lines));
   }
 
-  std::vector<WideWeights> pack(const Tensor& weights, const Tensor& zero_points) const {
+  std::vector<PackedWeights> pack(const Tensor& weights, const Tensor& zero_points,
+                                  bool allows_bytes) const {
     const std::int64_t depth = stacks_.depth;
     const std::int64_t channels = stacks_.channels;
     Extents lines = stacks_.weights_batch;
     lines.insert(lines.end(), {1, channels});
     const ZeroPoints all = spread(zero_points, lines);
-    std::vector<WideWeights> matrices;
+    const WeightLayout layout = transposed_ ? WeightLayout::matrix({channels, depth}, 0)
+                                            : WeightLayout::matrix({depth, channels}, 1);
+    std::vector<PackedWeights> matrices;
     for (std::int64_t i = 0; i < element_count(stacks_.weights_batch); ++i) {
-      const WeightMatrix matrix{Codes::of(weights) + (i * depth * channels), channels, depth,
-                                transposed_ ? depth : 1, transposed_ ? 1 : channels};
-      matrices.emplace_back(matrix, of_matrix(all, i, channels), 1, false);
+      const Codes codes = Codes::of(weights) + (i * depth * channels);
+      matrices.emplace_back(WeightSource{codes, layout, of_matrix(all, i, channels)}, allows_bytes);
     }
     return matrices;
   }
@@ -160,20 +183,20 @@ class MatrixSums final : public WideSums {
   WeightSlots slots_;
   bool transposed_;
   MatrixStacks stacks_;
-  WideProduct product_;
-  std::shared_ptr<const std::vector<WideWeights>> packed_;
+  std::shared_ptr<const std::vector<PackedWeights>> packed_;
+  Product product_;
 };
 
 }  // namespace
 
-std::unique_ptr<WideSums> convolution_sums(const KernelRequest& request, WeightSlots slots,
+std::unique_ptr<NodeSums> convolution_sums(const KernelRequest& request, WeightSlots slots,
                                            const Conv& conv, bool channels_last) {
   return std::make_unique<ConvolutionSums>(request, slots, conv, channels_last);
 }
 
-std::unique_ptr<WideSums> matrix_sums(const KernelRequest& request, WeightSlots slots,
-                                      bool transposed_weights) {
-  return std::make_unique<MatrixSums>(request, slots, transposed_weights);
+std::unique_ptr<NodeSums> matrix_sums(const KernelRequest& request, WeightSlots slots,
+                                      bool transposed_weights, bool has_one_zero_point) {
+  return std::make_unique<MatrixSums>(request, slots, transposed_weights, has_one_zero_point);
 }
 
-}  // namespace ingot
+}  // namespace ingot::integer

@@ -4,11 +4,11 @@
 #include "ir/ops/quantization/integer_matmul.h"
 #include "ir/ops/quantization/integer_sums.h"
 #include "ir/strided_copy.h"
-#include "runtime/kernels/quantization/kernels.h"
+#include "runtime/kernels/integer/kernels.h"
+#include "runtime/kernels/integer/node_sums.h"
 #include "runtime/kernels/quantization/scaling_loops.h"
-#include "runtime/kernels/quantization/wide_sums.h"
 
-namespace ingot {
+namespace ingot::integer {
 namespace {
 
 template <class T>
@@ -46,13 +46,13 @@ SumSink requantizing_into(Tensor& target, std::int64_t channels, Inputs in) {
       };
 }
 
-class WideningProduct final : public Kernel {
+class OperatorKernel final : public Kernel {
  public:
   /// A convolution's result passes through scratch memory, since its channels come first.
-  WideningProduct(std::unique_ptr<WideSums> sums, std::size_t transposed_bytes)
+  OperatorKernel(std::unique_ptr<NodeSums> sums, std::size_t transposed_bytes)
       : sums_(std::move(sums)), transposed_bytes_(transposed_bytes) {}
 
-  std::string name() const override { return "vector:widening_int8"; }
+  std::string name() const override { return sums_->name(); }
   std::size_t scratch_bytes() const override { return sums_->scratch_bytes() + transposed_bytes_; }
 
   void run(Inputs in, Outputs out, std::byte* scratch) override {
@@ -70,7 +70,7 @@ class WideningProduct final : public Kernel {
   }
 
  private:
-  std::unique_ptr<WideSums> sums_;
+  std::unique_ptr<NodeSums> sums_;
   std::size_t transposed_bytes_;
 };
 
@@ -85,19 +85,23 @@ bool suits_requantization(const KernelRequest& request) {
 
 }  // namespace
 
-std::unique_ptr<Kernel> prepare_widening_product(const KernelRequest& request) {
+std::unique_ptr<Kernel> prepare_onnx_operator(const KernelRequest& request) {
   const Operator& op = request.op;
   const bool requantizes = op.is<QLinearConv>() || op.is<QLinearMatMul>();
   if (requantizes && !suits_requantization(request)) return nullptr;
   const FactorSlots factors = requantizes ? kQLinearSlots : kIntegerSlots;
   const WeightSlots slots{factors.weights, factors.weights_zero_point};
   if (op.is<MatMulInteger>() || op.is<QLinearMatMul>()) {
-    return std::make_unique<WideningProduct>(matrix_sums(request, slots, false), 0);
+    const bool has_one_zero_point =
+        !request.in.has(factors.data_zero_point) ||
+        element_count(request.input_shape(factors.data_zero_point)) == 1;
+    return std::make_unique<OperatorKernel>(matrix_sums(request, slots, false, has_one_zero_point),
+                                            0);
   }
   const Conv& conv = requantizes ? op.as<QLinearConv>()->conv : op.as<ConvInteger>()->conv;
-  return std::make_unique<WideningProduct>(
+  return std::make_unique<OperatorKernel>(
       convolution_sums(request, slots, conv, false),
       byte_size(request.out[0].element, request.output_shape()));
 }
 
-}  // namespace ingot
+}  // namespace ingot::integer

@@ -2,10 +2,11 @@
 // Constant weights are packed once, and others in every run.
 #pragma once
 
+#include "ir/ops/convolution/conv.h"
+#include "runtime/kernels/integer/tile.h"
 #include "runtime/kernels/kernel.h"
-#include "runtime/kernels/quantization/wide_product.h"
 
-namespace ingot {
+namespace ingot::integer {
 
 /// Where a node has its weights and their optional zero points. The data is input 0.
 struct WeightSlots {
@@ -13,9 +14,12 @@ struct WeightSlots {
   std::size_t zero_points;
 };
 
-class WideSums {
+class NodeSums {
  public:
-  virtual ~WideSums() = default;
+  virtual ~NodeSums() = default;
+
+  /// As `Kernel::name`.
+  virtual std::string name() const = 0;
 
   /// The length of the rows that the sink gets: they are in channels-last order.
   virtual std::int64_t channels() const = 0;
@@ -27,11 +31,11 @@ class WideSums {
 };
 
 /// `channels_last` is the layout of the data.
-std::unique_ptr<WideSums> convolution_sums(const KernelRequest& request, WeightSlots slots,
+std::unique_ptr<NodeSums> convolution_sums(const KernelRequest& request, WeightSlots slots,
                                            const Conv& conv, bool channels_last);
 
 /// NumPy's `matmul`. Transposed weights are [channels, depth].
-std::unique_ptr<WideSums> matrix_sums(const KernelRequest& request, WeightSlots slots,
-                                      bool transposed_weights);
+std::unique_ptr<NodeSums> matrix_sums(const KernelRequest& request, WeightSlots slots,
+                                      bool transposed_weights, bool has_one_zero_point);
 
-}  // namespace ingot
+}  // namespace ingot::integer

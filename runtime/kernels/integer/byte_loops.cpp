@@ -1,0 +1,120 @@
+#include "runtime/kernels/integer/byte_loops.h"
+
+#include "ir/partial_sums.h"
+
+// Highway compiles this file once for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "runtime/kernels/integer/byte_loops.cpp"
+#include <hwy/foreach_target.h>
+// This must follow foreach_target.h.
+#include "runtime/kernels/integer/lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ingot::integer::HWY_NAMESPACE {
+namespace {
+
+template <class Byte>
+void widen_bytes(const Byte* codes, int zero_point, std::int64_t count, std::int16_t* words) {
+  const hn::Rebind<Byte, WordTag> bytes;
+  const Words offset = hn::Set(kWords, static_cast<std::int16_t>(zero_point));
+  std::int64_t i = 0;
+  for (; i + kWordLanes <= count; i += kWordLanes) {
+    hn::StoreU(hn::Sub(hn::PromoteTo(kWords, hn::LoadU(bytes, codes + i)), offset), kWords,
+               words + i);
+  }
+  for (; i < count; ++i) words[i] = static_cast<std::int16_t>(codes[i] - zero_point);
+}
+
+void widen_codes(Codes codes, int zero_point, std::int64_t count, std::int16_t* words) {
+  if (codes.is_signed) {
+    widen_bytes(reinterpret_cast<const std::int8_t*>(codes.bytes), zero_point, count, words);
+  } else {
+    widen_bytes(reinterpret_cast<const std::uint8_t*>(codes.bytes), zero_point, count, words);
+  }
+}
+
+/// Adds up half a panel's weights in the very lanes in which their products will meet. Returns
+/// whether every run keeps the bound; only then are the totals written.
+bool runs_keep_bound(const std::int8_t* weights, std::int64_t steps, int pairs,
+                     std::int32_t* totals) {
+  const auto one = hn::Set(kUnsignedBytes, 1);
+  Words largest = hn::Zero(kWords);
+  Sums total = hn::Zero(kSums);
+  for (std::int64_t start = 0; start < steps; start += pairs) {
+    Words all = hn::Zero(kWords);
+    Words negative = all;
+    for (std::int64_t step = start; step < std::min(start + pairs, steps); ++step) {
+      const auto bytes = hn::Load(kSignedBytes, weights + (step * kPanelWidth * sizeof(*totals)));
+      all = hn::Add(all, multiply_byte_pairs(one, bytes));
+      negative =
+          hn::Sub(negative, multiply_byte_pairs(one, hn::Min(bytes, hn::Zero(kSignedBytes))));
+    }
+    largest = hn::Max(largest, hn::Max(negative, hn::Add(all, negative)));
+    total = hn::Add(total, hn::WidenMulPairwiseAdd(kSums, all, hn::Set(kWords, 1)));
+  }
+  if (hn::ReduceMax(kWords, largest) > kMaxRunSum) return false;
+  hn::StoreU(total, kSums, totals);
+  return true;
+}
+
+int survey_panel(const std::byte* panel, std::int64_t steps, std::int32_t* totals) {
+  int pairs = kMostPairsInRun;
+  for (const std::int64_t channel : {std::int64_t{0}, kLanes}) {
+    const auto* weights = reinterpret_cast<const std::int8_t*>(panel) + (channel * sizeof(*totals));
+    while (pairs > 0 && !runs_keep_bound(weights, steps, pairs, totals + channel)) pairs /= 2;
+  }
+  return pairs;
+}
+
+void multiply_depthwise(const std::int16_t* data, const std::int16_t* weights, std::int64_t taps,
+                        std::int64_t channels, std::int32_t* sums) {
+  const hn::Rebind<std::uint16_t, SumTag> half;
+  // Each number is paired with a zero.
+  const auto load = [&](const std::int16_t* from) HWY_ATTR {
+    return hn::BitCast(
+        kWords,
+        hn::PromoteTo(kSums, hn::LoadU(half, reinterpret_cast<const std::uint16_t*>(from))));
+  };
+  std::int64_t channel = 0;
+  for (; channel + kLanes <= channels; channel += kLanes) {
+    Sums total = hn::Zero(kSums);
+    for (std::int64_t at = channel; at < taps * channels; at += channels) {
+      total = hn::Add(total, hn::WidenMulPairwiseAdd(kSums, load(data + at), load(weights + at)));
+    }
+    hn::StoreU(total, kSums, sums + channel);
+  }
+  for (; channel < channels; ++channel) {
+    std::int64_t total = 0;
+    for (std::int64_t at = channel; at < taps * channels; at += channels) {
+      total += data[at] * weights[at];
+    }
+    sums[channel] = static_cast<std::int32_t>(total);
+  }
+}
+
+}  // namespace
+}  // namespace ingot::integer::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ingot::integer {
+
+HWY_EXPORT(widen_codes);
+HWY_EXPORT(survey_panel);
+HWY_EXPORT(multiply_depthwise);
+
+void widen_codes(Codes codes, int zero_point, std::int64_t count, std::int16_t* words) {
+  HWY_DYNAMIC_DISPATCH(widen_codes)(codes, zero_point, count, words);
+}
+
+int survey_panel(const std::byte* panel, std::int64_t steps, std::int32_t* totals) {
+  return HWY_DYNAMIC_DISPATCH(survey_panel)(panel, steps, totals);
+}
+
+void multiply_depthwise(const std::int16_t* data, const std::int16_t* weights, std::int64_t taps,
+                        std::int64_t channels, std::int32_t* sums) {
+  HWY_DYNAMIC_DISPATCH(multiply_depthwise)(data, weights, taps, channels, sums);
+}
+
+}  // namespace ingot::integer
+#endif

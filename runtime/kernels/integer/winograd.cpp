@@ -1,0 +1,253 @@
+#include "runtime/kernels/integer/winograd.h"
+
+#include "runtime/kernels/integer/byte_instructions.h"
+#include "runtime/kernels/integer/packed_weights.h"
+#include "runtime/kernels/integer/tile_grid.h"
+#include "runtime/kernels/integer/winograd_transforms.h"
+
+namespace ingot::integer {
+namespace {
+
+/// A band's points are read once for each panel, so they should stay in the second-level cache.
+constexpr std::int64_t kBandBytes = 128 * 1024;
+/// With fewer squares a band does not repay reading the weights, which are 8 times as large.
+constexpr std::int64_t kLeastBandSquares = 18;
+constexpr std::int64_t kMostBandSquares = 36;
+
+/// The output, cut into squares of 4 x 4 that are numbered image by image and row by row.
+struct Squares {
+  Squares(const FusedConv& op, const KernelRequest& request) {
+    const Extents data = as_channels_first(request.input_shape(FusedConv::kData), true);
+    const Extents weights = request.input_shape(FusedConv::kWeights);
+    geometry = op.conv.geometry(data, weights);
+    channels = data[1];
+    maps = weights[0];
+    down = ceil_divide(geometry.output[0], kSquareSide);
+    across = ceil_divide(geometry.output[1], kSquareSide);
+    count = data[0] * down * across;
+  }
+
+  bool suit_transforms() const {
+    const Extents ones{1, 1};
+    return geometry.kernel == Extents{kTaps, kTaps} && geometry.strides == ones &&
+           geometry.dilations == ones && channels % 2 == 0 && channels >= panel_width();
+  }
+
+  /// Compares with the direct product on this CPU. The limits are from benchmarks.
+  bool pay() const {
+    const double inside = static_cast<double>(element_count(geometry.output)) /
+                          static_cast<double>(down * across * kSquareSide * kSquareSide);
+    const std::int64_t narrowest = std::min(channels, maps);
+    switch (byte_instructions()) {
+      case ByteInstructions::Pairs:
+        return count >= 12 && inside >= 0.6 && narrowest >= 16;
+      case ByteInstructions::Vnni512:
+        return count >= 36 && inside >= 0.75 && narrowest >= 64;
+      default:
+        return false;
+    }
+  }
+
+  /// The image, and the output row and column at which a square starts.
+  std::array<std::int64_t, 3> corner(std::int64_t square) const {
+    return {square / (down * across), square / across % down * kSquareSide,
+            square % across * kSquareSide};
+  }
+
+  Geometry geometry;
+  std::int64_t channels;
+  std::int64_t maps;
+  std::int64_t down;
+  std::int64_t across;
+  std::int64_t count;
+};
+
+/// Whatever the zero point, a sum is within 255 times the weights of one sign.
+bool sums_fit(const Tensor& weights) {
+  const std::span<const std::int8_t> all = weights.values<std::int8_t>();
+  const std::int64_t length = weights.size() / weights.shape()[0];
+  for (std::int64_t start = 0; start < weights.size(); start += length) {
+    std::int64_t total = 0;
+    std::int64_t magnitude = 0;
+    for (const std::int8_t weight : all.subspan(start, length)) {
+      total += weight;
+      magnitude += std::abs(weight);
+    }
+    if (UINT8_MAX * ((magnitude + std::abs(total)) / 2) >= kWinogradSumLimit) return false;
+  }
+  return true;
+}
+
+/// For each panel of maps, one panel for each point. No tensor if the sums might not fit.
+Tensor transform_weights(const Tensor& weights) {
+  if (!sums_fit(weights)) return {};
+  const WeightLayout layout = WeightLayout::channels_first(weights.shape());
+  const std::array<std::int32_t, 1> zero_point{};
+  const PackedWeights taps({Codes::of(weights), layout, zero_point}, false);
+  const std::int64_t width = panel_width();
+  const std::int64_t count = layout.depth * width;
+  const std::int64_t panels = ceil_divide(layout.channels, width);
+  Tensor points = Tensor::uninitialized(ElementType::I16, {panels, kPoints, count});
+  for (std::int64_t panel = 0; panel < panels; ++panel) {
+    transform_kernels(reinterpret_cast<const std::int16_t*>(taps.panels(0, panel * width)), count,
+                      &points.mutable_bits<std::int16_t>()[panel * kPoints * count]);
+  }
+  return points;
+}
+
+/// A stride of whole cache lines, and an odd number of them, so that rows fall in different sets.
+template <class T>
+std::int64_t odd_stride(std::int64_t count) {
+  constexpr std::int64_t kLine = kTensorAlignment / sizeof(T);
+  return (ceil_divide(count, kLine) | 1) * kLine;
+}
+
+class WinogradSums final : public NodeSums {
+ public:
+  WinogradSums(const Squares& squares, std::shared_ptr<const Tensor> weights, int zero_point)
+      : squares_(squares),
+        weights_(std::move(weights)),
+        padding_(squares.channels, static_cast<std::uint8_t>(zero_point)),
+        grid_(squares.count,
+              std::clamp(kBandBytes / (kPoints * 2 * squares.channels), kLeastBandSquares,
+                         kMostBandSquares),
+              1, squares.maps),
+        points_stride_(odd_stride<std::int16_t>(grid_.tile_rows() * squares.channels)),
+        products_stride_(odd_stride<std::int32_t>(grid_.tile_rows() * panel_width())),
+        lines_stride_(
+            odd_stride<std::int32_t>(grid_.tile_rows() * kSquareSide * grid_.tile_channels())) {}
+
+  std::string name() const override { return "vector:winograd_int8"; }
+  std::int64_t channels() const override { return squares_.maps; }
+  std::size_t scratch_bytes() const override { return thread_count() * workspace_bytes(); }
+
+  /// The zero point is the one that it was made for.
+  void run(Inputs in, const Tensor& /*data_zero_point*/, std::byte* scratch,
+           const SumSink& sink) const override {
+    const std::uint8_t* data = in[FusedConv::kData].bits<std::uint8_t>().data();
+    // The rows of these tiles are squares.
+    grid_.for_each(squares_.channels * 2,
+                   [&](const SumTile& tile, std::int64_t /*group*/, bool starts_band) {
+                     const Workspace space = workspace(scratch);
+                     for (std::int64_t i = 0; starts_band && i < tile.row_count; ++i) {
+                       read_patch(data, tile.first_row + i,
+                                  {space.points.first + (i * squares_.channels), points_stride_});
+                     }
+                     multiply(tile, space);
+                     write_lines(tile, space.lines, sink);
+                   });
+  }
+
+ private:
+  /// One thread's memory.
+  struct Workspace {
+    Rows<std::int16_t> points;    ///< [point][square][channel] of a band.
+    Rows<std::int32_t> products;  ///< [point][square][map] of a panel.
+    Rows<std::int32_t> lines;     ///< [line][square][pixel][map] of a tile.
+  };
+
+  std::size_t workspace_bytes() const {
+    return (kPoints * points_stride_ * sizeof(std::int16_t)) +
+           (((kPoints * products_stride_) + (kSquareSide * lines_stride_)) * sizeof(std::int32_t));
+  }
+
+  Workspace workspace(std::byte* scratch) const {
+    const Rows points{
+        reinterpret_cast<std::int16_t*>(scratch + (thread_index() * workspace_bytes())),
+        points_stride_};
+    const Rows products{reinterpret_cast<std::int32_t*>(points[kPoints]), products_stride_};
+    return {points, products, {products[kPoints], lines_stride_}};
+  }
+
+  void read_patch(const std::uint8_t* data, std::int64_t square, Rows<std::int16_t> points) const {
+    const Geometry& geometry = squares_.geometry;
+    const auto [image, top, left] = squares_.corner(square);
+    const auto [height, width] = std::pair(geometry.input[0], geometry.input[1]);
+    const std::int64_t first_x = left - geometry.pads_begin[1];
+    const std::int64_t begin = std::max<std::int64_t>(0, -first_x);
+    const std::int64_t end = std::min(kPatchSide, width - first_x);
+    std::array<const std::uint8_t*, kPoints> pixels;
+    pixels.fill(padding_.data());
+    for (std::int64_t row = 0; row < kPatchSide; ++row) {
+      const std::int64_t y = top + row - geometry.pads_begin[0];
+      if (y < 0 || y >= height) continue;
+      const std::int64_t first = (((image * height) + y) * width) + first_x;
+      for (std::int64_t x = begin; x < end; ++x) {
+        pixels[(row * kPatchSide) + x] = data + ((first + x) * squares_.channels);
+      }
+    }
+    transform_patch(pixels, padding_.front(), squares_.channels, points);
+  }
+
+  void multiply(const SumTile& tile, const Workspace& space) const {
+    const std::int64_t width = panel_width();
+    const std::int64_t row_bytes = 2 * squares_.channels;
+    for (std::int64_t map = 0; map < tile.channel_count; map += width) {
+      multiply_panels(
+          {.pairs_in_run = 0,
+           .steps = row_bytes / kStepBytes,
+           .data = {reinterpret_cast<const std::byte*>(space.points.first), row_bytes},
+           .row_count = tile.row_count,
+           .panels = weights_->data() + ((tile.first_channel + map) * kPoints * row_bytes),
+           .channels = kPoints * width,
+           .initial = nullptr,
+           .sums = {space.products.first, width},
+           .data_advance = 2 * points_stride_,
+           .sums_advance = products_stride_});
+      transform_squares({space.products.first, products_stride_}, tile.row_count,
+                        {space.lines.first + map, lines_stride_}, grid_.tile_channels());
+    }
+  }
+
+  /// The squares that lie side by side give one run of pixels in each of their lines.
+  void write_lines(const SumTile& tile, Rows<std::int32_t> lines, const SumSink& sink) const {
+    const Extents& output = squares_.geometry.output;
+    const std::int64_t stride = grid_.tile_channels();
+    for (std::int64_t done = 0; done < tile.row_count;) {
+      const auto [image, top, left] = squares_.corner(tile.first_row + done);
+      const std::int64_t pixels = std::min(output[1] - left, (tile.row_count - done) * kSquareSide);
+      for (std::int64_t line = 0; line < std::min(kSquareSide, output[0] - top); ++line) {
+        sink({(((image * output[0]) + top + line) * output[1]) + left,
+              pixels,
+              tile.first_channel,
+              tile.channel_count,
+              {lines[line] + (done * kSquareSide * stride), stride}});
+      }
+      done += ceil_divide(pixels, kSquareSide);
+    }
+  }
+
+  Squares squares_;
+  std::shared_ptr<const Tensor> weights_;
+  std::vector<std::uint8_t> padding_;  ///< One pixel of the zero point.
+  TileGrid grid_;
+  std::int64_t points_stride_;
+  std::int64_t products_stride_;
+  std::int64_t lines_stride_;
+};
+
+bool has_symmetric_constant_weights(const Operands& in) {
+  if (in.constant(FusedConv::kWeights) == nullptr) return false;
+  if (!in.has(FusedConv::kWeightZeroPoint)) return true;
+  const Tensor* zero_points = in.constant(FusedConv::kWeightZeroPoint);
+  return zero_points != nullptr &&
+         std::ranges::all_of(zero_points->values<std::int8_t>(), std::logical_not());
+}
+
+}  // namespace
+
+std::unique_ptr<NodeSums> winograd_sums(const FusedConv& op, const KernelRequest& request) {
+  if (!op.channels_last || op.conv.group != 1 || request.in.rank(FusedConv::kData) != 4 ||
+      !has_symmetric_constant_weights(request.in)) {
+    return nullptr;
+  }
+  const Squares squares(op, request);
+  if (!squares.suit_transforms() || !squares.pay()) return nullptr;
+  const Tensor& weights = *request.in.constant(FusedConv::kWeights);
+  auto points =
+      request.weights.get(weights, "integer winograd", [&] { return transform_weights(weights); });
+  if (points->type() == ElementType::Undefined) return nullptr;
+  return std::make_unique<WinogradSums>(squares, std::move(points), op.input->zero_point);
+}
+
+}  // namespace ingot::integer

@@ -1,0 +1,13 @@
+// 3x3 convolution by Winograd's F(4x4, 3x3) in integers: a quarter of the multiplications, on i16,
+// and exactly the same sums.
+#pragma once
+
+#include "ir/ops/fused/layers.h"
+#include "runtime/kernels/integer/node_sums.h"
+
+namespace ingot::integer {
+
+/// Null unless the weights prove that the sums fit, and it is the fastest way on this CPU.
+std::unique_ptr<NodeSums> winograd_sums(const FusedConv& op, const KernelRequest& request);
+
+}  // namespace ingot::integer

@@ -1,0 +1,163 @@
+#include "runtime/kernels/integer/winograd_transforms.h"
+
+// Highway compiles this file once for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "runtime/kernels/integer/winograd_transforms.cpp"
+#include <hwy/foreach_target.h>
+// This must follow foreach_target.h.
+#include "runtime/kernels/integer/lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ingot::integer::HWY_NAMESPACE {
+namespace {
+
+template <class Vector>
+HWY_INLINE Vector twice(Vector x) {
+  return hn::Add(x, x);
+}
+template <class Vector>
+HWY_INLINE Vector four_times(Vector x) {
+  return hn::ShiftLeft<2>(x);
+}
+
+/// 24 times the usual transform, but only 12 times at infinity, which would not fit otherwise.
+struct KernelToPoints {
+  static constexpr int kInputs = kTaps;
+
+  template <class Get>
+  static HWY_INLINE std::array<Words, kPatchSide> line(const Get& tap) {
+    const Words even_near = hn::Neg(four_times(hn::Add(tap(0), tap(2))));
+    const Words even_far = hn::Add(tap(0), four_times(tap(2)));
+    return {hn::Mul(tap(0), hn::Set(kWords, 6)),    hn::Sub(even_near, four_times(tap(1))),
+            hn::Add(even_near, four_times(tap(1))), hn::Add(even_far, twice(tap(1))),
+            hn::Sub(even_far, twice(tap(1))),       hn::Mul(tap(2), hn::Set(kWords, 12))};
+  }
+};
+
+struct PatchToPoints {
+  static constexpr int kInputs = kPatchSide;
+
+  template <class Get>
+  static HWY_INLINE std::array<Words, kPatchSide> line(const Get& pixel) {
+    const std::array<Words, kPatchSide> d{pixel(0), pixel(1), pixel(2),
+                                          pixel(3), pixel(4), pixel(5)};
+    const Words even_near = hn::Sub(d[4], four_times(d[2]));
+    const Words odd_near = hn::Sub(d[3], four_times(d[1]));
+    const Words even_far = hn::Sub(d[4], d[2]);
+    const Words odd_far = hn::Sub(d[3], d[1]);
+    return {hn::Add(four_times(hn::Sub(d[0], d[2])), even_far),
+            hn::Add(even_near, odd_near),
+            hn::Sub(even_near, odd_near),
+            hn::Add(even_far, twice(odd_far)),
+            hn::Sub(even_far, twice(odd_far)),
+            hn::Sub(hn::Sub(d[5], d[3]), four_times(odd_far))};
+  }
+};
+
+/// The point at infinity counts twice, to make up for the kernel's.
+struct PointsToSquare {
+  static constexpr int kInputs = kPatchSide;
+
+  template <class Get>
+  static HWY_INLINE std::array<Sums, kSquareSide> line(const Get& point) {
+    const std::array<Sums, kPatchSide> m{point(0), point(1), point(2),
+                                         point(3), point(4), point(5)};
+    const Sums even_near = hn::Add(m[1], m[2]);
+    const Sums odd_near = hn::Sub(m[1], m[2]);
+    const Sums even_far = hn::Add(m[3], m[4]);
+    const Sums odd_far = hn::Sub(m[3], m[4]);
+    return {hn::Add(m[0], hn::Add(even_near, even_far)), hn::Add(odd_near, twice(odd_far)),
+            hn::Add(even_near, four_times(even_far)),
+            hn::Add(odd_near, twice(hn::Add(four_times(odd_far), m[5])))};
+  }
+};
+
+/// Applies a transform along both axes. `get(index)` reads row by row; `put(y, x, value)` writes.
+template <class Transform, class Get, class Put>
+HWY_INLINE void transform_both_axes(const Get& get, const Put& put) {
+  using Line = decltype(Transform::line(get));
+  constexpr int kOutputs = std::tuple_size_v<Line>;
+  std::array<Line, Transform::kInputs> rows;
+  HWY_UNROLL(6)
+  for (int y = 0; y < Transform::kInputs; ++y) {
+    rows[y] = Transform::line([&](int x) HWY_ATTR { return get((y * Transform::kInputs) + x); });
+  }
+  HWY_UNROLL(6)
+  for (int x = 0; x < kOutputs; ++x) {
+    const Line column = Transform::line([&](int y) HWY_ATTR { return rows[y][x]; });
+    HWY_UNROLL(6)
+    for (int y = 0; y < kOutputs; ++y) put(y, x, column[y]);
+  }
+}
+
+HWY_FLATTEN void transform_kernels(const std::int16_t* taps, std::int64_t count,
+                                   std::int16_t* points) {
+  for (std::int64_t at = 0; at < count; at += kWordLanes) {
+    transform_both_axes<KernelToPoints>(
+        [&](int tap) HWY_ATTR { return hn::Load(kWords, taps + (tap * count) + at); },
+        [&](int y, int x, Words point)
+            HWY_ATTR { hn::Store(point, kWords, points + (((y * kPatchSide) + x) * count) + at); });
+  }
+}
+
+HWY_FLATTEN void transform_patch(const std::array<const std::uint8_t*, kPoints>& pixels,
+                                 int zero_point, std::int64_t channels, Rows<std::int16_t> points) {
+  const hn::Rebind<std::uint8_t, WordTag> bytes;
+  // A constant patch is 0 at all points but (1, 1), where it counts 36 times.
+  const Words offset = hn::Set(kWords, static_cast<std::int16_t>(36 * zero_point));
+  for (std::int64_t start = 0; start < channels; start += kWordLanes) {
+    // The last vector overlaps the one before it, so that nothing is read past a pixel.
+    const std::int64_t at = std::min(start, channels - kWordLanes);
+    transform_both_axes<PatchToPoints>(
+        [&](int pixel)
+            HWY_ATTR { return hn::PromoteTo(kWords, hn::LoadU(bytes, pixels[pixel] + at)); },
+        [&](int y, int x, Words point) HWY_ATTR {
+          hn::StoreU(y == 1 && x == 1 ? hn::Sub(point, offset) : point, kWords,
+                     points[(y * kPatchSide) + x] + at);
+        });
+  }
+}
+
+HWY_FLATTEN void transform_squares(Rows<const std::int32_t> points, std::int64_t count,
+                                   Rows<std::int32_t> lines, std::int64_t pixel_stride) {
+  constexpr std::int32_t kInverseOfNine = 0x38e38e39;
+  static_assert(9U * kInverseOfNine == 1);
+  for (std::int64_t at = 0; at < count * kPanelWidth; at += kLanes) {
+    const std::int64_t corner =
+        (at / kPanelWidth * kSquareSide * pixel_stride) + (at % kPanelWidth);
+    transform_both_axes<PointsToSquare>(
+        [&](int point) HWY_ATTR { return hn::Load(kSums, points[point] + at); },
+        [&](int y, int x, Sums scaled) HWY_ATTR {
+          const Sums sum = hn::ShiftRight<6>(hn::Mul(scaled, hn::Set(kSums, kInverseOfNine)));
+          hn::Store(sum, kSums, lines[y] + corner + (x * pixel_stride));
+        });
+  }
+}
+
+}  // namespace
+}  // namespace ingot::integer::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ingot::integer {
+
+HWY_EXPORT(transform_kernels);
+HWY_EXPORT(transform_patch);
+HWY_EXPORT(transform_squares);
+
+void transform_kernels(const std::int16_t* taps, std::int64_t count, std::int16_t* points) {
+  HWY_DYNAMIC_DISPATCH(transform_kernels)(taps, count, points);
+}
+
+void transform_patch(const std::array<const std::uint8_t*, kPoints>& pixels, int zero_point,
+                     std::int64_t channels, Rows<std::int16_t> points) {
+  HWY_DYNAMIC_DISPATCH(transform_patch)(pixels, zero_point, channels, points);
+}
+
+void transform_squares(Rows<const std::int32_t> points, std::int64_t count,
+                       Rows<std::int32_t> lines, std::int64_t pixel_stride) {
+  HWY_DYNAMIC_DISPATCH(transform_squares)(points, count, lines, pixel_stride);
+}
+
+}  // namespace ingot::integer
+#endif

@@ -1,0 +1,34 @@
+// The transforms of F(4x4, 3x3) at the points 0, 1, -1, 2, -2 and infinity, scaled to integers.
+//
+// A patch's points are at most 100 * 255 and a kernel's at most 144 * 128, so both fit i16. The
+// transform back gives 576 = 64 * 9 times the sums, modulo 2^32 however the steps before it wrap.
+// 9 has an inverse modulo 2^32, so only the 64 costs bits: sums of 26 bits come back exactly.
+#pragma once
+
+#include <array>
+
+#include "runtime/kernels/integer/tile.h"
+
+namespace ingot::integer {
+
+inline constexpr std::int64_t kTaps = 3;
+inline constexpr std::int64_t kSquareSide = 4;
+inline constexpr std::int64_t kPatchSide = kSquareSide + kTaps - 1;
+inline constexpr std::int64_t kPoints = kPatchSide * kPatchSide;
+
+/// Sums must stay below this in magnitude.
+inline constexpr std::int64_t kWinogradSumLimit = std::int64_t{1} << 25;
+
+/// From 9 rows of `count` weights within s8 to 36 rows. The rows are whole, aligned vectors.
+void transform_kernels(const std::int16_t* taps, std::int64_t count, std::int16_t* points);
+
+/// From the 36 pixels of a patch, less the zero point. There are at least `panel_width()` channels.
+void transform_patch(const std::array<const std::uint8_t*, kPoints>& pixels, int zero_point,
+                     std::int64_t channels, Rows<std::int16_t> points);
+
+/// For `count` squares of one panel. Each point holds [count, panel_width()] products. The sums
+/// are 4 lines of `4 * count` pixels, which are `pixel_stride` apart.
+void transform_squares(Rows<const std::int32_t> points, std::int64_t count,
+                       Rows<std::int32_t> lines, std::int64_t pixel_stride);
+
+}  // namespace ingot::integer
