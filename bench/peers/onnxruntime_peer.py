@@ -20,7 +20,8 @@ from peers.tensors import Runner, Tensors, load_tensors
 NAME = "ONNX Runtime"
 VERSION: str = onnxruntime.__version__
 
-WEIGHT_OPERATORS = ["Conv", "ConvTranspose", "MatMul", "Gemm"]
+# With Relu and Clip listed, a layer's range leaves out the values that they cut off.
+LAYER_OPERATORS = ["Conv", "ConvTranspose", "MatMul", "Gemm", "Relu", "Clip"]
 NUMPY_TYPES = {"tensor(float)": "float32", "tensor(float16)": "float16"}
 LOG_ERRORS_ONLY = 3
 
@@ -114,7 +115,7 @@ def quantize(
             prepared,
             output,
             _Reader(samples),
-            op_types_to_quantize=None if setting.all_operators else WEIGHT_OPERATORS,
+            op_types_to_quantize=None if setting.all_operators else LAYER_OPERATORS,
             nodes_to_exclude=None if setting.all_operators else _activation_products(prepared),
             activation_type=quantization.QuantType.QUInt8,
             calibrate_method=method,
