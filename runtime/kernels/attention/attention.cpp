@@ -12,6 +12,7 @@ namespace ingot {
 namespace {
 
 using enum HeadView::Axis;
+using attention::Extent;
 using attention::Panels;
 using attention::Rows;
 using Attention = FusedAttention;
@@ -164,23 +165,34 @@ class AttentionKernel final : public Kernel {
     return op_.causal ? std::max<std::int64_t>(query + 1 + keys_ - queries_, 0) : keys_;
   }
 
-  /// Turns `count` scores into weights that are not yet normalized, and gives their sum.
-  float weigh(Inputs in, Head head, std::int64_t query, float* scores, std::int64_t count) const {
-    const std::int64_t seen = keys_seen_by(query);
+  /// Turns a block of scores into weights that are not yet normalized, and gives each row's total.
+  void weigh(Inputs in, Head head, std::int64_t first, Rows<float> scores, Extent size,
+             float* totals) const {
+    Rows<const float> last_mask{};
     std::size_t operand = 0;
     for (const ScoreStep& step : op_.steps) {
-      attention::OperandRow row{};
+      Rows<const std::byte> values{};
+      bool is_uniform = false;
       if (step.has_operand()) {
         const Extents& strides = operand_strides_[operand];
-        const std::int64_t at = offset_of(std::array{head.batch, head.index, query}, strides);
-        const std::size_t width = step.is_boolean() ? sizeof(bool) : sizeof(float);
-        row = {in[Attention::kFirstOperand + operand++].data() + (at * width), strides.back() == 0};
+        const std::int64_t at = offset_of(std::array{head.batch, head.index, first}, strides);
+        const Tensor& tensor = in[Attention::kFirstOperand + operand++];
+        is_uniform = strides.back() == 0;
+        if (&step == &op_.steps.back() && step.kind == ScoreStep::Kind::Add && !is_uniform) {
+          last_mask = {&tensor.bits<float>()[at], strides[kSequence]};
+          break;
+        }
+        const std::int64_t width = step.is_boolean() ? sizeof(bool) : sizeof(float);
+        values = {tensor.data() + (at * width), strides[kSequence] * width};
       }
-      loops_.apply_step(step, row, scores, seen);
+      for (std::int64_t row = 0; row < size.rows; ++row) {
+        loops_.apply_step(step, {values[row], is_uniform}, scores[row], keys_seen_by(first + row));
+      }
     }
-    const float sum = loops_.exponentiate(scores, seen);
-    std::fill(scores + seen, scores + count, 0.0F);
-    return sum;
+    for (std::int64_t row = 0; op_.causal && row < size.rows; ++row) {
+      std::fill(scores[row] + keys_seen_by(first + row), scores[row] + size.columns, -INFINITY);
+    }
+    loops_.exponentiate(scores, last_mask, size, totals);
   }
 
   void attend(Inputs in, const Sources& sources, Head head, std::int64_t first, float* memory,
@@ -200,9 +212,7 @@ class AttentionKernel final : public Kernel {
     }
 
     std::array<float, kBlockRows> totals{};
-    for (std::int64_t row = 0; row < rows; ++row) {
-      totals[row] = weigh(in, head, first + row, scores[row], count);
-    }
+    weigh(in, head, first, scores, {rows, count}, totals.data());
 
     const Rows<float> sums{memory + sums_at_, sum_stride_};
     const Panels values = packs_values_ ? Panels{{memory + values_at_, width}, width * keys_}
@@ -214,17 +224,16 @@ class AttentionKernel final : public Kernel {
         totals[row] = 1;
       }
     }
+    const auto block_of = [&](auto* data) {
+      const Rows all = rows_of(data, result_, head);
+      return Rows{all[first], all.stride};
+    };
     if (op_.output) {
-      const Rows codes = rows_of(result.mutable_bits<std::uint8_t>().data(), result_, head);
-      for (std::int64_t row = 0; row < rows; ++row) {
-        loops_.quantize_scaled(sums[row], 1 / totals[row], *op_.output, codes[first + row],
-                               value_size_);
-      }
-      return;
-    }
-    const Rows reals = rows_of(result.mutable_bits<float>().data(), result_, head);
-    for (std::int64_t row = 0; row < rows; ++row) {
-      loops_.copy_scaled(sums[row], 1 / totals[row], reals[first + row], value_size_);
+      loops_.write_codes({sums.data, sums.stride}, totals.data(), {rows, value_size_}, *op_.output,
+                         block_of(result.mutable_bits<std::uint8_t>().data()));
+    } else {
+      loops_.write_reals({sums.data, sums.stride}, totals.data(), {rows, value_size_},
+                         block_of(result.mutable_bits<float>().data()));
     }
   }
 

@@ -20,6 +20,11 @@ struct Panels {
   std::int64_t panel_stride;
 };
 
+struct Extent {
+  std::int64_t rows;
+  std::int64_t columns;
+};
+
 struct ProductSize {
   std::int64_t rows;
   std::int64_t depth;
@@ -47,12 +52,14 @@ struct Loops {
   /// Both may overwrite `scores` up to the end of the last vector.
   void (*apply_step)(ScoreStep step, OperandRow operand, float* scores, std::int64_t count);
 
-  /// Makes each score exp(score - largest) and returns their sum, which is NaN where Softmax is.
-  float (*exponentiate)(float* scores, std::int64_t count);
+  /// Adds `mask`, unless its data is null, and makes each score exp(score - its row's largest).
+  /// A row's total is NaN where Softmax is.
+  void (*exponentiate)(Rows<float> scores, Rows<const float> mask, Extent size, float* totals);
 
-  void (*copy_scaled)(const float* from, float scale, float* to, std::int64_t count);
-  void (*quantize_scaled)(const float* from, float scale, Quantization quantization,
-                          std::uint8_t* to, std::int64_t count);
+  /// These divide each row by its total.
+  void (*write_reals)(Rows<const float> sums, const float* totals, Extent size, Rows<float> result);
+  void (*write_codes)(Rows<const float> sums, const float* totals, Extent size,
+                      Quantization quantization, Rows<std::uint8_t> result);
 };
 
 Loops find_loops();

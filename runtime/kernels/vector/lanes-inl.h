@@ -94,6 +94,18 @@ HWY_INLINE Floats exp_of_negative(Floats x) {
   return hn::Mul(fraction, hn::IfThenZeroElse(vanishes, power));
 }
 
+/// 2^(x * factor), to a relative 2e-7, for a power in f32's normal range. It carries NaN.
+HWY_INLINE Floats power_of_two(Floats x, float factor = 1) {
+  constexpr float kRounder = 0x1.8p23F + 127;
+  const Floats rounded = hn::MulAdd(x, splat(factor), splat(kRounder));
+  const Floats rest = hn::MulSub(x, splat(factor), hn::Sub(rounded, splat(kRounder)));
+  // A minimax fit for |rest| <= 1/2.
+  const Floats fraction = polynomial(rest, 0.00132647387F, 0.00967151667F, 0.0555073375F,
+                                     0.24022242F, 0.693146978F, 1.0F);
+  return hn::Mul(fraction,
+                 hn::BitCast(kFloatLanes, hn::ShiftLeft<23>(hn::BitCast(kIntegerLanes, rounded))));
+}
+
 }  // namespace ingot::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

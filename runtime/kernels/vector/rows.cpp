@@ -38,16 +38,15 @@ HWY_INLINE Floats hard_sigmoid(Floats x, float alpha, float beta) {
   return at_most(at_least(hn::MulAdd(x, splat(alpha), splat(beta)), 0), 1);
 }
 
-/// The normal distribution function, from a Chebyshev fit of erfc whose relative error stays below
-/// 1.2e-7 even in the tail.
-HWY_INLINE Floats normal_distribution(Floats x) {
-  const Floats z = hn::Mul(hn::Abs(x), splat(1 / std::numbers::sqrt2_v<float>));
-  const Floats t = hn::Div(splat(1), hn::MulAdd(z, splat(0.5F), splat(1)));
-  const Floats series =
-      polynomial(t, 0.17087277F, -0.82215223F, 1.48851587F, -1.13520398F, 0.27886807F, -0.18628806F,
-                 0.09678418F, 0.37409196F, 1.00002368F, -1.26551223F);
-  const Floats tail = hn::Mul(hn::Mul(t, splat(0.5F)), exponential(hn::NegMulAdd(z, z, series)));
-  return hn::IfThenElse(hn::Lt(x, splat(0)), tail, hn::Sub(splat(1), tail));
+/// max(x, 0) - |x| Q(|x|), where Q is the normal distribution's tail. A minimax fit of log2 Q keeps
+/// the error below 3e-7.
+HWY_INLINE Floats gelu(Floats x) {
+  constexpr float kVanishes = 6.5F;
+  const Floats size = at_most(hn::Abs(x), kVanishes);
+  const Floats tail =
+      power_of_two(polynomial(size, 2.87033187e-05F, -0.000721995191F, 0.0079014781F,
+                              -0.0531074402F, -0.459008309F, -1.15112598F, -1.0F));
+  return hn::NegMulAdd(size, tail, hn::Max(x, splat(0)));
 }
 
 HWY_INLINE Floats gelu_tanh(Floats x) {
@@ -99,7 +98,7 @@ void activate(const Activation& activation, const float* in, float* out, std::si
       return apply([=](Floats x)
                        HWY_ATTR { return hn::Mul(x, sigmoid(hn::Mul(x, splat(alpha)))); });
     case Kind::Gelu:
-      return apply([](Floats x) HWY_ATTR { return hn::Mul(x, normal_distribution(x)); });
+      return apply([](Floats x) HWY_ATTR { return gelu(x); });
     case Kind::GeluTanh:
       return apply([](Floats x) HWY_ATTR { return gelu_tanh(x); });
     case Kind::Mish:
