@@ -1,7 +1,6 @@
 #include "ir/files.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,6 +9,7 @@
 #include <system_error>
 
 #include "ir/error.h"
+#include "ir/mapping.h"
 
 namespace ingot {
 namespace {
@@ -49,10 +49,9 @@ SharedBytes map_file(const std::filesystem::path& path) {
   if (!S_ISREG(status.st_mode)) fail("read", path, "it is not a regular file");
   const auto size = static_cast<std::size_t>(status.st_size);
   if (size == 0) return {};
-  void* address = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.descriptor(), 0);
-  if (address == MAP_FAILED) fail("read", path, last_failure());
-  return {{static_cast<const std::byte*>(address), size},
-          std::shared_ptr<void>(address, [size](void* mapping) { ::munmap(mapping, size); })};
+  const auto mapping = std::make_shared<const Mapping>(file.descriptor(), size);
+  if (mapping->bytes().empty()) fail("read", path, last_failure());
+  return {mapping->bytes(), mapping};
 }
 
 AtomicFile::AtomicFile(std::filesystem::path target) : target_(std::move(target)) {

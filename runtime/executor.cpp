@@ -2,6 +2,11 @@
 
 #include "ir/inference.h"
 #include "ir/interpreter.h"
+#include "ir/ops/control/bodies.h"
+#include "ir/ops/control/if.h"
+#include "ir/strided_copy.h"
+#include "runtime/crowding.h"
+#include "runtime/kernels/threads.h"
 
 namespace ingot {
 namespace {
@@ -30,6 +35,35 @@ void check_results(const Step& step) {
   }
 }
 
+void run_kernel(Kernel& kernel, const Step& step, std::byte* scratch) {
+  kernel.run(Inputs(step.inputs), Outputs(step.outputs), scratch);
+  if (step.threads > 1) watch_for_crowding();
+}
+
+Tensor view_of(const Step& step, std::size_t output) {
+  const Tensor& source = step.inputs[0]->tensor();
+  Extents shape = *step.output_types[output].extents();
+  if (step.view_starts.empty()) return source.reshaped(std::move(shape));
+  const Tensor run =
+      source.reshaped({source.size()}).rows(step.view_starts[output], element_count(shape));
+  return run.reshaped(std::move(shape));
+}
+
+/// Shows spread rows as the dense tensor that an observer expects.
+void observe(const Step& step, std::chrono::nanoseconds time, const RunObserver& observer) {
+  if (step.pitch == 0) {
+    observer(*step.node, step.outputs, time);
+    return;
+  }
+  const Tensor& spread = step.outputs[0]->tensor();
+  const std::int64_t width = spread.shape().back();
+  Datum dense = Tensor::uninitialized(spread.type(), spread.shape());
+  strided_copy(spread, 0, {step.pitch, 1}, {spread.size() / width, width}, dense.tensor());
+  std::vector<Datum*> outputs = step.outputs;
+  outputs[0] = &dense;
+  observer(*step.node, outputs, time);
+}
+
 }  // namespace
 
 class Executor::Bodies final : public BodyRunner {
@@ -38,15 +72,10 @@ class Executor::Bodies final : public BodyRunner {
       : parent_(parent), node_(node), observer_(observer) {}
 
   std::vector<Datum> run(std::size_t body, std::span<const Datum> inputs) override {
-    const Graph& graph = node_.bodies.at(body);
-    require(inputs.size() == graph.inputs().size(), "a subgraph has {} inputs, but is given {}",
-            graph.inputs().size(), inputs.size());
-    std::unique_ptr<Executor>& executor = parent_.bodies_[&graph];
-    if (!executor) executor = std::make_unique<Executor>(graph, parent_.context_);
     std::vector<const Datum*> pointers;
     pointers.reserve(inputs.size());
     for (const Datum& input : inputs) pointers.push_back(&input);
-    return executor->run(pointers, observer_);
+    return parent_.run_body(node_.bodies.at(body), pointers, observer_);
   }
 
   Types infer(std::size_t body, std::span<const Datum> inputs) override {
@@ -78,6 +107,7 @@ Executor::BoundPlan& Executor::plan_for(std::span<const Datum* const> inputs) {
   BoundPlan& bound =
       plans_.get(key_, [&] { return BoundPlan{make_plan(graph_, inputs, context_)}; });
   const std::byte* arena = arena_.reserve(bound.plan.arena_bytes);
+  scratch_.reserve(bound.plan.scratch_bytes);
   if (bound.arena != arena) {
     for (const ArenaValue& value : bound.plan.arena_values) {
       *value.slot = Tensor::wrap(value.element, value.shape, arena + value.offset);
@@ -100,7 +130,7 @@ std::vector<Datum> Executor::run(std::span<const Datum* const> inputs,
     run_step(step, bound, observer);
     if (observer) {
       const bool ran = step.kind != Step::Kind::Constant;
-      observer(*step.node, step.outputs, ran ? Clock::now() - start : Clock::duration());
+      observe(step, ran ? Clock::now() - start : Clock::duration(), observer);
     }
     for (Datum* slot : step.expiring) *slot = {};
   }
@@ -125,15 +155,17 @@ void Executor::run_step(Step& step, BoundPlan& bound, const RunObserver& observe
     case Step::Kind::Constant:
       break;
     case Step::Kind::View:
-      if (!step.heap_outputs.empty()) {
-        *step.outputs[0] = step.inputs[0]->tensor().reshaped(*step.output_types[0].extents());
-      }
+      for (const std::size_t i : step.heap_outputs) *step.outputs[i] = view_of(step, i);
       break;
     case Step::Kind::Kernel:
       for (const std::size_t i : step.heap_outputs) {
         *step.outputs[i] = allocate_output(step.output_types[i]);
       }
-      with_context([&] { return to_string(*step.node); }, [&] { run_kernel(*step.kernel, step); });
+      with_context([&] { return to_string(*step.node); },
+                   [&] {
+                     const ThreadScope threads(step.threads);
+                     run_kernel(*step.kernel, step, scratch_.memory.get());
+                   });
       break;
     case Step::Kind::Dynamic:
       run_dynamic(step, bound);
@@ -142,10 +174,6 @@ void Executor::run_step(Step& step, BoundPlan& bound, const RunObserver& observe
       with_context([&] { return to_string(*step.node); }, [&] { run_control(step, observer); });
       break;
   }
-}
-
-void Executor::run_kernel(Kernel& kernel, const Step& step) {
-  kernel.run(Inputs(step.inputs), Outputs(step.outputs), scratch_.reserve(kernel.scratch_bytes()));
 }
 
 void Executor::run_dynamic(Step& step, BoundPlan& bound) {
@@ -171,19 +199,40 @@ void Executor::run_dynamic(Step& step, BoundPlan& bound) {
         }
         auto& kernels =
             bound.dynamic_kernels.try_emplace(step.node, kMaxKernelsPerDynamicStep).first->second;
+        step.threads = threads_for(step.node->op(), types.operands, types.output_types, context_);
+        const ThreadScope threads(step.threads);
         const auto select = [&] {
           return select_kernel(step.node->op(), types.operands, types.output_types, context_);
         };
-        run_kernel(*kernels.get(key_, select), step);
+        Kernel& kernel = *kernels.get(key_, select);
+        run_kernel(kernel, step, scratch_.reserve(kernel.scratch_bytes()));
         check_results(step);
       });
 }
 
 void Executor::run_control(Step& step, const RunObserver& observer) {
   for (Datum* output : step.outputs) *output = {};
-  Bodies bodies(*this, *step.node, observer);
-  step.node->op().evaluate(Inputs(step.inputs, &bodies), Outputs(step.outputs));
+  if (step.node->op().is<If>()) {
+    // A branch can read the node's own inputs, which saves a copy of each.
+    const Graph& branch =
+        step.node->bodies.at(condition_of(*step.inputs[0]) ? If::kThen : If::kElse);
+    std::vector<Datum> results = run_body(branch, std::span(step.inputs).subspan(1), observer);
+    for (std::size_t i = 0; i < step.outputs.size(); ++i)
+      *step.outputs[i] = std::move(results.at(i));
+  } else {
+    Bodies bodies(*this, *step.node, observer);
+    step.node->op().evaluate(Inputs(step.inputs, &bodies), Outputs(step.outputs));
+  }
   check_results(step);
+}
+
+std::vector<Datum> Executor::run_body(const Graph& body, std::span<const Datum* const> inputs,
+                                      const RunObserver& observer) {
+  require(inputs.size() == body.inputs().size(), "a subgraph has {} inputs, but is given {}",
+          body.inputs().size(), inputs.size());
+  std::unique_ptr<Executor>& executor = bodies_[&body];
+  if (!executor) executor = std::make_unique<Executor>(body, context_);
+  return executor->run(inputs, observer);
 }
 
 void Executor::list_kernels(std::map<const Node*, std::string>& kernels) const {

@@ -41,7 +41,8 @@ class Executor {
   void run_step(Step& step, BoundPlan& bound, const RunObserver& observer);
   void run_dynamic(Step& step, BoundPlan& bound);
   void run_control(Step& step, const RunObserver& observer);
-  void run_kernel(Kernel& kernel, const Step& step);
+  std::vector<Datum> run_body(const Graph& body, std::span<const Datum* const> inputs,
+                              const RunObserver& observer);
 
   const Graph& graph_;
   KernelContext context_;

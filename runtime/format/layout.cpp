@@ -8,12 +8,27 @@
 
 #include "ir/error.h"
 #include "ir/file_kind.h"
+#include "ir/mapping.h"
 
 namespace ingot::format {
 namespace {
 
 std::uint64_t checksum_of(const Header& header) {
   return checksum({std::as_bytes(std::span(&header, 1)).first(offsetof(Header, header_checksum))});
+}
+
+/// Reads a piece at a time, so that the file is never in this process's memory as a whole.
+std::uint64_t checksum_and_release(Bytes bytes) {
+  constexpr std::size_t kPiece = std::size_t{8} << 20U;
+  XXH3_state_t state{};
+  XXH3_64bits_reset(&state);
+  while (!bytes.empty()) {
+    const Bytes piece = bytes.first(std::min(kPiece, bytes.size()));
+    XXH3_64bits_update(&state, piece.data(), piece.size());
+    release_mapped_pages(piece);
+    bytes = bytes.subspan(piece.size());
+  }
+  return XXH3_64bits_digest(&state);
 }
 
 std::uint64_t total_size(const std::vector<Bytes>& pieces) {
@@ -78,7 +93,7 @@ Parts split_checked(const SharedBytes& file) {
               {file.bytes.last(header.weights_size), file.owner}};
   require(checksum({parts.graph}) == header.graph_checksum,
           "the file is damaged: its graph does not match its checksum");
-  require(checksum({parts.weights.bytes}) == header.weights_checksum,
+  require(checksum_and_release(parts.weights.bytes) == header.weights_checksum,
           "the file is damaged: its weights do not match their checksum");
   return parts;
 }

@@ -5,9 +5,15 @@
 #include <algorithm>
 #include <exception>
 
+#include "runtime/cpu_quota.h"
+
 namespace ingot {
 
-int available_threads() { return omp_get_num_procs(); }
+int available_threads() {
+  const int cpus = omp_get_num_procs();
+  // Rounded down: a team that overdraws its quota is stopped until the period ends.
+  return static_cast<int>(std::clamp<double>(cpu_quota().value_or(cpus), 1, cpus));
+}
 
 ThreadScope::ThreadScope(int threads) : previous_(omp_get_max_threads()) {
   omp_set_num_threads(threads);

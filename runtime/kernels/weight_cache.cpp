@@ -1,5 +1,7 @@
 #include "runtime/kernels/weight_cache.h"
 
+#include "ir/mapping.h"
+
 namespace ingot {
 
 WeightCache::Shared WeightCache::find_or_make(const Tensor& source, const std::string& form,
@@ -11,6 +13,7 @@ WeightCache::Shared WeightCache::find_or_make(const Tensor& source, const std::s
   }
   // The entry keeps its source alive, so that no other tensor can take the address in its key.
   const auto entry = std::make_shared<std::pair<Tensor, Shared>>(source, make());
+  if (source.size() > 0) release_mapped_pages({source.data(), source.byte_size()});
   Shared result(entry, entry->second.get());
   entries_[key] = result;
   if (entries_.size() > sweep_at_) {

@@ -2,6 +2,7 @@
 
 #include "ir/convert.h"
 #include "ir/custom_operator.h"
+#include "runtime/kernels/threads.h"
 
 namespace ingot {
 namespace {
@@ -102,6 +103,23 @@ std::unique_ptr<Kernel> find_widened_kernel(const Operator& op, std::vector<Oper
 }
 
 }  // namespace
+
+int threads_for(const Operator& op, const std::vector<Operand>& inputs, const Types& outputs,
+                const KernelContext& context) {
+  constexpr double kMultiplyAddsPerElement = 16;
+  if (thread_count() == 1 || !suits_fast_kernels(inputs, outputs)) return thread_count();
+  const Dim products = op.multiply_adds(Operands(inputs, outputs.size()));
+  if (!products.is_number()) return thread_count();
+  double work = static_cast<double>(products.number()) / kMultiplyAddsPerElement;
+  const auto touch = [&](const Type& type) {
+    work += static_cast<double>(element_count(*type.extents()));
+  };
+  std::ranges::for_each(outputs, touch);
+  for (const Operand& input : inputs) {
+    if (input.type != nullptr) touch(*input.type);
+  }
+  return work < context.least_shared_work ? 1 : thread_count();
+}
 
 std::unique_ptr<Kernel> select_kernel(const Operator& op, const std::vector<Operand>& inputs,
                                       const Types& outputs, const KernelContext& context) {

@@ -1,7 +1,7 @@
 #include <ranges>
 
 #include "runtime/planning/arena_layout.h"
-#include "runtime/planning/plan.h"
+#include "runtime/planning/sharing.h"
 
 namespace ingot {
 namespace {
@@ -10,18 +10,24 @@ constexpr std::size_t kNoBuffer = SIZE_MAX;
 constexpr std::size_t kAfterTheRun = SIZE_MAX;
 
 /// Values that kernels write go to the arena, unless the caller gets them. A view shares the memory
-/// of what it views, and so may an output with an input that dies in its step.
+/// of what it views, a part that of its whole, and an output may take that of an input that dies.
 class MemoryPlanner {
  public:
   MemoryPlanner(const Graph& graph, Plan& plan)
       : plan_(plan),
+        sharing_(share_memory(graph, plan)),
         last_read_(graph.value_id_limit()),
-        last_viewed_(graph.value_id_limit()),
-        buffer_of_(graph.value_id_limit(), kNoBuffer) {
+        bytes_(graph.value_id_limit()),
+        places_(graph.value_id_limit()) {
     for (std::size_t index = 0; index < plan.steps.size(); ++index) {
-      const Node& node = *plan.steps[index].node;
-      for (const Value* output : node.outputs()) last_read_[output->id()] = index;
-      for (const Value* input : node.inputs()) {
+      const Step& step = plan.steps[index];
+      for (std::size_t i = 0; i < step.outputs.size(); ++i) {
+        const std::size_t id = step.node->output(i)->id();
+        const Type& type = step.output_types[i];
+        last_read_[id] = index;
+        if (sharing_.in_arena[id]) bytes_[id] = byte_size(type.element, *type.extents());
+      }
+      for (const Value* input : step.node->inputs()) {
         if (input != nullptr) last_read_[input->id()] = index;
       }
     }
@@ -30,22 +36,23 @@ class MemoryPlanner {
     for (const Step& step : std::views::reverse(plan.steps)) {
       if (step.kind != Step::Kind::View) continue;
       std::size_t& last = last_viewed_[step.node->input(0)->id()];
-      last = std::max(last, last_viewed_[step.node->output()->id()]);
+      for (const Value* view : step.node->outputs())
+        last = std::max(last, last_viewed_[view->id()]);
     }
   }
 
   void assign() {
-    std::vector<std::size_t> buffer_of_arena_value;
+    std::vector<Place> arena_places;
     for (std::size_t index = 0; index < plan_.steps.size(); ++index) {
       Step& step = plan_.steps[index];
       if (step.kind == Step::Kind::Constant) continue;
       for (std::size_t i = 0; i < step.outputs.size(); ++i) {
         const std::size_t id = step.node->output(i)->id();
-        buffer_of_[id] = find_buffer(index, i);
-        if (buffer_of_[id] != kNoBuffer) {
+        if (sharing_.in_arena[id]) {
           const Type& type = step.output_types[i];
           plan_.arena_values.push_back({step.outputs[i], type.element, *type.extents()});
-          buffer_of_arena_value.push_back(buffer_of_[id]);
+          places_[id] = find_place(index, i);
+          arena_places.push_back(places_[id]);
           continue;
         }
         step.heap_outputs.push_back(i);
@@ -56,46 +63,69 @@ class MemoryPlanner {
     }
     const ArenaLayout layout = lay_out_arena(buffers_);
     plan_.arena_bytes = layout.bytes;
-    for (std::size_t i = 0; i < plan_.arena_values.size(); ++i) {
-      plan_.arena_values[i].offset = layout.offsets[buffer_of_arena_value[i]];
+    for (std::size_t i = 0; i < arena_places.size(); ++i) {
+      plan_.arena_values[i].offset =
+          layout.offsets[arena_places[i].buffer] + arena_places[i].offset;
     }
   }
 
  private:
-  std::size_t find_buffer(std::size_t index, std::size_t output) {
-    const Step& step = plan_.steps[index];
-    if (step.kind == Step::Kind::View) return buffer_of_[step.node->input(0)->id()];
-    const std::size_t last_step = last_viewed_[step.node->output(output)->id()];
-    if (step.kind != Step::Kind::Kernel || last_step == kAfterTheRun) return kNoBuffer;
+  struct Place {
+    std::size_t buffer = kNoBuffer;
+    std::size_t offset = 0;
+  };
 
-    const Type& type = step.output_types[output];
-    const std::size_t bytes = byte_size(type.element, *type.extents());
-    const std::size_t reused = output == 0 ? reusable_buffer(index) : kNoBuffer;
-    if (reused != kNoBuffer && buffers_[reused].bytes == bytes) {
-      buffers_[reused].last_step = last_step;
-      return reused;
+  Place find_place(std::size_t index, std::size_t output) {
+    const Step& step = plan_.steps[index];
+    if (step.kind == Step::Kind::View) {
+      Place place = places_[step.node->input(0)->id()];
+      if (!step.view_starts.empty()) {
+        place.offset += step.view_starts[output] * byte_width(step.output_types[output].element);
+      }
+      return place;
     }
-    buffers_.push_back({bytes, index, last_step});
-    return buffers_.size() - 1;
+    const std::size_t id = step.node->output(output)->id();
+    if (output == 0 && places_[id].buffer == kNoBuffer && !sharing_.parts[id]) {
+      const std::size_t reused = reusable_buffer(index);
+      if (reused != kNoBuffer && buffers_[reused].bytes == bytes_[id]) places_[id] = {reused};
+    }
+    return reserve(id, index);
+  }
+
+  /// Keeps memory for a value from this step on. A Concat's result gets it with its first part.
+  Place reserve(std::size_t id, std::size_t index) {
+    if (const std::optional<Part>& part = sharing_.parts[id]) {
+      places_[id] = reserve(part->whole->id(), index);
+      places_[id].offset += part->offset;
+    } else if (places_[id].buffer == kNoBuffer) {
+      places_[id] = {buffers_.size()};
+      buffers_.push_back({bytes_[id], index, index});
+    }
+    std::size_t& last_step = buffers_[places_[id].buffer].last_step;
+    last_step = std::max(last_step, last_viewed_[id]);
+    return places_[id];
   }
 
   std::size_t reusable_buffer(std::size_t index) const {
     const Step& step = plan_.steps[index];
     const std::optional<std::size_t> slot = step.kernel->reusable_input();
     if (!slot) return kNoBuffer;
-    const std::size_t buffer = buffer_of_[step.node->input(*slot)->id()];
+    const std::size_t buffer = places_[step.node->input(*slot)->id()].buffer;
     if (buffer == kNoBuffer || buffers_[buffer].last_step != index) return kNoBuffer;
     const auto readers = std::ranges::count_if(step.node->inputs(), [&](const Value* input) {
-      return input != nullptr && buffer_of_[input->id()] == buffer;
+      return input != nullptr && places_[input->id()].buffer == buffer;
     });
     return readers == 1 ? buffer : kNoBuffer;
   }
 
   Plan& plan_;
+  Sharing sharing_;
   /// By value: the last step that reads it, and the last that reads it or a view of it.
   std::vector<std::size_t> last_read_;
   std::vector<std::size_t> last_viewed_;
-  std::vector<std::size_t> buffer_of_;
+  /// By value in the arena.
+  std::vector<std::size_t> bytes_;
+  std::vector<Place> places_;
   std::vector<Lifetime> buffers_;
 };
 

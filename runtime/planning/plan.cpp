@@ -2,6 +2,8 @@
 
 #include "ir/inference.h"
 #include "ir/interpreter.h"
+#include "runtime/crowding.h"
+#include "runtime/kernels/threads.h"
 
 namespace ingot {
 namespace {
@@ -52,9 +54,13 @@ class Planner {
     }
     step.kind = compute_ahead(step, known) ? Step::Kind::Constant : kind_of(step, operands);
     if (step.kind == Step::Kind::Kernel) {
+      step.threads = threads_for(node.op(), operands, step.output_types, context_);
+      const ThreadScope threads(step.threads);
       step.kernel = with_context(
           [&] { return to_string(node); },
           [&] { return select_kernel(node.op(), operands, step.output_types, context_); });
+      // Packing weights is parallel work too.
+      if (step.threads > 1) watch_for_crowding();
     }
     plan_.steps.push_back(std::move(step));
   }
@@ -124,6 +130,11 @@ Plan make_plan(const Graph& graph, std::span<const Datum* const> inputs,
   for (const Node& node : graph.nodes()) planner.add_step(node);
   Plan plan = planner.take();
   assign_memory(graph, plan);
+  for (const Step& step : plan.steps) {
+    if (!step.kernel) continue;
+    const ThreadScope threads(step.threads);
+    plan.scratch_bytes = std::max(plan.scratch_bytes, step.kernel->scratch_bytes());
+  }
   return plan;
 }
 

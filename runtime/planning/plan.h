@@ -9,7 +9,7 @@ namespace ingot {
 struct Step {
   enum class Kind {
     Constant,  ///< Computed while planning.
-    View,      ///< The output is input 0 under another shape.
+    View,      ///< Each output is input 0, or a run of its elements, under another shape.
     Kernel,    ///< All shapes are known, and the kernel is prepared.
     Dynamic,   ///< Shapes depend on data, so the kernel is found when it runs.
     Control,   ///< It runs subgraphs.
@@ -24,6 +24,12 @@ struct Step {
   /// For each input, whether it is the same in every run.
   std::vector<bool> constant_inputs;
   std::unique_ptr<Kernel> kernel;
+  /// The team size under which the kernel is prepared and run.
+  int threads = 1;
+  /// For a view of runs, the element at which each output starts.
+  std::vector<std::int64_t> view_starts;
+  /// Not 0 if the kernel spreads the rows of output 0 this many elements apart.
+  std::int64_t pitch = 0;
 
   /// Outputs that get new memory in every run. The others of a View or Kernel are in the arena.
   std::vector<std::size_t> heap_outputs;
@@ -46,6 +52,8 @@ struct Plan {
 
   std::vector<ArenaValue> arena_values;
   std::size_t arena_bytes = 0;
+  /// The most that a prepared kernel needs.
+  std::size_t scratch_bytes = 0;
 
   /// Keeps alive what was computed from weights alone, which plans share.
   std::vector<std::shared_ptr<const void>> shared_constants;

@@ -1,10 +1,14 @@
 #include "tests/runtime/kernel_check.h"
 
+#include "runtime/executor.h"
+#include "runtime/kernels/threads.h"
+
 namespace ingot::test {
 
 testing::AssertionResult kernel_matches_reference(const KernelCase& test, std::string_view kernel) {
   Graph graph;
-  Feed feed;
+  std::list<Datum> data;
+  std::vector<const Datum*> feed;
   std::vector<Value*> values;
   std::vector<std::string> shapes;
   for (const Tensor& input : test.inputs) {
@@ -14,21 +18,25 @@ testing::AssertionResult kernel_matches_reference(const KernelCase& test, std::s
       values.push_back(nullptr);
     } else if (values.size() < test.fed_inputs) {
       values.push_back(graph.add_input(name, Type::of(input)));
-      feed[name] = input;
+      feed.push_back(&data.emplace_back(input));
     } else {
       values.push_back(graph.add_constant(input));
     }
   }
   const Node& node = graph.add_node({test.op, values, test.output_count});
   for (Value* output : node.outputs()) graph.add_output(std::to_string(output->id()), output);
-  const auto program = std::make_shared<const Program>(Model{std::move(graph)});
+  WeightCache weights;
   const std::vector<Datum> expected = evaluate_all(test.op, test.inputs, test.output_count);
 
   for (const int threads : {1, 2}) {
-    Session session(program, {.threads = threads});
+    // A session would keep a node as small as most of these on one thread.
+    Executor executor(graph, {weights, KernelChoice::Fastest, /*least_shared_work=*/0});
+    const ThreadScope team(threads);
     for (int run = 0; run < 2; ++run) {
-      const std::vector<Datum> outputs = session.run(feed);
-      const std::string name = session.kernels().at(&node);
+      const std::vector<Datum> outputs = executor.run(feed, {});
+      std::map<const Node*, std::string> kernels;
+      executor.list_kernels(kernels);
+      const std::string name = kernels.at(&node);
       const std::string context =
           formatted(" ({} on {}, {}, {} threads)", test.op, join(shapes), name, threads);
       if (!name.starts_with(kernel) && !name.ends_with(kernel))

@@ -18,6 +18,14 @@ class CopyKernel final : public Kernel {
   void add(std::size_t input, const StridedView& source, std::size_t output,
            const StridedView& target);
 
+  /// The element of input 0 at which an output starts, if it is only a run of that input's
+  /// elements.
+  std::optional<std::int64_t> start_of_run(std::size_t output) const;
+
+  /// The byte of the output at which the first copy of an input lands. A copy is skipped if its
+  /// input starts at that very address: the planner has then had it written in place.
+  std::optional<std::size_t> target_offset(std::size_t input) const;
+
   std::string name() const override { return "vector:copy"; }
   void run(Inputs in, Outputs out, std::byte* scratch) override;
 
@@ -26,6 +34,9 @@ class CopyKernel final : public Kernel {
     std::size_t input;
     std::size_t output;
     CopyPlan plan;
+    /// Set if both views are one run of elements.
+    std::optional<std::int64_t> source_start;
+    std::size_t target_offset;
   };
 
   ElementType type_;

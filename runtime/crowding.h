@@ -1,0 +1,14 @@
+// Keeps waiting threads from spinning while cores are short.
+//
+// OpenMP's threads spin for milliseconds when they wait. That is fastest on free cores. On crowded
+// ones the spinner takes the time of the thread that it waits for, and each parallel step lasts a
+// whole time slice.
+#pragma once
+
+namespace ingot {
+
+/// Call it after each parallel step; it mostly only reads the clock. While the system keeps
+/// interrupting this process's threads, it makes them sleep when they wait. No result changes.
+void watch_for_crowding();
+
+}  // namespace ingot
