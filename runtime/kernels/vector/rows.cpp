@@ -39,14 +39,17 @@ HWY_INLINE Floats hard_sigmoid(Floats x, float alpha, float beta) {
 }
 
 /// max(x, 0) - |x| Q(|x|), where Q is the normal distribution's tail. A minimax fit of log2 Q keeps
-/// the error below 3e-7.
+/// the error below 6e-7, and far out in the tail below a relative 1e-4.
 HWY_INLINE Floats gelu(Floats x) {
-  constexpr float kVanishes = 6.5F;
-  const Floats size = at_most(hn::Abs(x), kVanishes);
-  const Floats tail =
-      power_of_two(polynomial(size, 2.87033187e-05F, -0.000721995191F, 0.0079014781F,
-                              -0.0531074402F, -0.459008309F, -1.15112598F, -1.0F));
-  return hn::NegMulAdd(size, tail, hn::Max(x, splat(0)));
+  constexpr float kVanishes = 12;
+  const Floats size = hn::IfThenZeroElse(hn::Gt(hn::Abs(x), splat(kVanishes)), hn::Abs(x));
+  // Two short chains finish sooner than one long one.
+  const Floats square = hn::Mul(size, size);
+  const Floats even = polynomial(square, -4.29067828e-10F, -4.16072543e-07F, 3.28279258e-05F,
+                                 0.00816426292F, -0.458846587F, -1.0F);
+  const Floats odd = polynomial(square, 2.19835072e-08F, 2.49395087e-06F, -0.000804596776F,
+                                -0.0534362876F, -1.15114922F);
+  return hn::NegMulAdd(size, power_of_two(hn::MulAdd(odd, size, even)), hn::Max(x, splat(0)));
 }
 
 HWY_INLINE Floats gelu_tanh(Floats x) {
