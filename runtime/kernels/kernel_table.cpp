@@ -5,6 +5,7 @@
 #include "runtime/kernels/elementwise/kernel.h"
 #include "runtime/kernels/integer/kernels.h"
 #include "runtime/kernels/kernel.h"
+#include "runtime/kernels/matmul/matmul.h"
 #include "runtime/kernels/movement/movement.h"
 #include "runtime/kernels/normalization/normalization.h"
 #include "runtime/kernels/onednn/kernels.h"
@@ -56,6 +57,7 @@ const std::vector<KernelEntry>& kernel_table() {
       {{"FusedAttention"}, kVector, kF32, prepare_attention},
       {{"MatMul", "Gemm", "FusedBatchMatMul"}, kOneDnn, kF32, onednn::prepare_matmul},
       {{"Einsum"}, kOneDnn, kF32, prepare_einsum},
+      {{"FusedMatMul"}, kVector, kF32AndU8, matmul::prepare},
       {{"FusedMatMul"}, kOneDnn, kF32AndU8, onednn::prepare_matmul},
 
       // Quantized operators and conversions.

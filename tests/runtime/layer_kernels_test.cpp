@@ -88,7 +88,9 @@ TEST(LayerKernels, FusedMatMul) {
     auto inputs = dice.layer_inputs(data, weights, result.back(), quantized);
     op.epilogue = dice.epilogue(result, quantized, inputs);
     const Tolerance tolerance = op.epilogue.output ? kOneStep : kSummed;
-    EXPECT_TRUE(kernel_matches_reference({op, inputs, 1, 1, tolerance}, quantized ? "" : "onednn"));
+    EXPECT_TRUE(kernel_matches_reference({op, inputs, 1, 1, tolerance}, ""));
+    // Weights that arrive at run time cannot be packed.
+    EXPECT_TRUE(quantized || kernel_matches_reference({op, inputs, 2, 1, tolerance}, "onednn"));
   }
 }
 

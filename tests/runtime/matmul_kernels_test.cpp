@@ -1,0 +1,60 @@
+#include "ir/ops/fused/layers.h"
+#include "runtime/kernels/integer/byte_instructions.h"
+#include "tests/runtime/dice.h"
+#include "tests/runtime/kernel_check.h"
+
+namespace ingot::test {
+namespace {
+
+using Kind = EpilogueStep::Kind;
+
+/// Rows, depth and channels: one row, odd edges, several stretches, several blocks of rows.
+constexpr auto kSizes = std::to_array<std::array<std::int64_t, 3>>(
+    {{1, 64, 200}, {7, 4, 1}, {13, 36, 81}, {20, 1100, 150}, {101, 24, 70}, {530, 12, 65}});
+
+/// A random part of what follows a transformer's products.
+KernelCase transformer_layer(Dice& dice, const std::array<std::int64_t, 3>& size, bool quantized) {
+  const auto [rows, depth, channels] = size;
+  FusedMatMul op{.transposed_weights = dice.flip()};
+  const Extents weights =
+      op.transposed_weights ? Extents{channels, depth} : Extents{depth, channels};
+  std::vector<Tensor> inputs = dice.layer_inputs({rows, depth}, weights, channels, quantized);
+  const auto append = [&](Kind kind, const Extents& shape) {
+    op.epilogue.steps.push_back({kind});
+    inputs.push_back(dice.real(shape));
+  };
+  if (quantized) op.input = dice.quantization();
+  if (quantized && dice.flip()) {
+    append(Kind::Multiply, {rows, 1});
+    append(Kind::Add, {channels});
+  }
+  if (dice.flip()) op.epilogue.steps.push_back({.activation = {Activation::Kind::Gelu}});
+  if (dice.flip()) append(Kind::Add, {rows, channels});
+  if (quantized && dice.flip()) op.epilogue.output = dice.quantization();
+  return {.op = op, .inputs = inputs, .tolerance = kSummed, .code_steps = 1};
+}
+
+TEST(MatMulKernels, Float) {
+  Dice dice(1);
+  for (const auto& size : kSizes) {
+    for (int trial = 0; trial < 4; ++trial) {
+      EXPECT_TRUE(kernel_matches_reference(transformer_layer(dice, size, false), "vector:matmul"));
+    }
+  }
+}
+
+TEST(MatMulKernels, Int8NeverFallsToTheReference) {
+  const integer::ByteInstructions instructions = integer::byte_instructions();
+  const std::string_view kernel = instructions == integer::ByteInstructions::Vnni512 ? "matmul_vnni"
+                                  : instructions == integer::ByteInstructions::Pairs ? "vector"
+                                                                                     : "onednn";
+  Dice dice(2);
+  for (const auto& size : kSizes) {
+    for (int trial = 0; trial < 8; ++trial) {
+      EXPECT_TRUE(kernel_matches_reference(transformer_layer(dice, size, true), kernel));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace ingot::test
