@@ -13,9 +13,9 @@ std::vector<NodeSummary> summarize_nodes(const Session& session) {
   for_each_node(graph, [&](const Node& node) {
     const auto kernel = kernels.find(&node);
     const int depth = depths[&node];
-    summaries.push_back({node.name(), std::string(node.op().name()), precisions.at(&node),
-                         kernel != kernels.end() ? kernel->second : "not run", node.origins,
-                         depth});
+    summaries.push_back(
+        {node.name(), std::string(node.op().name()), precisions.at(&node), quantized_weights(node),
+         kernel != kernels.end() ? kernel->second : "not run", node.origins, depth});
     for (const Graph& body : node.bodies) {
       for (const Node& inner : body.nodes()) depths[&inner] = depth + 1;
     }

@@ -17,6 +17,8 @@ struct NodeSummary {
   std::string name;
   std::string op;
   std::string precision;
+  /// As `quantized_weights` has it.
+  std::optional<std::string> weights;
   /// As `Session::kernels` has it, or "not run".
   std::string kernel;
   std::vector<std::string> origins;

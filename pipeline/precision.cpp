@@ -1,5 +1,10 @@
 #include "pipeline/precision.h"
 
+#include "ir/ops/fused/recurrent.h"
+#include "ir/ops/fused/weights_only.h"
+#include "ir/ops/quantization/cast.h"
+#include "ir/ops/quantization/quantize_linear.h"
+
 namespace ingot {
 namespace {
 
@@ -15,9 +20,7 @@ bool is_layer(const Node& node) {
          !(node.op().multiply_adds(node.operands()) == 0);
 }
 
-bool dequantizes(const Node* node) {
-  return node != nullptr && node->op().name() == "DequantizeLinear";
-}
+bool dequantizes(const Node* node) { return node != nullptr && node->op().is<DequantizeLinear>(); }
 
 ElementType computed_type(const Node& node) {
   const Value* input = node.input(0);
@@ -39,12 +42,32 @@ std::map<const Node*, std::string> node_precisions(const Graph& graph) {
     const bool is_int8 =
         holds_bytes(input) && !dequantizes(&node) && !node.op().has(Trait::ReadsShapeOnly) &&
         (quantized.contains(input) || node.op().has(Trait::Internal) || is_layer(node));
-    if (is_int8 || node.op().has(Trait::Internal) || node.op().name().ends_with("QuantizeLinear")) {
+    if (is_int8 || node.op().has(Trait::Internal) || node.op().is<QuantizeLinear>() ||
+        node.op().is<DynamicQuantizeLinear>()) {
       for (const Value* output : node.outputs()) quantized.insert(output);
     }
     precisions[&node] = is_int8 ? "int8" : to_string(computed_type(node));
   });
   return precisions;
+}
+
+std::optional<std::string> quantized_weights(const Node& node) {
+  const auto named = [](std::int64_t bits) { return formatted("int{}", bits); };
+  if (const auto* op = node.op().as<FusedWeightsOnlyMatMul>()) return named(op->weights.bits);
+  if (const auto* op = node.op().as<FusedEmbedding>()) return named(op->weights.bits);
+  if (!is_layer(node) && !FusedRecurrent::of(node.op())) return std::nullopt;
+  for (const Value* input : std::span(node.inputs()).subspan(1)) {
+    if (input == nullptr) continue;
+    const Value* stored = dequantizes(input->producer()) ? input->producer()->input(0) : input;
+    const Tensor* codes = stored->constant();
+    // Zero points have fewer axes, and a fused node's operands come after its weights.
+    if (codes != nullptr && codes->rank() >= 2 &&
+        (kBytes | kTinyIntegers).contains(codes->type())) {
+      return named(bit_width(codes->type()));
+    }
+    if (node.op().has(Trait::Internal)) break;
+  }
+  return std::nullopt;
 }
 
 bool has_quantized_layer(const Graph& graph) {
@@ -63,7 +86,7 @@ std::optional<ElementType> half_float_in(const Graph& graph) {
   for_each_node(graph, [&](const Node& node) {
     const Operator& op = node.op();
     const bool is_exact =
-        op.name() == "Cast" || op.has(Trait::Reshapes) || op.has(Trait::SelectsElements);
+        op.is<Cast>() || op.has(Trait::Reshapes) || op.has(Trait::SelectsElements);
     if (!is_exact) types.insert(computed_type(node));
   });
   for (const ElementType type : {ElementType::BF16, ElementType::F16}) {

@@ -10,6 +10,10 @@ namespace ingot {
 /// subgraphs too.
 std::map<const Node*, std::string> node_precisions(const Graph& graph);
 
+/// As in "int8" and "int4": how the weights of a layer or a lookup are stored, whatever it computes
+/// in. Nothing unless they are quantized.
+std::optional<std::string> quantized_weights(const Node& node);
+
 /// Whether some convolution or matrix product reads quantized data, fused or not.
 bool has_quantized_layer(const Graph& graph);
 

@@ -100,13 +100,18 @@ std::string ports_table(const std::string& kind, const std::vector<PortSummary>&
   return text_unless_empty(table);
 }
 
+std::string precision_text(const NodeSummary& node) {
+  if (!node.weights || node.weights == node.precision) return node.precision;
+  return formatted("{}, {} weights", node.precision, *node.weights);
+}
+
 std::string node_times_table(const std::vector<NodeTime>& times) {
   double total = 0;
   for (const NodeTime& time : times) total += time.node.depth == 0 ? time.time_ms : 0;
   Table table({"node", "op", "precision", "kernel", ">ms", ">share"});
   for (const auto& [node, time_ms] : times) {
     if (time_ms == 0) continue;
-    table.add({node.name, node.op, node.precision, node.kernel, formatted("{:.3f}", time_ms),
+    table.add({node.name, node.op, precision_text(node), node.kernel, formatted("{:.3f}", time_ms),
                percent(time_ms / total)});
   }
   return text_unless_empty(table);
@@ -177,7 +182,7 @@ std::string summary(const InspectResult& result) {
   Table nodes({"node", ">origins", "op", "precision", "kernel"});
   for (const NodeSummary& node : result.nodes) {
     nodes.add({std::string(2 * static_cast<std::size_t>(node.depth), ' ') + node.name,
-               std::to_string(node.origins.size()), node.op, node.precision, node.kernel});
+               std::to_string(node.origins.size()), node.op, precision_text(node), node.kernel});
   }
   const auto int8_nodes = std::ranges::count(result.nodes, "int8", &NodeSummary::precision);
   const auto slow_nodes = std::ranges::count(result.nodes, "reference", &NodeSummary::kernel);

@@ -8,6 +8,7 @@
 #include "exporter/onnx/written_out.h"
 #include "exporter/tensor_proto.h"
 #include "ir/files.h"
+#include "ir/ops/quantization/quantize_linear.h"
 #include "ir/source_facts.h"
 
 namespace ingot {
@@ -22,6 +23,19 @@ constexpr std::int64_t kLeastDefaultOpset = 17;
 constexpr std::size_t kLeastExternalBytes = 1024;
 /// ONNX asks for offsets that can be mapped.
 constexpr std::size_t kExternalAlignment = 4096;
+
+std::int64_t least_default_opset(const Graph& graph) {
+  constexpr std::int64_t kFirstWithInt4AndBlocks = 21;
+  std::int64_t opset = kLeastDefaultOpset;
+  for_each_node(graph, [&](const Node& node) {
+    const auto* op = node.op().as<DequantizeLinear>();
+    if (op != nullptr &&
+        (op->block_size > 0 || kTinyIntegers.contains(node.input(0)->type.element))) {
+      opset = kFirstWithInt4AndBlocks;
+    }
+  });
+  return opset;
+}
 
 /// That of the opset's first release, since runtimes refuse any that is newer than they are.
 std::int64_t ir_version_for(std::int64_t opset) {
@@ -116,8 +130,8 @@ class FileSink final : public google::protobuf::io::CopyingOutputStream {
 }  // namespace
 
 std::int64_t written_opset(const Model& model, const OnnxOptions& options) {
-  const std::int64_t opset =
-      options.opset.value_or(std::max(kLeastDefaultOpset, source_opset(model).value_or(0)));
+  const std::int64_t opset = options.opset.value_or(
+      std::max(least_default_opset(model.graph), source_opset(model).value_or(0)));
   require(opset >= kOldestWrittenOpset && opset <= kNewestWrittenOpset,
           "--opset is {}, but must be {} to {}", opset, kOldestWrittenOpset, kNewestWrittenOpset);
   return opset;

@@ -14,7 +14,7 @@ inline constexpr std::int64_t kOldestWrittenOpset = 13;
 inline constexpr std::int64_t kNewestWrittenOpset = 27;
 
 struct OnnxOptions {
-  /// By default the source's, and at least 17.
+  /// By default the source's, and at least 17, or 21 for weights in int4 or in blocks.
   std::optional<std::int64_t> opset;
   /// Whether an output's dimension gets the size that it is known to have, in place of its label.
   bool fix_output_sizes = false;

@@ -4,6 +4,7 @@
 #include "ir/ops/fused/layers.h"
 #include "ir/ops/fused/pool.h"
 #include "ir/ops/fused/products.h"
+#include "ir/ops/fused/weights_only.h"
 #include "ir/ops/quantization/quantize_linear.h"
 
 namespace ingot {
@@ -15,7 +16,8 @@ void visit_fused(const Node& node, const Visit& visit) {
   const auto offer = [&](const auto*... ops) { ((ops != nullptr ? visit(*ops) : void()), ...); };
   const Operator& op = node.op();
   offer(op.as<FusedConv>(), op.as<FusedConvTranspose>(), op.as<FusedMatMul>(),
-        op.as<FusedBatchMatMul>(), op.as<FusedPool>(), op.as<FusedElementwise>());
+        op.as<FusedWeightsOnlyMatMul>(), op.as<FusedBatchMatMul>(), op.as<FusedPool>(),
+        op.as<FusedElementwise>());
 }
 
 std::optional<std::size_t> open_step_count(const Node& node) {

@@ -1,6 +1,7 @@
 // Brings what other quantizers write into the one form that the int8 passes read: an f32 operator
 // between DequantizeLinear and QuantizeLinear.
 #include <cmath>
+#include <utility>
 
 #include "ir/convert.h"
 #include "ir/ops/linear/matmul.h"
@@ -128,11 +129,19 @@ struct TransposeStoredWeights {
   Rewrite rewrite(const Match& match, Patch& patch) const {
     const Tensor& stored = *match[weights]->constant();
     const Permutation order = match.root().op().as<Transpose>()->permutation(stored.rank());
-    const std::optional<Operator> dequantize = match.node(real).op().permuted(order);
-    if (!dequantize) return decline();
+    DequantizeLinear dequantize = match.op<DequantizeLinear>(real);
+    const std::int64_t block_size = std::exchange(dequantize.block_size, 0);
+    dequantize = *dequantize.permuted(order)->as<DequantizeLinear>();
+    dequantize.block_size = block_size;
+    // Scales and zero points in blocks have the codes' axes.
     std::vector<Value*> inputs = match.node(real).inputs();
-    inputs[0] = patch.constant(transposed(stored, order));
-    return patch.add(*dequantize, inputs);
+    for (Value*& input : std::span(inputs).first(block_size > 0 ? inputs.size() : 1)) {
+      if (input == nullptr) continue;
+      const Tensor* values = input->constant();
+      if (values == nullptr || values->rank() != stored.rank()) return decline();
+      input = patch.constant(transposed(*values, order));
+    }
+    return patch.add(dequantize, inputs);
   }
 };
 

@@ -1,5 +1,6 @@
 #include "ir/inference.h"
 #include "ir/interpreter.h"
+#include "ir/ops/fused/weights_only.h"
 #include "ir/ops/quantization/quantize_linear.h"
 #include "passes/simplify/facts.h"
 #include "passes/simplify/passes.h"
@@ -13,7 +14,8 @@ constexpr std::int64_t kMaxGrowth = 16384;
 
 /// Folding quantized weights would undo their quantization. An i32 bias loses nothing by it.
 bool dequantizes_weights(const Node& node) {
-  return node.op().is<DequantizeLinear>() && node.input(0)->type.element != ElementType::I32;
+  return node.op().is<FusedEmbedding>() ||
+         (node.op().is<DequantizeLinear>() && node.input(0)->type.element != ElementType::I32);
 }
 
 /// The most elements that a result may have. Weights that many nodes read stay in the file, so each

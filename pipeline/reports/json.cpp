@@ -46,8 +46,10 @@ Json json_of(const Accuracy& accuracy) {
 }
 
 Json json_of(const NodeSummary& node) {
-  return {{"name", node.name},     {"op", node.op},           {"precision", node.precision},
-          {"kernel", node.kernel}, {"origins", node.origins}, {"depth", node.depth}};
+  return {{"name", node.name},           {"op", node.op},
+          {"precision", node.precision}, {"weights", node.weights ? Json(*node.weights) : Json()},
+          {"kernel", node.kernel},       {"origins", node.origins},
+          {"depth", node.depth}};
 }
 
 Json json_of(const NodeTime& time) {

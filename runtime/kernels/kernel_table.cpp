@@ -9,6 +9,7 @@
 #include "runtime/kernels/movement/movement.h"
 #include "runtime/kernels/normalization/normalization.h"
 #include "runtime/kernels/onednn/kernels.h"
+#include "runtime/kernels/phases/conv_transpose.h"
 #include "runtime/kernels/quantization/kernels.h"
 #include "runtime/kernels/recurrent/recurrent.h"
 #include "runtime/kernels/reduction/kernels.h"
@@ -16,6 +17,7 @@
 #include "runtime/kernels/vector/grid_sample.h"
 #include "runtime/kernels/vector/pooling.h"
 #include "runtime/kernels/vector/resize.h"
+#include "runtime/kernels/weights_only/kernels.h"
 #include "runtime/kernels/winograd/convolution.h"
 
 namespace ingot {
@@ -59,6 +61,7 @@ const std::vector<KernelEntry>& kernel_table() {
       {{"Einsum"}, kOneDnn, kF32, prepare_einsum},
       {{"FusedMatMul"}, kVector, kF32AndU8, matmul::prepare},
       {{"FusedMatMul"}, kOneDnn, kF32AndU8, onednn::prepare_matmul},
+      {{"FusedWeightsOnlyMatMul"}, kVector, kF32, weights_only::prepare_matmul},
 
       // Quantized operators and conversions.
       {{"MatMulInteger"}, kOneDnn, {ElementType::U8}, onednn::prepare_integer_matmul},
@@ -83,6 +86,7 @@ const std::vector<KernelEntry>& kernel_table() {
       {{"FusedRowQuantization"}, kVector, kF32, prepare_row_quantization},
       {{"LRN"}, kVector, kF32, prepare_lrn},
       {{"RNN", "GRU", "LSTM"}, kVector, kF32, prepare_recurrent},
+      {{"FusedRecurrent"}, kVector, kF32AndU8, prepare_recurrent},
 
       // Elementwise operators and reductions.
       elementwise_entry(ElementType::F32),
@@ -112,6 +116,10 @@ const std::vector<KernelEntry>& kernel_table() {
       {{"Split"}, kVector, kAllTypes, prepare_split},
       {{"Pad"}, kVector, kAllTypes, prepare_pad},
       {{"Gather"}, kVector, kAllTypes, prepare_gather},
+      {{"FusedEmbedding"},
+       kVector,
+       {ElementType::I32, ElementType::I64},
+       weights_only::prepare_embedding},
       {{"GatherElements", "GatherND", "ScatterElements", "ScatterND"},
        kVector,
        kNumbers | kBooleans,
@@ -120,6 +128,7 @@ const std::vector<KernelEntry>& kernel_table() {
       // Resizing and deconvolution.
       {{"Resize"}, kVector, kNumbers | kBooleans, prepare_resize},
       {{"GridSample"}, kVector, kF32, prepare_grid_sample},
+      {{"FusedConvTranspose"}, kVector, {ElementType::U8}, prepare_phased_conv_transpose},
       {{"FusedConvTranspose"}, kOneDnn, kF32, onednn::prepare_channels_last_tiling},
       {{"ConvTranspose", "FusedConvTranspose"},
        kOneDnn,

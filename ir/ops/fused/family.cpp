@@ -5,8 +5,10 @@
 #include "ir/ops/fused/normalization.h"
 #include "ir/ops/fused/pool.h"
 #include "ir/ops/fused/products.h"
+#include "ir/ops/fused/recurrent.h"
 #include "ir/ops/fused/require_size.h"
 #include "ir/ops/fused/row_quantization.h"
+#include "ir/ops/fused/weights_only.h"
 #include "ir/registry.h"
 
 namespace ingot {
@@ -15,6 +17,7 @@ void add_fused_operators(Registry& registry) {
   registry.add<FusedConv, FusedMatMul, FusedPool, FusedElementwise>();
   registry.add<FusedAttention, RequireSize>();
   registry.add<FusedConvTranspose, FusedBatchMatMul>();
+  registry.add<FusedWeightsOnlyMatMul, FusedEmbedding, FusedRecurrent>();
   registry.add<FusedLayerNormalization, FusedRMSNormalization, FusedRowQuantization>();
 }
 

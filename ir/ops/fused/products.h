@@ -1,4 +1,4 @@
-// The products that take an epilogue in f32 alone.
+// The other products that take an epilogue.
 #pragma once
 
 #include "ir/ops/convolution/conv_transpose.h"
@@ -6,20 +6,22 @@
 
 namespace ingot {
 
-/// Its inputs are in a FusedLayer's slots, and those for int8 are empty.
+/// Its inputs are those of a FusedLayer, in f32 or int8. The weights keep ONNX's layout, and their
+/// scales and zero points have one entry for each output channel.
 struct FusedConvTranspose {
   static constexpr std::string_view kName = "FusedConvTranspose";
-  static constexpr Signature kSignature{.inputs = {2, kVariadic},
-                                        .types = {ElementType::F32},
-                                        .traits = Trait::Internal | Trait::AnyRank};
+  static constexpr Signature kSignature = FusedLayer::kSignature;
   static constexpr std::size_t kFirstOperand = FusedLayer::kFirstOperand;
 
   ConvTranspose conv;
   /// The data, the operands and the output are [batch, ..., channels].
   bool channels_last = false;
   Epilogue epilogue;
+  /// Set in int8.
+  std::optional<Quantization> input;
 
   static void fields(auto& self, auto& visit) {
+    visit_quantization("input", self.input, visit);
     ConvTranspose::fields(self.conv, visit);
     visit("channels_last", self.channels_last);
     Epilogue::fields(self.epilogue, visit);
@@ -32,7 +34,9 @@ struct FusedConvTranspose {
 /// A MatMul of any two inputs of rank two or more, which need not be weights.
 struct FusedBatchMatMul {
   static constexpr std::string_view kName = "FusedBatchMatMul";
-  static constexpr Signature kSignature = FusedConvTranspose::kSignature;
+  static constexpr Signature kSignature{.inputs = {2, kVariadic},
+                                        .types = {ElementType::F32},
+                                        .traits = Trait::Internal | Trait::AnyRank};
   static constexpr std::size_t kFirstOperand = 2;
 
   Epilogue epilogue;

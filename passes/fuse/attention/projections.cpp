@@ -1,6 +1,6 @@
 // One matrix product for those of attention's queries, keys and values that project the same data.
 #include "ir/ops/fused/attention.h"
-#include "ir/ops/fused/layers.h"
+#include "ir/ops/fused/weights_only.h"
 #include "ir/ops/shape/concat.h"
 #include "passes/fuse/fused_nodes.h"
 #include "passes/fuse/passes.h"
@@ -15,9 +15,14 @@ using Layer = FusedLayer;
 constexpr std::size_t kRowScale = Layer::kFirstOperand;
 constexpr std::size_t kLateBias = kRowScale + 1;
 
+/// A weights-only product has a row of weights for each channel.
+std::int64_t channel_axis_of(const Node& projection) {
+  const auto* op = projection.op().as<FusedMatMul>();
+  return op != nullptr ? op->channel_axis() : 0;
+}
+
 std::int64_t channels_of(const Node& projection) {
-  const std::int64_t axis = projection.op().as<FusedMatMul>()->channel_axis();
-  return projection.input(Layer::kWeights)->constant()->shape()[axis];
+  return projection.input(Layer::kWeights)->constant()->shape()[channel_axis_of(projection)];
 }
 
 bool scales_rows(const Node& projection) {
@@ -41,8 +46,8 @@ bool scales_rows(const Node& projection) {
 const Node* projection_of(const Node& attention, std::size_t slot) {
   const Value* value = attention.input(slot);
   const Node* node = value->producer();
-  const FusedMatMul* op = node != nullptr ? node->op().as<FusedMatMul>() : nullptr;
-  if (op == nullptr || value->sole_reader() == nullptr ||
+  if (node == nullptr || !is_any_of<FusedMatMul, FusedWeightsOnlyMatMul>(*node) ||
+      value->sole_reader() == nullptr ||
       !has_columns(attention.op().as<FusedAttention>()->views[slot].layout)) {
     return nullptr;
   }
@@ -50,14 +55,19 @@ const Node* projection_of(const Node& attention, std::size_t slot) {
     const Value* input = node->input(i);
     if (i != kRowScale && input != nullptr && input->constant() == nullptr) return nullptr;
   }
-  return op->epilogue.empty() || scales_rows(*node) ? node : nullptr;
+  if (const auto* op = node->op().as<FusedWeightsOnlyMatMul>()) {
+    return op->epilogue.empty() ? node : nullptr;
+  }
+  return node->op().as<FusedMatMul>()->epilogue.empty() || scales_rows(*node) ? node : nullptr;
 }
 
 bool can_merge(const Node& a, const Node& b) {
+  if (a.input(Layer::kData) != b.input(Layer::kData)) return false;
+  if (!a.op().is<FusedMatMul>() || !b.op().is<FusedMatMul>()) return a.op() == b.op();
   const auto& first = *a.op().as<FusedMatMul>();
   const auto& second = *b.op().as<FusedMatMul>();
   return first.input == second.input && first.transposed_weights == second.transposed_weights &&
-         a.input(Layer::kData) == b.input(Layer::kData) && a.input(kRowScale) == b.input(kRowScale);
+         a.input(kRowScale) == b.input(kRowScale);
 }
 
 class Merger {
@@ -118,8 +128,7 @@ class Merger {
         std::ranges::find_if(parts, [&](const Node* part) { return part->input(slot) != nullptr; });
     if (present == parts.end()) return nullptr;
     const Tensor& sample = *(*present)->input(slot)->constant();
-    const std::int64_t axis =
-        slot == Layer::kWeights ? parts[0]->op().as<FusedMatMul>()->channel_axis() : 0;
+    const std::int64_t axis = slot == Layer::kWeights ? channel_axis_of(*parts[0]) : 0;
     Extents key{axis};
     for (const Node* part : parts) {
       const Value* given = part->input(slot);

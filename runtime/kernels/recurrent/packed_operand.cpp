@@ -1,5 +1,6 @@
 #include "runtime/kernels/recurrent/packed_operand.h"
 
+#include "ir/dispatch.h"
 #include "runtime/kernels/recurrent/panel_product.h"
 
 namespace ingot {
@@ -10,7 +11,8 @@ PackedOperand::PackedOperand(const KernelRequest& request, std::size_t slot, std
       rows_(rows),
       depth_(depth),
       block_size_(ceil_divide(rows, panel_lanes()) * panel_lanes() * depth) {
-  const auto zeros = [&] { return Tensor::zeros(ElementType::F32, {blocks, block_size_}); };
+  const ElementType type = request.in.has(slot) ? request.in.element(slot) : ElementType::F32;
+  const auto zeros = [&] { return Tensor::zeros(type, {blocks, block_size_}); };
   const Tensor* source = request.in.constant(slot);
   if (source == nullptr) {
     own_ = zeros();
@@ -29,9 +31,14 @@ void PackedOperand::refresh(Inputs in) {
 }
 
 void PackedOperand::pack(const Tensor& source, Tensor& packed) const {
+  dispatch<float, std::int8_t>(source.type(), [&]<class T>() { pack_as<T>(source, packed); });
+}
+
+template <class T>
+void PackedOperand::pack_as(const Tensor& source, Tensor& packed) const {
   const std::int64_t width = panel_lanes();
-  const float* from = source.values<float>().data();
-  float* panel = packed.mutable_values<float>().data();
+  const T* from = source.values<T>().data();
+  T* panel = packed.mutable_values<T>().data();
   for (std::int64_t block = 0; block < packed.shape()[0]; ++block) {
     for (std::int64_t first = 0; first < rows_; first += width, panel += width * depth_) {
       for (std::int64_t lane = 0; lane < std::min(width, rows_ - first); ++lane, from += depth_) {

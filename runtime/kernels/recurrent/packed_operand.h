@@ -15,11 +15,15 @@ class PackedOperand {
   /// Packs this run's input, unless it is a constant, which is packed once. An omitted one is zero.
   void refresh(Inputs in);
 
-  const float* block(std::int64_t index) const {
-    return (constant_ ? *constant_ : own_).bits<float>().data() + (index * block_size_);
+  /// T is the input's type: f32 or s8.
+  template <class T = float>
+  const T* block(std::int64_t index) const {
+    return (constant_ ? *constant_ : own_).bits<T>().data() + (index * block_size_);
   }
 
  private:
+  template <class T>
+  void pack_as(const Tensor& source, Tensor& packed) const;
   void pack(const Tensor& source, Tensor& packed) const;
 
   std::size_t slot_;

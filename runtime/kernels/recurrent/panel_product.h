@@ -21,6 +21,10 @@ struct PanelProduct {
   const float* bias;
   float* result;  ///< The rows start `result_stride` apart.
   std::int64_t result_stride;
+  /// If these are set they stand in for the weights: codes in the same layout, which are widened
+  /// as they are read, and a scale for each column.
+  const std::int8_t* codes = nullptr;
+  const float* scales = nullptr;
 };
 
 /// Computes the columns of the panels [first, last), on the calling thread.

@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "ir/ops/recurrent/recurrent.h"
 #include "runtime/kernels/recurrent/cell_update.h"
 #include "runtime/kernels/recurrent/packed_operand.h"
 #include "runtime/kernels/recurrent/panel_product.h"
+#include "runtime/kernels/recurrent/quantized_input.h"
 #include "runtime/kernels/threads.h"
 
 namespace ingot {
@@ -31,7 +31,6 @@ class RecurrentKernel final : public Kernel {
         gates_(gate_count(kind)),
         width_(rules_.front().width),
         gate_panels_(width_ / panel_lanes()),
-        w_(request, kW, shape_.directions * gates_, shape_.hidden, shape_.features),
         r_(request, kR, shape_.directions * gates_, shape_.hidden, shape_.hidden),
         bias_(request, kBias, shape_.directions * gates_ * 2, shape_.hidden, 1),
         peepholes_(request, kPeepholes, shape_.directions * 3, shape_.hidden, 1),
@@ -39,26 +38,36 @@ class RecurrentKernel final : public Kernel {
     for (std::int64_t i = 0; request.in.has(kPeepholes) && i < shape_.directions; ++i) {
       rules_[i].peepholes = peepholes_.block(i * 3);
     }
+    if (!request.op.is<FusedRecurrent>()) {
+      w_.emplace(request, kW, shape_.directions * gates_, shape_.hidden, shape_.features);
+      return;
+    }
+    r_scales_.emplace(request, FusedRecurrent::kRScale, gates_, shape_.hidden, 1);
+    const bool is_fixed = !request.in.has(kBias) || request.in.constant(kBias) != nullptr;
+    for (std::int64_t i = 0; i < shape_.directions; ++i) {
+      quantized_w_.emplace_back(request, i, width_, is_fixed ? input_bias(i) : nullptr);
+      inner_bytes_ = std::max(inner_bytes_, quantized_w_.back().scratch_bytes());
+    }
   }
 
   std::string name() const override { return "vector:recurrent"; }
 
   std::size_t scratch_bytes() const override {
     const std::int64_t vectors = (shape_.steps * gates_) + gates_ + 2;
-    return byte_size(ElementType::F32, Extents{shape_.directions, shape_.batch, vectors, width_});
+    return inner_bytes_ +
+           byte_size(ElementType::F32, Extents{shape_.directions, shape_.batch, vectors, width_});
   }
 
   void run(Inputs in, Outputs out, std::byte* scratch) override {
-    for (PackedOperand* operand : {&w_, &r_, &bias_, &peepholes_}) operand->refresh(in);
+    for (PackedOperand* operand : {&r_, &bias_, &peepholes_}) operand->refresh(in);
+    if (w_) w_->refresh(in);
+    if (r_scales_) r_scales_->refresh(in);
     for (std::int64_t i = 0; i < shape_.batch; ++i) lengths_[i] = shape_.length(in, i);
-    states_ = reinterpret_cast<float*>(scratch);
+    states_ = reinterpret_cast<float*>(scratch + inner_bytes_);
     from_input_ = states_ + (shape_.directions * shape_.batch * state_stride());
 
     for (std::int64_t direction = 0; direction < shape_.directions; ++direction) {
-      multiply({in[kX].values<float>().data(), shape_.features, shape_.steps * shape_.batch,
-                shape_.features, w_.block(direction * gates_), bias_.block(direction * gates_ * 2),
-                from_input(direction, 0), gates_ * width_},
-               0, gates_, /*may_split=*/true);
+      multiply_inputs(in, direction, scratch);
     }
     const std::int64_t parts =
         std::clamp<std::int64_t>(shape_.batch / kSamplesPerTask, 1, thread_count());
@@ -109,12 +118,38 @@ class RecurrentKernel final : public Kernel {
                  });
   }
 
+  const float* input_bias(std::int64_t direction) const {
+    return bias_.block(direction * gates_ * 2);
+  }
+
+  void multiply_inputs(Inputs in, std::int64_t direction, std::byte* scratch) {
+    if (!w_) {
+      quantized_w_[direction].run(in, input_bias(direction), from_input(direction, 0), scratch);
+      return;
+    }
+    multiply({in[kX].values<float>().data(), shape_.features, shape_.steps * shape_.batch,
+              shape_.features, w_->block(direction * gates_), input_bias(direction),
+              from_input(direction, 0), gates_ * width_},
+             0, gates_, /*may_split=*/true);
+  }
+
   void multiply_states(const Task& task, const float* states, std::int64_t first_gate,
                        std::int64_t last_gate) const {
-    multiply({states, state_stride(), task.last - task.first, shape_.hidden,
-              r_.block(task.direction * gates_), bias_.block(((task.direction * 2) + 1) * gates_),
-              from_state(task, task.first), state_stride()},
-             first_gate, last_gate, task.is_alone);
+    PanelProduct product{states,
+                         state_stride(),
+                         task.last - task.first,
+                         shape_.hidden,
+                         nullptr,
+                         bias_.block(((task.direction * 2) + 1) * gates_),
+                         from_state(task, task.first),
+                         state_stride()};
+    if (r_scales_) {
+      product.codes = r_.block<std::int8_t>(task.direction * gates_);
+      product.scales = r_scales_->block(0);
+    } else {
+      product.weights = r_.block(task.direction * gates_);
+    }
+    multiply(product, first_gate, last_gate, task.is_alone);
   }
 
   /// Leaves alone the samples that are shorter than the step.
@@ -183,10 +218,15 @@ class RecurrentKernel final : public Kernel {
   std::int64_t gates_;
   std::int64_t width_;
   std::int64_t gate_panels_;
-  PackedOperand w_;
   PackedOperand r_;
   PackedOperand bias_;
   PackedOperand peepholes_;
+  /// Only for f32 weights.
+  std::optional<PackedOperand> w_;
+  /// Only for int8 weights.
+  std::vector<QuantizedInputProduct> quantized_w_;
+  std::optional<PackedOperand> r_scales_;
+  std::size_t inner_bytes_ = 0;
 
   // These belong to the current run.
   std::vector<std::int64_t> lengths_;
@@ -213,9 +253,10 @@ std::unique_ptr<Kernel> prepare_layer(const KernelRequest& request, CellKind kin
 }  // namespace
 
 std::unique_ptr<Kernel> prepare_recurrent(const KernelRequest& request) {
-  if (const auto* op = request.op.as<RNN>()) return prepare_layer(request, CellKind::RNN, *op);
-  if (const auto* op = request.op.as<GRU>()) return prepare_layer(request, CellKind::GRU, *op);
-  return prepare_layer(request, CellKind::LSTM, *request.op.as<LSTM>());
+  const auto* fused = request.op.as<FusedRecurrent>();
+  if (fused != nullptr && !QuantizedInputProduct::suits(request)) return nullptr;
+  const FusedRecurrent op = fused != nullptr ? *fused : FusedRecurrent::of(request.op).value();
+  return prepare_layer(request, op.cell, op.options);
 }
 
 }  // namespace ingot

@@ -21,6 +21,7 @@ std::vector<Motif> redundancy_motifs();
 std::vector<Motif> formula_motifs();
 std::vector<Motif> attention_motifs();
 std::vector<Motif> quantization_motifs();
+std::vector<Motif> quantized_weight_motifs();
 std::vector<Motif> control_motifs();
 
 /// Gives a tame value, or raises Misfit.
