@@ -42,10 +42,8 @@ std::vector<Pass> simplify_passes() {
 /// These respell patterns that the passes above look for, so they wait until those have settled.
 std::vector<Pass> late_simplify_passes() {
   return {
-      cancel_transposes(),
-      unwrap_layers(),
-      fold_input_scales(),
-      recognize_splits(),
+      cancel_transposes(), unwrap_layers(),     fold_input_scales(),
+      recognize_splits(),  recognize_lookups(),
   };
 }
 

@@ -31,6 +31,7 @@ Pass cancel_transposes();
 Pass unwrap_layers();
 Pass fold_input_scales();
 Pass recognize_splits();
+Pass recognize_lookups();
 
 /// Dead code removal, for a pass that leaves the nodes it replaced behind.
 void erase_unread_nodes(Graph& graph);

@@ -3,6 +3,7 @@
 // Squeeze meets the next layer's Unsqueeze.
 #include "ir/ops/convolution/conv.h"
 #include "ir/ops/convolution/conv_transpose.h"
+#include "ir/ops/convolution/pool.h"
 #include "ir/ops/shape/reshape.h"
 #include "ir/ops/shape/transpose.h"
 #include "ir/strided_copy.h"
@@ -107,12 +108,34 @@ struct HoistAboveWrapper {
   }
 };
 
+struct PoolAboveSqueeze {
+  Capture x, squeezed;
+  Pattern pattern() const {
+    const auto reshapes = [](const Node& node) { return node.op().has(Trait::Reshapes); };
+    return op<GlobalAveragePool, GlobalMaxPool>(node_where(reshapes, x).as(squeezed));
+  }
+  Rewrite rewrite(const Match& match, Patch& patch) const {
+    if (!known_rank(match[x]) || !known_rank(match[squeezed]) || !follows_convolution(match[x])) {
+      return decline();
+    }
+    const std::optional<Extents> extra =
+        extra_axes(*match[x]->type.shape, *match[squeezed]->type.shape);
+    constexpr std::int64_t kFirstSpatialAxis = 2;
+    if (!extra || extra->front() < kFirstSpatialAxis) return decline();
+    Value* pooled = patch.add(match.root().op(), {match[x]});
+    pooled->origin.tensor = match.root().output()->origin.tensor + "/unwrapped";
+    return patch.add_helper(Squeeze{}, {pooled, patch.constant(Tensor::vector(*extra))},
+                            &match.node(squeezed));
+  }
+};
+
 }  // namespace
 
 Pass unwrap_layers() {
-  return rewrite_pass<HoistAboveWrapper>(
+  return rewrite_pass<HoistAboveWrapper, PoolAboveSqueeze>(
       "unwrap-layers",
-      "Moves a bias or activation in front of the Transpose or Squeeze after a convolution.");
+      "Moves a bias, activation or global pool in front of the Transpose or Squeeze after a "
+      "convolution.");
 }
 
 }  // namespace ingot

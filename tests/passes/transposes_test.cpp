@@ -1,3 +1,4 @@
+#include "ir/ops/convolution/pool.h"
 #include "ir/ops/elementwise/activations.h"
 #include "ir/ops/elementwise/binary.h"
 #include "ir/ops/indexing/gather.h"
@@ -107,6 +108,20 @@ TEST_F(Transposes, CancelBetweenOneDimensionalConvolutions) {
 %8 = Squeeze(%7, i64[1])
 %9 = Add(%8, f32[3, 1, 1, 1])
 return y=%9
+)");
+}
+
+TEST_F(Transposes, AGlobalPoolMovesAboveTheSqueezeOfASpatialAxis) {
+  output(add(GlobalMaxPool{}, {add(Squeeze{}, {conv(input("x", {2, 3, 5, 1}), 4), list({3})})}));
+  output(add(GlobalMaxPool{}, {add(Squeeze{}, {conv(input("z", {1, 3, 5, 2}), 4), list({0})})}));
+  EXPECT_EQ(simplified(), R"(
+%1 = Conv(x, f32[4, 3, 3, 3], f32[4])
+%2 = GlobalMaxPool(%1)
+%3 = Squeeze(%2, i64[1])
+%4 = Conv(z, f32[4, 3, 3, 3], f32[4])
+%5 = Squeeze(%4, i64[1])
+%6 = GlobalMaxPool(%5)
+return y=%3, y1=%6
 )");
 }
 

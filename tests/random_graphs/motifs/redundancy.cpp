@@ -101,6 +101,25 @@ Value* other_precision(Builder& b, Value* x) {
   return cast(b, b.op(b.pick({"Relu", "Tanh", "Transpose"}), {y}), ElementType::F32);
 }
 
+Value* one_hot_product(Builder& b, Value* x) {
+  const std::int64_t depth = b.between(1, 5);
+  const ElementType type = b.pick({ElementType::I32, ElementType::I64});
+  Value* indices = b.input(b.sizes(x), {-7, 7}, type);
+  Value* vectors = nullptr;
+  if (b.chance(0.5)) {
+    Value* values = b.constant(Tensor::vector<float>({b.slips() ? 0.5F : 0, 1}));
+    vectors = b.op("OneHot", {indices, b.integer(depth), values});
+  } else {
+    Extents classes = identity_permutation(depth);
+    if (b.slips()) ++classes.back();
+    Value* column = b.slips() ? indices : b.op("Unsqueeze", {indices, b.integers({-1})});
+    vectors =
+        cast(b, b.op("Equal", {column, cast(b, b.integers(classes), type)}), ElementType::F32);
+  }
+  Value* rows = linear(b, vectors, 3);
+  return activation(b, times(b, rows, partner(b, rows)));
+}
+
 }  // namespace
 
 std::vector<Motif> redundancy_motifs() {
@@ -109,6 +128,7 @@ std::vector<Motif> redundancy_motifs() {
           {"duplicates", duplicates},
           {"casts", casts},
           {"integer arithmetic", integer_arithmetic},
+          {"one-hot product", one_hot_product, 1, 3},
           {"logic", logic, 0, 4},
           {"other precision", other_precision}};
 }
