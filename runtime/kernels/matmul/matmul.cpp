@@ -113,53 +113,73 @@ class FinishingKernel final : public PackedKernel {
 };
 
 /// For the longer epilogues of int8, which would take as long as the products if each tile had to
-/// start them anew. It finishes the sums of a block of rows and one panel at a time.
-class BlockKernel final : public PackedKernel {
+/// start them anew. It finishes the sums of a band of rows and one panel at a time.
+class BandKernel final : public PackedKernel {
  public:
-  BlockKernel(const Layer& op, const KernelRequest& request)
+  BandKernel(const Layer& op, const KernelRequest& request)
       : PackedKernel(op, request), output_(op.input->scale, op.epilogue, request, channels()) {}
 
   std::optional<std::size_t> reusable_input() const override { return output_.reusable_input(); }
 
   void run(Inputs in, Outputs out, std::byte* scratch) override {
     const integer::SumSink sink = output_.sink(in, out[0].mutable_data());
+    // A block's data stays in the cache while all panels pass, and must repay reading them.
+    constexpr std::int64_t kLeastBands = 8;
+    const std::int64_t most_bands =
+        std::max(gemm::machine().cache_bytes / 3 / (kBandRows * row_bytes()), kLeastBands);
     for_each_share(scratch, [&](const Share& share) {
-      constexpr std::int64_t kTileRows = 6;
-      const std::int64_t most_tiles =
-          static_cast<std::int64_t>(gemm::kProductScratchBytes) /
-          (kTileRows * gemm::machine().tile_vectors * gemm::machine().lanes * kWordBytes);
-      const std::int64_t tiles = ceil_divide(share.row_count, kTileRows);
-      const std::int64_t block = ceil_divide(tiles, ceil_divide(tiles, most_tiles)) * kTileRows;
-      for (std::int64_t done = 0; done < share.row_count; done += block) {
-        Share part = share;
-        part.first_row += done;
-        part.row_count = std::min(block, share.row_count - done);
-        multiply(in[Layer::kData].data(), part, sink);
+      const std::int64_t bands = ceil_divide(share.row_count, kBandRows);
+      const std::int64_t rows = ceil_divide(bands, ceil_divide(bands, most_bands)) * kBandRows;
+      for (std::int64_t done = 0; done < share.row_count; done += rows) {
+        Share block = share;
+        block.first_row += done;
+        block.row_count = std::min(rows, share.row_count - done);
+        for (std::int64_t index = block.first_panel; index < block.last_panel; ++index) {
+          multiply(in[Layer::kData], block, index, sink, out[0]);
+        }
       }
     });
   }
 
  private:
-  void multiply(const std::byte* data, const Share& part, const integer::SumSink& sink) const {
+  /// Two tiles: few enough for their part of the output to be fetched while they are computed.
+  static constexpr std::int64_t kBandRows = 12;
+
+  void fetch_target(const Tensor& target, const gemm::Pass& pass) const {
+    const auto width = static_cast<std::int64_t>(byte_width(target.type()));
+    for (std::int64_t row = pass.first_row; row < pass.first_row + pass.row_count; ++row) {
+      const std::byte* first = target.data() + (((row * channels()) + pass.panel.column) * width);
+      for (std::int64_t at = 0; at < pass.panel.columns * width; at += kTensorAlignment) {
+        __builtin_prefetch(first + at, 0, 2);
+      }
+    }
+  }
+
+  void multiply(const Tensor& data, const Share& block, std::int64_t index,
+                const integer::SumSink& sink, const Tensor& target) const {
     const gemm::Run whole_row{0, panels().depth()};
-    for (std::int64_t index = part.first_panel; index < part.last_panel; ++index) {
-      const gemm::Panels::Panel& panel = panels()[index];
-      gemm::run_pass({.rows = {data, row_bytes(), {&whole_row, 1}},
-                      .first_row = part.first_row,
-                      .row_count = part.row_count,
-                      .weights = panels().data(index),
-                      .panel = panel,
-                      .is_int8 = true,
-                      .start = start() + panel.column,
-                      .sums = reinterpret_cast<float*>(part.scratch),
-                      .upcoming = {panels().data(index + 1),
-                                   panels().data(std::min(index + 2, part.last_panel))}});
-      sink(
-          {part.first_row,
-           part.row_count,
-           panel.column,
-           panel.columns,
-           {reinterpret_cast<std::int32_t*>(part.scratch), panel.vectors * gemm::machine().lanes}});
+    const gemm::Panels::Panel& panel = panels()[index];
+    gemm::Pass pass{.rows = {data.data(), row_bytes(), {&whole_row, 1}},
+                    .weights = panels().data(index),
+                    .panel = panel,
+                    .is_int8 = true,
+                    .start = start() + panel.column,
+                    .sums = reinterpret_cast<float*>(block.scratch)};
+    const integer::Rows<std::int32_t> sums{reinterpret_cast<std::int32_t*>(block.scratch),
+                                           panel.vectors * gemm::machine().lanes};
+    std::span<const float> upcoming{panels().data(index + 1),
+                                    panels().data(std::min(index + 2, block.last_panel))};
+    // The last band takes the rest of the rows along.
+    const std::int64_t bands = std::max<std::int64_t>(block.row_count / kBandRows, 1);
+    const std::size_t portion = ceil_divide(std::ssize(upcoming), bands);
+    for (std::int64_t band = 0; band < bands; ++band) {
+      pass.first_row = block.first_row + (band * kBandRows);
+      pass.row_count = band + 1 < bands ? kBandRows : block.row_count - (band * kBandRows);
+      pass.upcoming = upcoming.first(std::min(portion, upcoming.size()));
+      upcoming = upcoming.subspan(pass.upcoming.size());
+      fetch_target(target, pass);
+      gemm::run_pass(pass);
+      sink({pass.first_row, pass.row_count, panel.column, panel.columns, sums});
     }
   }
 
@@ -188,7 +208,7 @@ std::unique_ptr<Kernel> prepare(const KernelRequest& request) {
     return nullptr;
   }
   if (finish && finish->is_short) return std::make_unique<FinishingKernel>(op, request, *finish);
-  return std::make_unique<BlockKernel>(op, request);
+  return std::make_unique<BandKernel>(op, request);
 }
 
 }  // namespace ingot::matmul

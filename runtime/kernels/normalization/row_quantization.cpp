@@ -1,6 +1,8 @@
 // Normalizes, measures and quantizes one row at a time, while it is in the first-level cache.
 #include "ir/ops/fused/row_quantization.h"
 
+#include <hwy/cache_control.h>
+
 #include "runtime/kernels/normalization/normalization.h"
 #include "runtime/kernels/normalization/normalization_loops.h"
 #include "runtime/kernels/threads.h"
@@ -15,10 +17,11 @@ HWY_BEFORE_NAMESPACE();
 namespace ingot::HWY_NAMESPACE {
 namespace {
 
-/// Quantizes the values that `read(start, lanes)` gives, and returns their scale.
+/// Quantizes the values that `read(start, lanes)` gives, and returns their scale. While it rounds
+/// them it fetches as many from `upcoming`.
 template <class Read>
 HWY_INLINE float quantize_values(const FusedRowQuantization& op, std::size_t count,
-                                 std::uint8_t* codes, const Read& read) {
+                                 std::uint8_t* codes, const float* upcoming, const Read& read) {
   float scale = op.quantization.scale;
   if (op.dynamic) {
     const std::size_t lanes = hn::Lanes(kFloatLanes);
@@ -41,21 +44,23 @@ HWY_INLINE float quantize_values(const FusedRowQuantization& op, std::size_t cou
   }
   const Floats inverse = splat(1 / scale);
   write_codes(codes, count, op.quantization.zero_point,
-              [&](std::size_t at, std::size_t n)
-                  HWY_ATTR { return hn::Mul(read(at, n), inverse); });
+              [&](std::size_t at, std::size_t n) HWY_ATTR {
+                hwy::Prefetch(upcoming + at);
+                return hn::Mul(read(at, n), inverse);
+              });
   return scale;
 }
 
 /// `factor` and `shift` may be null.
 HWY_FLATTEN float quantize_affine(const FusedRowQuantization& op, const float* x,
                                   const float* factor, const float* shift, std::size_t count,
-                                  std::uint8_t* codes) {
+                                  std::uint8_t* codes, const float* upcoming) {
   if (factor == nullptr && shift == nullptr) {
-    return quantize_values(op, count, codes, [=](std::size_t at, std::size_t n) HWY_ATTR {
+    return quantize_values(op, count, codes, upcoming, [=](std::size_t at, std::size_t n) HWY_ATTR {
       return load(kFloatLanes, x + at, n);
     });
   }
-  return quantize_values(op, count, codes, [=](std::size_t at, std::size_t n) HWY_ATTR {
+  return quantize_values(op, count, codes, upcoming, [=](std::size_t at, std::size_t n) HWY_ATTR {
     return hn::MulAdd(load(kFloatLanes, x + at, n),
                       factor != nullptr ? load(kFloatLanes, factor + at, n) : splat(1),
                       shift != nullptr ? load(kFloatLanes, shift + at, n) : splat(0));
@@ -103,6 +108,7 @@ class RowQuantizationKernel final : public Kernel {
     parallel_for(in[Op::kData].size() / width_, width_, [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t row = begin; row < end; ++row) {
         const float* x = data + (row * width_);
+        const float* upcoming = row + 1 < end ? x + width_ : x;
         if (gain != nullptr) {
           float* y = normalized != nullptr
                          ? normalized + (row * width_)
@@ -112,7 +118,7 @@ class RowQuantizationKernel final : public Kernel {
           x = y;
         }
         const float scale = HWY_DYNAMIC_DISPATCH(quantize_affine)(op_, x, factor, shift, width_,
-                                                                  codes + (row * width_));
+                                                                  codes + (row * width_), upcoming);
         if (scales != nullptr) scales[row] = scale;
       }
     });
