@@ -52,6 +52,17 @@ bool writes_onnx(const OptimizeRequest& request) { return request.output.extensi
 
 Model clone(const Model& model) { return {model.graph.clone(), model.metadata}; }
 
+std::vector<std::string> specialize_model(Model& model, const OptimizeRequest& request,
+                                          const Notes& notes) {
+  const auto frozen = specialize(model.graph, request.specialization, notes);
+  record_options(model, request.specialization, request.passes, frozen);
+  record_half_floats(model);
+  record_image_recipe(model, with_flags({}, request.image_flags));
+  std::vector<std::string> names;
+  for (const auto& [name, value] : frozen) names.push_back(name);
+  return names;
+}
+
 Compilation::Compilation(const OptimizeRequest& request, const JobContext& context)
     : request_(request), context_(context) {
   check_output(request);
@@ -61,15 +72,12 @@ Compilation::Compilation(const OptimizeRequest& request, const JobContext& conte
   result_.before = {stored_bytes(request.model, model_.graph), count_nodes(model_.graph)};
 }
 
-void Compilation::simplify() {
-  const auto frozen = specialize(model_.graph, request_.specialization, context_.notes);
-  for (const auto& [name, value] : frozen) result_.frozen_inputs.push_back(name);
-  record_options(model_, request_.specialization, request_.passes, frozen);
-  record_half_floats(model_);
-  record_image_recipe(model_, with_flags({}, request_.image_flags));
+void Compilation::specialize() {
+  result_.frozen_inputs = specialize_model(model_, request_, context_.notes);
   if (request_.check) original_ = clone(model_);
-  log(ingot::simplify(model_.graph, request_.passes));
 }
+
+void Compilation::simplify() { log(ingot::simplify(model_.graph, request_.passes)); }
 
 void Compilation::fuse() {
   if (!writes_onnx(request_)) log(ingot::fuse(model_.graph, request_.passes));
@@ -109,6 +117,7 @@ OptimizeResult optimize_model(OptimizeRequest request, const JobContext& context
   // Other runtimes compute half floats in their own way.
   if (writes_onnx(request)) request.passes.disabled.emplace(kWidenHalfPass);
   Compilation compilation(request, context);
+  compilation.specialize();
   compilation.simplify();
   compilation.fuse();
   return compilation.write();

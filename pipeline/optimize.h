@@ -49,7 +49,7 @@ class Compilation {
 
   Model& model() { return model_; }
 
-  /// Specializes too.
+  void specialize();
   void simplify();
   /// Does nothing for ONNX output, which has no place for Ingot's own nodes.
   void fuse();
@@ -70,6 +70,11 @@ class Compilation {
 /// The same request always gives the same bytes. After an error or a failed check, nothing has been
 /// written.
 OptimizeResult optimize_model(OptimizeRequest request, const JobContext& context);
+
+/// Fixes the shapes and inputs that the request names, and records its options in the model.
+/// Returns the frozen inputs.
+std::vector<std::string> specialize_model(Model& model, const OptimizeRequest& request,
+                                          const Notes& notes);
 
 bool writes_onnx(const OptimizeRequest& request);
 

@@ -40,8 +40,17 @@ void record_image_recipe(Model& model, const ImageRecipe& recipe) {
   if (recipe != ImageRecipe()) model.metadata[std::string(kImageRecipeKey)] = to_string(recipe);
 }
 
-void record_quantization(Model& model, std::string_view method) {
-  model.metadata[kQuantizationKey] = method;
+void record_quantization(Model& model, const QuantizeOptions& options) {
+  std::vector<std::string> words{name_of(options.mode)};
+  if (options.needs_ranges()) words.push_back(name_of(options.ranges.method));
+  if (options.needs_ranges() && options.ranges.method == RangeMethod::Percentile) {
+    words.push_back(formatted("{}", options.ranges.percentile));
+  }
+  words.push_back("weight-range=" + name_of(options.weight_range));
+  if (!options.per_channel) words.emplace_back("per-tensor");
+  if (options.symmetric) words.emplace_back("symmetric");
+  for (const Recovery recovery : options.skipped) words.push_back("skip=" + name_of(recovery));
+  model.metadata[kQuantizationKey] = join(words, " ");
 }
 
 std::map<std::string, std::optional<Tensor>> recorded_frozen_inputs(const Model& model) {

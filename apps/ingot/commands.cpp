@@ -61,6 +61,10 @@ class Command {
             "--opset", [&opset = flags_.opset](int given) { opset = given; },
             "For .onnx output (default: the source's, at least 17)")
         ->type_name("N");
+    specialization();
+  }
+
+  void specialization() {
     sizes("Fix");
     add_repeated(app_, "--set", "INPUT=VALUE", flags_.values,
                  "Freeze an input to a number, a list or a .npy");
@@ -85,6 +89,20 @@ class Command {
   void data_or_generated() {
     data("Samples (default: generated inputs)");
     sizes("Without data, choose");
+  }
+
+  void range_method() {
+    text("--method", "NAME", flags_.quantize.method,
+         "mse (default), minmax, percentile or entropy");
+    number("--percentile", "P", flags_.quantize.percentile, "For that method (default: 99.999)");
+  }
+
+  /// Puts the flags that `declare` adds under a heading.
+  void group(const std::string& heading, const std::function<void()>& declare) {
+    const std::string usual = app_.option_defaults()->get_group();
+    app_.option_defaults()->group(heading);
+    declare();
+    app_.option_defaults()->group(usual);
   }
 
   void images() {
@@ -129,8 +147,50 @@ void add_optimize(CLI::App& program, Flags& flags) {
 void add_quantize(CLI::App& program, Flags& flags) {
   Command command(program, flags, "quantize", "Optimize, calibrate and quantize to int8",
                   "model.onnx --data photos --preprocess imagenet -o int8.ingot");
+  CLI::App& app = command.app();
+  QuantizeFlags& own = flags.quantize;
   command.compilation();
+  command.data(kDataHelp);
+  command.group("QUANTIZATION", [&] {
+    app.add_option("--profile", own.profiles, "Ranges from `ingot calibrate`; several are merged")
+        ->type_name("FILE");
+    command.range_method();
+    app.add_flag("--static", own.only_static, "Calibrated ranges in every layer");
+    app.add_flag("--dynamic", own.only_dynamic, "Ranges found at run time; needs no data");
+    command.text("--weights-only", "int8|int4", own.weights_only, "Smaller, but computes in float");
+    command.text("--weight-range", "NAME", own.weight_range,
+                 "shaped (default), safe, or full for VNNI alone");
+    app.add_flag("--per-channel", own.per_channel, "A scale for each channel's weights (default)");
+    app.add_flag("--per-tensor", own.per_tensor, "One scale for a layer's weights");
+    app.add_flag("--asymmetric", own.asymmetric, "Activations have any zero point (default)");
+    app.add_flag("--symmetric", own.symmetric, "Activations have the zero point 128 or 0");
+    add_repeated(app, "--exclude", "NODE", own.exclude,
+                 "Keep a name, pattern or operator type in float");
+    app.add_flag("--fast", own.fast, "Skip error-feedback and float-fallback");
+    add_repeated(app, "--skip", "NAME,...", own.skip,
+                 "Those two, equalization, smoothing, bias-correction");
+    app.get_option("--skip")->delimiter(',');
+    app.add_flag("--tune", own.tune, "Keep in float what is faster so on this CPU");
+  });
+  command.group("BUDGET", [&] {
+    add_repeated(app, "--min-sqnr", "[OUTPUT=]DB", own.min_sqnr, "The least SQNR");
+    add_repeated(app, "--min-agreement", "[OUTPUT=]F", own.min_agreement,
+                 "The least top-1 agreement, from 0 to 1");
+    add_repeated(app, "--max-drop", "[OUTPUT=]POINTS", own.max_drop,
+                 "The most top-1 accuracy to lose");
+    command.text("--labels", "FILE", flags.labels, "The samples' true classes");
+  });
+  command.images_and_common();
+}
+
+void add_calibrate(CLI::App& program, Flags& flags) {
+  Command command(program, flags, "calibrate", "Measure the ranges for `quantize --profile`",
+                  "model.onnx --data photos --preprocess imagenet -o profile.json");
+  command.text("model", "", flags.model, "The .onnx file")->required();
+  command.text("-o,--output", "OUT", flags.output, "The .json file to write")->required();
+  command.specialization();
   command.data(kDataHelp)->required();
+  command.range_method();
   command.images_and_common();
 }
 
@@ -193,12 +253,10 @@ void add_ops(CLI::App& program, Flags& flags) {
 
 void add_commands(CLI::App& program, Flags& flags) {
   align_help(program);
-  for (const auto add :
-       {add_optimize, add_quantize, add_verify, add_run, add_bench, add_inspect, add_ops}) {
+  for (const auto add : {add_optimize, add_quantize, add_calibrate, add_verify, add_run, add_bench,
+                         add_inspect, add_ops}) {
     add(program, flags);
   }
-  // Hidden from the help, and there so that asking for it gets a plain answer.
-  program.add_subcommand("calibrate")->group("")->allow_extras()->set_help_flag();
   program.require_subcommand(0, 1);
   program.footer("Example: ingot quantize model.onnx --data samples.npz -o int8.ingot");
 }

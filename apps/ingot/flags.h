@@ -3,11 +3,33 @@
 
 #include "apps/console.h"
 #include "pipeline/bench.h"
-#include "pipeline/quantize.h"
+#include "pipeline/quantize/calibrate.h"
+#include "pipeline/quantize/quantize.h"
 #include "pipeline/run.h"
 #include "pipeline/verify/verify.h"
 
 namespace ingot::cli {
+
+struct QuantizeFlags {
+  std::vector<std::string> profiles;
+  std::string method;
+  std::optional<double> percentile;
+  bool only_static = false;
+  bool only_dynamic = false;
+  std::string weights_only;
+  std::string weight_range;
+  bool per_channel = false;
+  bool per_tensor = false;
+  bool asymmetric = false;
+  bool symmetric = false;
+  std::vector<std::string> exclude;
+  std::vector<std::string> skip;
+  bool fast = false;
+  bool tune = false;
+  std::vector<std::string> min_sqnr;
+  std::vector<std::string> min_agreement;
+  std::vector<std::string> max_drop;
+};
 
 /// Each command fills the fields that it has flags for.
 struct Flags {
@@ -25,6 +47,7 @@ struct Flags {
   std::vector<std::string> kept_inputs;
   std::vector<std::string> disabled;
   std::vector<std::string> state;
+  QuantizeFlags quantize;
   Thresholds thresholds;
   std::size_t runs = 0;
   bool per_node = false;
@@ -36,6 +59,7 @@ struct Flags {
 /// These raise Invalid, naming the flag, for a value that they cannot read.
 OptimizeRequest optimize_request(const Flags& flags);
 QuantizeRequest quantize_request(const Flags& flags);
+CalibrateRequest calibrate_request(const Flags& flags);
 VerifyRequest verify_request(const Flags& flags);
 RunRequest run_request(const Flags& flags);
 BenchRequest bench_request(const Flags& flags);

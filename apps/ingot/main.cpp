@@ -30,7 +30,7 @@ ExitStatus run_command(const std::string& command, const Flags& flags) {
   if (command == "inspect") return print(inspect_model(inspect_request(flags), context));
   if (command == "quantize") {
     const QuantizeResult result = quantize_model(quantize_request(flags), context);
-    const ExitStatus status = print(result);
+    const ExitStatus status = print(result, result.failures.empty());
     for (const std::string& warning : result.warnings) print_remark("warning", warning);
     return status;
   }
@@ -38,13 +38,10 @@ ExitStatus run_command(const std::string& command, const Flags& flags) {
     const VerifyResult result = verify_model(verify_request(flags), context);
     return print(result, result.passed());
   }
-  if (command == "ops") {
-    if (flags.model.empty()) return print(support_report(registry));
-    const Coverage coverage = cover_model(flags.model, context);
-    return print(coverage, coverage.obstacles.empty());
-  }
-  unsupported("`ingot {}` is not supported yet; `ingot quantize --data PATH` calibrates by itself",
-              command);
+  if (command == "calibrate") return print(calibrate_model(calibrate_request(flags), context));
+  if (flags.model.empty()) return print(support_report(registry));
+  const Coverage coverage = cover_model(flags.model, context);
+  return print(coverage, coverage.obstacles.empty());
 }
 
 }  // namespace

@@ -49,24 +49,65 @@ std::string check_text(const CheckResult& check) {
   return text;
 }
 
-/// Layers that stayed float for one reason share a line.
-std::string layers_text(const QuantizeReport& report) {
-  constexpr std::size_t kNamesShown = 3;
+/// The first few, a line each.
+std::string names_text(const std::vector<std::string>& names) {
+  constexpr std::size_t kNamesShown = 8;
+  std::string text;
+  for (std::size_t i = 0; i < std::min(names.size(), kNamesShown); ++i)
+    text += "  " + quote(names[i]) + "\n";
+  if (names.size() > kNamesShown)
+    text += formatted("  {} more; --json lists all\n", names.size() - kNamesShown);
+  return text;
+}
+
+/// Layers that stayed float for one reason share a heading.
+std::string layers_text(const QuantizationPlan& plan) {
+  std::map<Arithmetic, std::size_t> counts;
   std::map<std::string, std::vector<std::string>> by_reason;
-  for (const FloatLayer& layer : report.float_layers) {
-    by_reason[layer.reason].push_back(quote(layer.name));
+  for (const LayerPlan& layer : plan.layers) {
+    ++counts[layer.arithmetic];
+    if (!layer.is_quantized()) by_reason[layer.float_reason].push_back(layer.name);
   }
-  std::string text = formatted("{} of {} in int8\n", report.int8_layers,
-                               counted(report.int8_layers + report.float_layers.size(), "layer"));
-  for (auto& [reason, names] : by_reason) {
-    text += formatted("{} stayed float: {}\n", names.size(), printable(reason));
-    if (names.size() > kNamesShown) {
-      names.resize(kNamesShown);
-      names.emplace_back("...");
-    }
-    for (const std::string& name : names) text += "  " + name + "\n";
+  std::string text = formatted("{} of {} in int8, with {} of the multiply-adds\n",
+                               counts[Arithmetic::Static] + counts[Arithmetic::Dynamic],
+                               counted(plan.layers.size(), "layer"), percent(plan.int8_share()));
+  if (counts[Arithmetic::Dynamic] > 0) {
+    text += formatted("{} of them with ranges found at run time\n", counts[Arithmetic::Dynamic]);
+  }
+  if (counts[Arithmetic::StoredWeights] > 0) {
+    text += formatted("{} with quantized weights alone\n", counts[Arithmetic::StoredWeights]);
+  }
+  for (const auto& [reason, names] : by_reason) {
+    text += formatted("{} stayed float: {}\n", names.size(), printable(reason)) + names_text(names);
   }
   return text;
+}
+
+std::string accuracy_text(const Accuracy& accuracy) {
+  return formatted("top-1 accuracy: original {}, model {} ({:+.1f} points)\n",
+                   percent(accuracy.original), percent(accuracy.candidate),
+                   100 * (accuracy.candidate - accuracy.original));
+}
+
+std::string comparison_heading(const QuantizeResult& result) {
+  const std::string calibrated =
+      result.calibration_samples > 0
+          ? "calibrated on " + counted(result.calibration_samples, "sample")
+          : "not calibrated";
+  const std::int64_t rows = result.scores.rows;
+  switch (result.compared_on) {
+    case ComparedOn::Generated:
+      return formatted("{}; against the original on {}, which tell little:\n", calibrated,
+                       counted(rows, "generated sample"));
+    case ComparedOn::Calibration:
+      return formatted("{}; against the original on {} of the data:\n", calibrated,
+                       counted(rows, "sample"));
+    case ComparedOn::HeldOut:
+      return formatted("{}; against the original on {}:\n", calibrated,
+                       counted(rows, "held-out sample"));
+    default:
+      return calibrated + "; not compared with the original\n";
+  }
 }
 
 std::string fidelity_table(const std::vector<OutputVerdict>& outputs, std::string_view failed) {
@@ -133,19 +174,30 @@ std::string explanation(const PassLog& passes) {
 }
 
 std::string summary(const QuantizeResult& result) {
-  return paragraphs({summary(result.optimize), layers_text(result.layers),
-                     formatted("calibrated on {}; against the original on the first {}:\n{}",
-                               counted(result.calibration_samples, "sample"),
-                               result.compared_samples, fidelity_table(result.outputs, "POOR"))});
+  std::vector<OutputVerdict> verdicts;
+  std::string accuracy;
+  for (const OutputScore& output : result.scores.outputs) {
+    verdicts.push_back(output.verdict);
+    if (output.accuracy) accuracy += accuracy_text(*output.accuracy);
+  }
+  std::string failures;
+  for (const std::string& failure : result.failures) failures += failure + "\n";
+  if (!result.optimize) failures += "FAILED: nothing was written\n";
+  return paragraphs({result.optimize ? summary(*result.optimize) : "", layers_text(result.plan),
+                     comparison_heading(result) + fidelity_table(verdicts, "POOR"), accuracy,
+                     failures});
+}
+
+std::string summary(const CalibrateResult& result) {
+  const std::string text = formatted("measured {} on {}\n", counted(result.tensors, "tensor"),
+                                     counted(result.samples, "sample"));
+  if (result.unreached.empty()) return text;
+  return text + formatted("no sample reached {}:\n", counted(result.unreached.size(), "tensor")) +
+         names_text(result.unreached);
 }
 
 std::string summary(const VerifyResult& result) {
-  std::string accuracy;
-  if (result.accuracy) {
-    accuracy = formatted("top-1 accuracy: original {}, model {} ({:+.1f} points)\n",
-                         percent(result.accuracy->original), percent(result.accuracy->candidate),
-                         100 * (result.accuracy->candidate - result.accuracy->original));
-  }
+  const std::string accuracy = result.accuracy ? accuracy_text(*result.accuracy) : "";
   std::string verdict;
   for (const std::string& failure : result.failures) verdict += printable(failure) + "\n";
   for (const OutputVerdict& output : result.outputs) {

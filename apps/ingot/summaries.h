@@ -7,6 +7,7 @@ namespace ingot::cli {
 
 std::string summary(const OptimizeResult& result);
 std::string summary(const QuantizeResult& result);
+std::string summary(const CalibrateResult& result);
 std::string summary(const VerifyResult& result);
 std::string summary(const RunResult& result);
 std::string summary(const BenchResult& result);

@@ -9,12 +9,12 @@ namespace ingot {
 namespace {
 
 /// The step from `value` to the root, if only the root needs the value's elements.
-std::optional<Step> next_step(const Node& root, const Value* value) {
+std::optional<OperandStep> next_step(const Node& root, const Value* value) {
   const bool is_private =
       !value->is_graph_output() && std::ranges::all_of(value->uses(), [&](const Use& use) {
         return use.node == &root || use.node->op().has(Trait::ReadsShapeOnly);
       });
-  const std::optional<Step> step = is_private ? read_step(root, value) : std::nullopt;
+  const std::optional<OperandStep> step = is_private ? read_step(root, value) : std::nullopt;
   return step && !enlarges(step->operand, value) ? step : std::nullopt;
 }
 
@@ -23,8 +23,8 @@ struct StartChain {
   Capture x, first;
   Pattern pattern() const { return step_on(step_on(x).as(first)); }
   Rewrite rewrite(const Match& match, Patch& patch) const {
-    const std::optional<Step> head = read_step(match.node(first), match[x]);
-    const std::optional<Step> tail = next_step(match.root(), match[first]);
+    const std::optional<OperandStep> head = read_step(match.node(first), match[x]);
+    const std::optional<OperandStep> tail = next_step(match.root(), match[first]);
     if (!head || !tail || enlarges(head->operand, match[x])) return decline();
     std::vector<Value*> inputs = {match[x], head->operand, tail->operand};
     std::erase(inputs, nullptr);
@@ -39,7 +39,7 @@ struct StartAtMatMul {
     const auto is_matrix = [](const Value* value) {
       return value->type.shape && value->type.shape->size() >= 2;
     };
-    const std::optional<Step> step = next_step(match.root(), match[product]);
+    const std::optional<OperandStep> step = next_step(match.root(), match[product]);
     if (!step || !step->step.is_basic() || !is_matrix(match[a]) || !is_matrix(match[b]))
       return decline();
     return patch.add(FusedBatchMatMul{{{step->step}}}, {match[a], match[b], step->operand});

@@ -86,18 +86,18 @@ bool suits(const EpilogueStep& step, const Node& producer) {
 
 bool is_activation(const Node& node) { return node.op().activation(node.operands()).has_value(); }
 
-std::optional<Step> read_step(const Node& node, const Value* value) {
+std::optional<OperandStep> read_step(const Node& node, const Value* value) {
   if (!is_f32_elementwise(node)) return std::nullopt;
   const Operator& op = node.op();
   const std::size_t slot = node.input(0) == value ? 0 : 1;
   if (const std::optional<Activation> activation = op.activation(node.operands())) {
-    return slot == 0 ? std::optional(Step{{.activation = *activation}}) : std::nullopt;
+    return slot == 0 ? std::optional(OperandStep{{.activation = *activation}}) : std::nullopt;
   }
-  if (op.is<Neg>()) return Step{{.activation = scaling(-1)}};
+  if (op.is<Neg>()) return OperandStep{{.activation = scaling(-1)}};
   Value* operand = node.input(1 - slot);
   if ((op.is<Mul>() && operand == value) ||
       (op.is<Pow>() && slot == 0 && number(operand, value) == 2)) {
-    return Step{{Kind::Square}};
+    return OperandStep{{Kind::Square}};
   }
   const auto found = kinds().find(op.name());
   if (found == kinds().end() || !found->second[slot] || operand == value) return std::nullopt;
@@ -106,7 +106,7 @@ std::optional<Step> read_step(const Node& node, const Value* value) {
   const std::optional<float> known = number(operand, value);
   const std::optional<Activation> activation =
       known ? with_number(step.kind, *known) : std::nullopt;
-  return activation ? Step{{.activation = *activation}} : Step{step, operand};
+  return activation ? OperandStep{{.activation = *activation}} : OperandStep{step, operand};
 }
 
 Pattern step_on(const Pattern& value) {
@@ -126,7 +126,7 @@ bool enlarges(const Value* operand, const Value* value) {
 Pattern AppendStep::pattern() const { return step_on(node_where(takes_steps).as(producer)); }
 
 Rewrite AppendStep::rewrite(const Match& match, Patch& patch) const {
-  const std::optional<Step> step = read_step(match.root(), match[producer]);
+  const std::optional<OperandStep> step = read_step(match.root(), match[producer]);
   if (!step || !suits(step->step, match.node(producer))) return decline();
   if (enlarges(step->operand, match[producer]))
     return decline("the operand may enlarge the result");

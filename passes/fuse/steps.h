@@ -6,7 +6,7 @@
 
 namespace ingot {
 
-struct Step {
+struct OperandStep {
   EpilogueStep step;
   Value* operand = nullptr;
 };
@@ -14,7 +14,7 @@ struct Step {
 bool is_activation(const Node& node);
 
 /// What the node does to its input `value`, if a step computes exactly that.
-std::optional<Step> read_step(const Node& node, const Value* value);
+std::optional<OperandStep> read_step(const Node& node, const Value* value);
 
 /// An elementwise node with `value` as either of its first inputs, for `read_step` to look at.
 Pattern step_on(const Pattern& value);

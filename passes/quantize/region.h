@@ -1,19 +1,13 @@
-// Decides which layers of one graph run in int8, and which values are stored as u8.
+// Decides which values of one graph are stored as u8.
 //
-// A layer's data is always u8. Between two int8 layers, so are the inputs of poolings and the
+// A static layer's data always is. Between two such layers, so are the inputs of poolings and the
 // operands of adds that no layer's epilogue takes. Anything else reads f32, which its producer then
 // writes directly.
 #pragma once
 
-#include "passes/quantize/quantize.h"
-#include "passes/quantize/weights.h"
+#include "passes/quantize/layers.h"
 
 namespace ingot {
-
-struct Int8Layer {
-  Node* node;
-  WeightUse weights;
-};
 
 struct StoredValue {
   Value* value;
@@ -21,15 +15,19 @@ struct StoredValue {
   std::vector<Use> readers;
   /// The tensor whose range it takes: its own, or that of the stored value it selects from.
   std::string range_of;
+  /// 1, or -1 for the last.
+  std::int64_t channel_axis;
 };
 
-struct Region {
-  std::vector<Int8Layer> layers;
-  std::vector<FloatLayer> float_layers;
-  std::vector<StoredValue> values;
-};
+/// Says for which original tensors calibration has, or will have, a range.
+using HasRange = std::function<bool(const std::string&)>;
 
-/// `has_range` says for which original tensors calibration has, or will have, a range.
-Region find_region(const Graph& graph, const std::function<bool(const std::string&)>& has_range);
+/// `layers` are the graph's static layers, whose data has a range.
+std::vector<StoredValue> find_stored_values(const Graph& graph, const std::vector<Layer>& layers,
+                                            const std::set<std::string>& excluded,
+                                            const HasRange& has_range);
+
+/// Whether the node only selects or averages elements of input 0.
+bool passes_on_values(const Node& node);
 
 }  // namespace ingot

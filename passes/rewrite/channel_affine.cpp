@@ -91,6 +91,20 @@ std::optional<ChannelAffine> channel_affine(const Node& node, const Value* data,
   return affine;
 }
 
+Tensor WeightChannels::scaled(const Tensor& weights, std::span<const double> factors, bool by_input,
+                              double gain) const {
+  Tensor result = weights.clone();
+  const std::span<float> values = result.mutable_values<float>();
+  for_each_run(weights.shape(),
+               [&](std::int64_t in, std::int64_t out, std::int64_t offset, std::int64_t count) {
+                 const double factor = gain * factors[by_input ? in : out];
+                 for (float& value : values.subspan(offset, count)) {
+                   value = static_cast<float>(value * factor);
+                 }
+               });
+  return result;
+}
+
 Tensor to_f32_vector(const std::vector<double>& values) {
   return convert(Tensor::vector(values), ElementType::F32);
 }

@@ -23,43 +23,28 @@ constexpr std::int64_t kSmallWeights = 16384;
 struct Layer {
   Operator op;  ///< A product is a Gemm whose alpha and beta have gone into `gain` and `bias`.
   Value* weights;
-  /// Axis 0 of the weights lists all channels of one side, and axis 1 a group's of the other.
-  bool lists_outputs;
-  std::int64_t group = 1;
+  WeightChannels channels;
   double gain = 1;
   std::vector<double> bias;
-
-  /// Calls `visit(input channel, output channel, offset, count)` for each run of weights.
-  template <class Visit>
-  void for_each_run(const Visit& visit) const {
-    const AxisSplit split(weights->constant()->shape(), 1);
-    for (std::int64_t row = 0; row < split.outer; ++row) {
-      const std::int64_t first = row / (split.outer / group) * split.size;
-      for (std::int64_t column = 0; column < split.size; ++column) {
-        visit(lists_outputs ? first + column : row, lists_outputs ? row : first + column,
-              ((row * split.size) + column) * split.inner, split.inner);
-      }
-    }
-  }
 };
 
 std::optional<Layer> as_layer(const Node& node) {
   const std::optional<Dims>& shape = node.output()->type.shape;
-  Layer layer{node.op(), node.input(kWeights), node.op().is<Conv>()};
+  Layer layer{node.op(), node.input(kWeights), {node.op().is<Conv>()}};
   if (!shape || !known_rank(node.input(0)) || layer.weights->type.element != ElementType::F32) {
     return std::nullopt;
   }
   double beta = 1;
   if (const auto* conv = node.op().as<Conv>()) {
-    layer.group = conv->group;
+    layer.channels.group = conv->group;
   } else if (const auto* spread = node.op().as<ConvTranspose>()) {
-    layer.group = spread->group;
+    layer.channels.group = spread->group;
   } else {
     if (shape->size() != 2 || layer.weights->constant()->rank() != 2) return std::nullopt;
     Gemm gemm = node.op().is<Gemm>() ? *node.op().as<Gemm>() : Gemm{};
     layer.gain = std::exchange(gemm.alpha, 1);
     beta = std::exchange(gemm.beta, 1);
-    layer.lists_outputs = gemm.trans_b;
+    layer.channels.lists_outputs = gemm.trans_b;
     layer.op = gemm;
   }
   layer.bias.resize((*shape)[1].number());
@@ -78,14 +63,9 @@ Rewrite add_scaled(const Layer& layer, Value* x, const ChannelAffine& affine, bo
     if (!has_few_readers(*weights) && weights->constant()->size() > kSmallWeights) {
       return decline("many layers share the weights");
     }
-    Tensor scaled = weights->constant()->clone();
-    const std::span<float> values = scaled.mutable_values<float>();
-    layer.for_each_run(
-        [&](std::int64_t in, std::int64_t out, std::int64_t offset, std::int64_t count) {
-          const double factor = layer.gain * affine.scale[by_input ? in : out];
-          for (float& value : values.subspan(offset, count))
-            value = static_cast<float>(value * factor);
-        });
+    const Tensor scaled =
+        layer.channels.scaled(*weights->constant(), affine.scale, by_input, layer.gain);
+    const std::span<const float> values = scaled.values<float>();
     if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) {
       return decline("the scaled weights would not be finite");
     }
@@ -162,7 +142,8 @@ struct FoldIntoNextLayer {
     if (std::ranges::any_of(affine->shift, [](double shift) { return shift != 0; })) {
       if (!reads_no_padding(layer->op)) return decline("the shift would not reach the padding");
       const std::span<const float> values = layer->weights->constant()->values<float>();
-      layer->for_each_run(
+      layer->channels.for_each_run(
+          layer->weights->constant()->shape(),
           [&](std::int64_t in, std::int64_t out, std::int64_t offset, std::int64_t count) {
             for (const float value : values.subspan(offset, count)) {
               layer->bias[out] += layer->gain * value * affine->shift[in];

@@ -30,6 +30,7 @@ SampleOptions sample_options(const DataOptions& data, const Model& model, DataUs
   SampleOptions options{.images = recipe, .notes = notes};
   // With state, the rows of a batch are streams that have to stay together.
   if (use == DataUse::Statistics && data.state.empty()) options.max_rows = kRowsAtATime;
+  if (use == DataUse::SingleRows && data.state.empty()) options.max_rows = 1;
   for (const auto& [output, input] : data.state) options.optional_inputs.insert(input);
   for (const auto& [name, value] : recorded_frozen_inputs(model)) {
     if (!value || use == DataUse::Run) options.frozen_inputs.insert(name);

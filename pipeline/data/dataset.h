@@ -28,6 +28,8 @@ enum class DataUse {
   StoredOutputs,
   /// The same, and a long array is taken a few rows at a time where the batch is free.
   Statistics,
+  /// The same, but one row at a time.
+  SingleRows,
 };
 
 class Dataset {

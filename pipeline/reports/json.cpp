@@ -22,7 +22,14 @@ Json json_of(const PassRecord& pass) {
 
 Json json_of(const ModelSize& size) { return {{"bytes", size.bytes}, {"nodes", size.nodes}}; }
 
-Json json_of(const FloatLayer& layer) { return {{"name", layer.name}, {"reason", layer.reason}}; }
+Json json_of(const LayerPlan& layer) {
+  return {{"name", layer.name},
+          {"op", layer.op},
+          {"arithmetic", name_of(layer.arithmetic)},
+          {"multiply_add_share", layer.work_share},
+          {"pairs_in_run", layer.is_int8() ? Json(layer.pairs_in_run) : Json()},
+          {"reason", layer.is_quantized() ? Json() : Json(layer.float_reason)}};
+}
 
 Json json_of(const OutputVerdict& output) {
   const Fidelity& fidelity = output.fidelity;
@@ -43,6 +50,12 @@ Json json_of(const Accuracy& accuracy) {
           {"samples", accuracy.rows},
           {"original", accuracy.original},
           {"model", accuracy.candidate}};
+}
+
+Json json_of(const OutputScore& output) {
+  Json object = json_of(output.verdict);
+  object["accuracy"] = output.accuracy ? json_of(*output.accuracy) : Json();
+  return object;
 }
 
 Json json_of(const NodeSummary& node) {
@@ -104,14 +117,29 @@ std::string json_text(const OptimizeResult& result) {
 }
 
 std::string json_text(const QuantizeResult& result) {
-  Json object = json_of(result.optimize);
-  object.update({{"int8_layers", result.layers.int8_layers},
-                 {"float_layers", array_of(result.layers.float_layers)},
+  std::vector<LayerPlan> float_layers = result.plan.layers;
+  std::erase_if(float_layers, std::mem_fn(&LayerPlan::is_quantized));
+  const bool has_ranges = result.options.needs_ranges();
+  Json object = result.optimize ? json_of(*result.optimize) : Json::object();
+  object.update({{"passed", result.failures.empty()},
+                 {"mode", name_of(result.options.mode)},
+                 {"method", has_ranges ? Json(name_of(result.options.ranges.method)) : Json()},
+                 {"int8_layers", std::ranges::count_if(result.plan.layers, &LayerPlan::is_int8)},
+                 {"int8_share", result.plan.int8_share()},
+                 {"layers", array_of(result.plan.layers)},
+                 {"float_layers", array_of(float_layers)},
                  {"calibration_samples", result.calibration_samples},
-                 {"compared_samples", result.compared_samples},
-                 {"outputs", array_of(result.outputs)},
+                 {"compared_on", name_of(result.compared_on)},
+                 {"compared_samples", result.scores.rows},
+                 {"outputs", array_of(result.scores.outputs)},
+                 {"failures", result.failures},
                  {"warnings", result.warnings}});
   return text_of(object);
+}
+
+std::string json_text(const CalibrateResult& result) {
+  return text_of(
+      {{"samples", result.samples}, {"tensors", result.tensors}, {"unreached", result.unreached}});
 }
 
 std::string json_text(const VerifyResult& result) {

@@ -5,7 +5,8 @@
 
 #include "importer/onnx/coverage.h"
 #include "pipeline/bench.h"
-#include "pipeline/quantize.h"
+#include "pipeline/quantize/calibrate.h"
+#include "pipeline/quantize/quantize.h"
 #include "pipeline/reports/support.h"
 #include "pipeline/run.h"
 #include "pipeline/verify/verify.h"
@@ -14,6 +15,7 @@ namespace ingot {
 
 std::string json_text(const OptimizeResult& result);
 std::string json_text(const QuantizeResult& result);
+std::string json_text(const CalibrateResult& result);
 std::string json_text(const VerifyResult& result);
 std::string json_text(const RunResult& result);
 std::string json_text(const BenchResult& result);

@@ -137,6 +137,8 @@ void FidelityMeter::add_decisions(const Tensor& reference, const Tensor& candida
 
 Fidelity FidelityMeter::result() const {
   Fidelity fidelity = counts_;
+  fidelity.reference_power = static_cast<double>(reference_power_);
+  fidelity.error_power = static_cast<double>(error_power_);
   if (error_power_ > 0) {
     const auto decibels = static_cast<double>(10 * std::log10(reference_power_ / error_power_));
     fidelity.sqnr_db = std::clamp(decibels, -kExactSqnr, kExactSqnr);

@@ -4,11 +4,9 @@
 #include <optional>
 
 #include "ir/datum.h"
+#include "passes/quantize/statistics/profile.h"
 
 namespace ingot {
-
-/// Magnitudes from here on are masks, such as -3.4e38, and no measure of a tensor's scale.
-inline constexpr double kMaskMagnitude = 1e30;
 
 /// SQNR is kept within plus and minus this, so that equal outputs have a figure too.
 inline constexpr double kExactSqnr = 300;
@@ -22,11 +20,14 @@ struct Tolerance {
 };
 
 struct Fidelity {
-  /// The elements that are finite on both sides. The next three figures cover only these.
+  /// The elements that are finite on both sides. The next five figures cover only these.
   std::int64_t finite = 0;
   double max_abs_error = 0;
   double sqnr_db = kExactSqnr;
   double cosine = 1;
+  /// The sums of squares behind the SQNR.
+  double reference_power = 0;
+  double error_power = 0;
   std::int64_t outside_tolerance = 0;
   /// NaN on one side only.
   std::int64_t nan_mismatches = 0;

@@ -45,7 +45,7 @@ constexpr std::array<StandardRow, 8> kStandards = {{
     {"bfloat16", {std::nullopt, 25, 0.9}},
     {"requantized", {std::nullopt, 30, 0.9}},
     {"int8", {std::nullopt, 12, 0.75}},
-    {"good-int8", {std::nullopt, 15, 0.85}},
+    {"good-int8", {std::nullopt, 20, 0.85}},
 }};
 
 /// The ONNX nodes behind the graph, however they were expanded or fused.

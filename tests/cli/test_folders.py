@@ -1,6 +1,7 @@
 """Every #include keeps to the folders and libraries that its own folder may use."""
 
 import re
+from collections import Counter
 
 import pytest
 
@@ -20,7 +21,7 @@ LIBRARY_HEADERS = {
     "protobuf": "google/protobuf/",
     "xxHash": "xxhash.h",
 }
-SYSTEM_HEADER = re.compile(r"[a-z_]+|sys/\w+\.h|(dlfcn|fcntl|sched|std\w+|unistd)\.h")
+SYSTEM_HEADER = re.compile(r"[a-z_]+|sys/\w+\.h|(dlfcn|fcntl|fnmatch|sched|std\w+|unistd)\.h")
 
 BELOW_PIPELINE = ["ir/", "importer/", "passes/", "runtime/", "exporter/"]
 # The folders and libraries that each folder may use, beside itself. The longest match applies.
@@ -75,3 +76,20 @@ def test_every_include_keeps_to_the_table(root):
 )
 def test_a_breach_is_found(source, header):
     assert not is_allowed(source, header)
+
+
+def types_in(header):
+    text = header.read_text()
+    namespace = re.search(r"^namespace (ingot[\w:]*)", text, re.MULTILINE)
+    names = re.findall(
+        r"^(?:struct|class|enum class) (\w+)(?: final)?(?: : .*)? \{", text, re.MULTILINE
+    )
+    return {f"{namespace[1]}::{name}" for name in names} if namespace else set()
+
+
+def test_no_two_headers_define_one_type(root):
+    """The linker would give both the same destructor, without a word."""
+    headers = {path for folder in MAY_USE for path in (root / folder).rglob("*.h")}
+    counts = Counter(name for header in headers for name in types_in(header))
+    assert counts["ingot::Graph"] == 1
+    assert [name for name, count in counts.items() if count > 1] == []

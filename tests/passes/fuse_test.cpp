@@ -8,8 +8,6 @@
 #include "ir/ops/shape/reshape.h"
 #include "ir/ops/shape/shape.h"
 #include "ir/partial_sums.h"
-#include "passes/quantize/quantize.h"
-#include "passes/quantize/weights.h"
 #include "tests/passes/rewrite_test.h"
 
 namespace ingot::test {
@@ -151,29 +149,6 @@ TEST_F(Quantize, ZeroAndTinyWeightsKeepTheirBias) {
 %2 = FusedMatMul(%1, i8[2, 2], f32[2], f32[2])
 return y=%2
 )");
-}
-
-TEST_F(Quantize, TheBiasTakesBackWhatRoundingAddsOnAverage) {
-  // The scale is 1, so the weights become 127, 0, 0 and 1: errors of 0, 0, -0.25 and 0.25.
-  const Tensor rounded = floats({4, 1}, {127, 0, 0.25F, 0.75F});
-  output(add(Gemm{}, {input("x", {1, 4}), constant(rounded), constant(floats({1}, {10}))}));
-  quantize(graph, {{"x", {0, 8, {1, 1, 2, 6}}}});
-  EXPECT_EQ(*graph.nodes().back().input(2)->constant(), floats({1}, {9}));
-}
-
-TEST(QuantizeWeights, NoPairSumsAbove128) {
-  const Tensor pairs = floats({2, 2}, {1, 1, 1, -1});
-  const QuantizedWeights rows = quantize_weights(pairs, {0, true});
-  EXPECT_EQ(rows.values, Tensor::of<std::int8_t>({2, 2}, {64, 64, 127, -127}));
-  const QuantizedWeights depthwise = quantize_weights(pairs.reshaped({2, 1, 2}), {0, false});
-  EXPECT_EQ(depthwise.values, Tensor::of<std::int8_t>({2, 1, 2}, {127, 127, 127, -127}));
-  EXPECT_FALSE(pairs_cannot_saturate(depthwise.values, WeightLayout::channels_first({2, 1, 2})));
-
-  for (unsigned seed = 0; seed < 50; ++seed) {
-    const Extents shape{3, 1 + (seed % 5), 1 + (seed % 3), 2};
-    const Tensor stored = quantize_weights(random_tensor(shape, seed), {0, true}).values;
-    EXPECT_TRUE(pairs_cannot_saturate(stored, WeightLayout::channels_first(shape)));
-  }
 }
 
 }  // namespace

@@ -6,7 +6,8 @@
 #include "ir/graph_text.h"
 #include "ir/interpreter.h"
 #include "ir/ops/normalization/batch_normalization.h"
-#include "passes/quantize/quantize.h"
+#include "passes/quantize/apply.h"
+#include "passes/quantize/weights/layer_weights.h"
 
 namespace ingot::test {
 namespace {
@@ -23,9 +24,9 @@ double decibels(const Datum& actual, const Datum& expected) {
   return 10 * std::log10(signal / noise);
 }
 
-Profile calibrate(const Graph& graph, const std::vector<Datum>& feed) {
+Profile calibrate(Graph& graph, const std::vector<Datum>& feed) {
   Graph probe = graph.clone();
-  const std::set<std::string> wanted = tensors_to_calibrate(graph);
+  const std::map<std::string, std::int64_t> wanted = tensors_to_calibrate(graph);
   const auto watch = [&](Value* value) {
     if (wanted.contains(value->origin.tensor)) probe.add_output(value->origin.tensor, value);
   };
@@ -35,9 +36,22 @@ Profile calibrate(const Graph& graph, const std::vector<Datum>& feed) {
   Profile profile;
   for (std::size_t i = graph.outputs().size(); i < results.size(); ++i) {
     const auto [low, high] = std::ranges::minmax(results[i].tensor().values<float>());
-    profile[probe.outputs()[i].name] = {low, high};
+    profile[probe.outputs()[i].name] = {{low, high}};
   }
   return profile;
+}
+
+/// Min/max ranges and full-range weights, with no recovery.
+void quantize_plainly(Graph& graph, const std::vector<Datum>& feed) {
+  prepare_layers(graph);
+  const QuantizeOptions options{.mode = QuantizeMode::Static, .weight_range = WeightRange::Full};
+  const Profile profile = calibrate(graph, feed);
+  QuantizationPlan plan = plan_layers(graph, &profile, options);
+  const std::vector<Layer> layers = find_layers(graph);
+  for (const std::vector<std::size_t>& sharers : layers_by_weights(layers, plan)) {
+    quantize_weights(sharers, layers, std::vector<InputMoments>(sharers.size()), options, plan);
+  }
+  apply_plan(graph, plan);
 }
 
 }  // namespace
@@ -102,7 +116,7 @@ std::string RewriteTest::optimized(const PassOptions& options, Tolerance toleran
 
 std::string RewriteTest::quantized(double least_decibels) {
   simplified();
-  quantize(result, calibrate(result, feed));
+  quantize_plainly(result, feed);
   const std::vector<Datum> paired = interpret(result, feed);
   fuse(result);
   const std::vector<Datum> fused = interpret(result, feed);

@@ -1,0 +1,161 @@
+#include "passes/quantize/apply.h"
+
+#include <utility>
+
+#include "ir/ops/elementwise/binary.h"
+#include "ir/ops/quantization/quantize_linear.h"
+#include "ir/validate.h"
+#include "passes/quantize/equalize/equalize.h"
+#include "passes/quantize/region.h"
+#include "passes/quantize/row_scaling.h"
+#include "passes/rewrite/channel_affine.h"
+
+namespace ingot {
+namespace {
+
+/// Quantizes the layers of one graph, without those of its subgraphs.
+class PlanWriter {
+ public:
+  PlanWriter(Graph& graph, const QuantizationPlan& plan) : graph_(graph), plan_(plan) {}
+
+  void store_activations(const std::vector<Layer>& static_layers) {
+    const auto has_range = [&](const std::string& name) {
+      return plan_.activations.contains(name);
+    };
+    for (const StoredValue& stored :
+         find_stored_values(graph_, static_layers, plan_.excluded, has_range)) {
+      store_as_u8(stored, plan_.activations.at(stored.range_of));
+    }
+  }
+
+  /// The layer's node may be gone afterwards.
+  void quantize(const Layer& layer, const LayerPlan& plan) {
+    std::optional<std::vector<double>> bias = layer.bias();
+    if (!plan.bias_shift.empty()) {
+      std::ranges::transform(*bias, plan.bias_shift, bias->begin(), std::plus());
+      if (layer.has_constant_bias()) layer.set_bias(*bias);
+    }
+    const bool lacks_bias = !plan.bias_shift.empty() && !layer.has_constant_bias();
+    const std::int64_t bias_rank =
+        layer.channel_axis() == 1 ? std::ssize(layer.weight_shape()) - 1 : 1;
+    store_weights(layer, plan);
+    if (plan.arithmetic == Arithmetic::Dynamic && layer.kind == LayerKind::Recurrent) {
+      const ScaledRows rows = scaled_rows(layer, plan);
+      graph_.set_input(*layer.node, 0, add(Mul{}, {rows.steps, rows.scale}, layer.node));
+    } else if (plan.arithmetic == Arithmetic::Dynamic) {
+      add_bias(scale_result(layer, scaled_rows(layer, plan)), *bias, bias_rank);
+    } else if (lacks_bias) {
+      add_bias(layer.node->output(), *bias, bias_rank);
+    }
+  }
+
+ private:
+  Value* add(Operator op, std::vector<Value*> inputs, const Node* before) {
+    return graph_.add_node({std::move(op), std::move(inputs)}, before).output();
+  }
+
+  void store_as_u8(const StoredValue& stored, const Quantization& quantization) {
+    Value* value = stored.value;
+    const Node* before = place_after(graph_, value);
+    Value* scale = graph_.add_constant(Tensor::scalar(quantization.scale));
+    Value* zero_point =
+        graph_.add_constant(Tensor::scalar(static_cast<std::uint8_t>(quantization.zero_point)));
+    Value* codes = add(QuantizeLinear{}, {value, scale, zero_point}, before);
+    Value* real = add(DequantizeLinear{}, {codes, scale, zero_point}, before);
+    codes->origin = real->origin = value->origin;
+    for (const Use& use : stored.readers) graph_.set_input(*use.node, use.slot, real);
+  }
+
+  void store_weights(const Layer& layer, const LayerPlan& plan) {
+    const std::vector<std::size_t> slots = layer.weight_slots();
+    for (std::size_t i = 0; i < slots.size(); ++i) {
+      const QuantizedWeights& weights = plan.weights.at(i);
+      Value* old = layer.node->input(slots[i]);
+      Value*& real = dequantized_[weights.codes.data()];
+      if (real == nullptr) {
+        real = add(DequantizeLinear{weights.axis, weights.block_size},
+                   {graph_.add_constant(weights.codes, old->origin.tensor),
+                    graph_.add_constant(weights.scales)},
+                   layer.node);
+      }
+      graph_.set_input(*layer.node, slots[i], real);
+      graph_.erase_if_unread(old);
+    }
+  }
+
+  ScaledRows scaled_rows(const Layer& layer, const LayerPlan& plan) {
+    const auto [entry, is_new] =
+        scaled_rows_.try_emplace({layer.data()->id(), layer.channel_axis(), plan.zero_point});
+    if (is_new) {
+      entry->second =
+          quantize_rows(graph_, layer.data(), layer.channel_axis(), plan.zero_point, layer.node);
+    }
+    return entry->second;
+  }
+
+  /// Puts the layer, without its bias, on the steps, and multiplies its result by their scale.
+  Value* scale_result(const Layer& layer, const ScaledRows& rows) {
+    const Node& node = *layer.node;
+    Value* sums =
+        graph_.add_node({node.op(), {rows.steps, node.input(1)}, 1, node.origins}, &node).output();
+    Value* result = add(Mul{}, {sums, rows.scale}, &node);
+    result->origin = node.output()->origin;
+    graph_.replace_uses(node.output(), result);
+    graph_.erase_if_unread(node.output());
+    return result;
+  }
+
+  /// Joins the Add of a bias that follows, if there is one. The channels lead `rank` axes.
+  void add_bias(Value* value, std::vector<double> bias, std::int64_t rank) {
+    if (std::ranges::count(bias, 0.0) == std::ssize(bias)) return;
+    Extents shape(rank, 1);
+    shape[0] = std::ssize(bias);
+    Node* reader = value->sole_reader();
+    if (reader != nullptr && reader->op().is<Add>() && rank == 1) {
+      const std::size_t slot = reader->input(0) == value ? 1 : 0;
+      if (const auto own = per_channel_values(reader->input(slot), {shape[0]}, 0)) {
+        std::ranges::transform(bias, *own, bias.begin(), std::plus());
+        replace_constant(graph_, *reader, slot, to_f32_vector(bias));
+        return;
+      }
+    }
+    Value* sum = add(Add{}, {value, graph_.add_constant(to_f32_vector(bias).reshaped(shape))},
+                     place_after(graph_, value));
+    graph_.replace_uses(value, sum);
+    graph_.set_input(*sum->producer(), 0, value);
+    sum->origin = std::exchange(value->origin, {});
+  }
+
+  Graph& graph_;
+  const QuantizationPlan& plan_;
+  std::map<const std::byte*, Value*> dequantized_;
+  std::map<std::tuple<std::size_t, std::int64_t, std::uint8_t>, ScaledRows> scaled_rows_;
+};
+
+}  // namespace
+
+void apply_plan(Graph& graph, const QuantizationPlan& plan) {
+  const std::vector<Layer> layers = find_layers(graph);
+  std::vector<Layer> float_layers;
+  std::map<Graph*, std::vector<std::size_t>> quantized;
+  for (std::size_t i = 0; i < layers.size(); ++i) {
+    if (plan.layers.at(i).is_quantized()) {
+      quantized[layers[i].graph].push_back(i);
+    } else {
+      float_layers.push_back(layers[i]);
+    }
+  }
+  undo_smoothing(float_layers);
+  for (const auto& [owner, indices] : quantized) {
+    std::vector<Layer> static_layers;
+    for (const std::size_t i : indices) {
+      if (plan.layers[i].arithmetic == Arithmetic::Static) static_layers.push_back(layers[i]);
+    }
+    PlanWriter writer(*owner, plan);
+    writer.store_activations(static_layers);
+    for (const std::size_t i : indices) writer.quantize(layers[i], plan.layers[i]);
+  }
+  validate(graph);
+}
+
+}  // namespace ingot

@@ -1,0 +1,183 @@
+#include "passes/quantize/plan.h"
+
+#include <cmath>
+
+#include "passes/quantize/region.h"
+#include "passes/quantize/statistics/ranges.h"
+#include "passes/quantize/work.h"
+
+namespace ingot {
+namespace {
+
+constexpr std::uint8_t kCentredZeroPoint = 128;
+
+/// From the activation that produced the value, if nothing is known of its rows.
+std::uint8_t likely_zero_point(const Value* value) {
+  // These never fall below -0.4, and a row that reaches 3 uses all the steps above.
+  constexpr std::uint8_t kMostlyPositive = 24;
+  const Node* producer = value->producer();
+  while (producer != nullptr && passes_on_values(*producer)) {
+    producer = producer->input(0)->producer();
+  }
+  const auto activation =
+      producer != nullptr ? producer->op().activation(producer->operands()) : std::nullopt;
+  if (!activation) return kCentredZeroPoint;
+  using enum Activation::Kind;
+  switch (activation->kind) {
+    case Relu:
+    case Sigmoid:
+    case HardSigmoid:
+      return 0;
+    case Clip:
+      return activation->alpha >= 0 && activation->beta >= 0 ? 0 : kCentredZeroPoint;
+    case HardSwish:
+    case Swish:
+    case Gelu:
+    case GeluTanh:
+    case Mish:
+      return kMostlyPositive;
+    default:
+      return kCentredZeroPoint;
+  }
+}
+
+/// Zero gets no end of the codes unless the data cannot pass it, so a row is never cut.
+std::uint8_t dynamic_zero_point(const Value* data, const TensorStatistics* seen, bool symmetric) {
+  constexpr double kFewestSteps = 4;
+  const std::uint8_t likely = likely_zero_point(data);
+  if (likely == 0) return 0;
+  if (symmetric) return kCentredZeroPoint;
+  if (seen == nullptr || seen->typical_row.magnitude() == 0) return likely;
+  const auto [low, high] = seen->typical_row;
+  return static_cast<std::uint8_t>(std::lround(
+      std::clamp(double{UINT8_MAX} * -low / (high - low), kFewestSteps, UINT8_MAX - kFewestSteps)));
+}
+
+/// Whether a typical row would use so little of the static range that finding its own is worth a
+/// sweep at run time.
+bool gains_from_own_ranges(const TensorStatistics& seen, const Quantization& fixed,
+                           double work_share) {
+  constexpr double kLeastRatio = 2;
+  // A classifier's head takes no time, and its errors go straight into the output.
+  constexpr double kNegligibleWork = 0.005;
+  const double row_span = double{seen.typical_row.high} - seen.typical_row.low;
+  return !seen.is_fixed && row_span > 0 &&
+         (work_share < kNegligibleWork || fixed.scale * UINT8_MAX > kLeastRatio * row_span);
+}
+
+std::optional<std::string> obstacle_to_dynamic(const Layer& layer) {
+  if (layer.is_depthwise()) return "a depthwise convolution is too short for run-time ranges";
+  if (layer.channel_axis() == 1 && !layer.data()->type.shape) return "its data's rank is unknown";
+  if (layer.kind != LayerKind::Recurrent && !layer.bias()) return "its bias is not a constant";
+  return std::nullopt;
+}
+
+class LayerPlanner {
+ public:
+  LayerPlanner(const Profile* profile, const QuantizeOptions& options, const QuantizationPlan& plan)
+      : profile_(profile), options_(options), plan_(plan) {}
+
+  LayerPlan plan(const Layer& layer, const WorkShare& share) const {
+    LayerPlan result{.name = layer.node->name(),
+                     .op = std::string(layer.node->op().name()),
+                     .work_share = share.multiply_adds,
+                     .weight_share = share.weights};
+    if (is_excluded(*layer.node, options_.excluded)) {
+      result.keep_float("it is excluded");
+    } else if (std::optional<std::string> obstacle = layer.obstacle()) {
+      result.keep_float(*obstacle);
+    } else if (layer.kind == LayerKind::Table || options_.is_weights_only()) {
+      result.arithmetic = Arithmetic::StoredWeights;
+    } else {
+      choose_arithmetic(layer, result);
+    }
+    return result;
+  }
+
+ private:
+  void choose_arithmetic(const Layer& layer, LayerPlan& result) const {
+    const std::string& tensor = layer.data()->origin.tensor;
+    const TensorStatistics* seen =
+        profile_ != nullptr && profile_->contains(tensor) ? &profile_->at(tensor) : nullptr;
+    const std::optional<std::string> obstacle = obstacle_to_dynamic(layer);
+    result.zero_point = dynamic_zero_point(layer.data(), seen, options_.symmetric);
+    result.arithmetic = Arithmetic::Dynamic;
+    if (options_.mode == QuantizeMode::Dynamic) {
+      if (obstacle) result.keep_float(*obstacle);
+    } else if (!plan_.activations.contains(tensor)) {
+      result.keep_float(seen == nullptr ? "no sample reached it"
+                                        : "its input was zero in every sample");
+      result.needs_samples = true;
+    } else if (options_.mode == QuantizeMode::Static || obstacle || layer.channel_axis() == 1 ||
+               !gains_from_own_ranges(*seen, plan_.activations.at(tensor), result.work_share)) {
+      result.arithmetic = Arithmetic::Static;
+    }
+  }
+
+  const Profile* profile_;
+  const QuantizeOptions& options_;
+  const QuantizationPlan& plan_;
+};
+
+}  // namespace
+
+double QuantizationPlan::int8_share() const {
+  double share = 0;
+  for (const LayerPlan& layer : layers) share += layer.is_int8() ? layer.work_share : 0;
+  return std::min(share, 1.0);
+}
+
+std::size_t QuantizationPlan::quantized_layers() const {
+  return std::ranges::count_if(layers, &LayerPlan::is_quantized);
+}
+
+QuantizationPlan plan_layers(Graph& graph, const Profile* profile, const QuantizeOptions& options) {
+  QuantizationPlan plan{.excluded = options.excluded};
+  if (profile != nullptr) {
+    for (const auto& [tensor, statistics] : *profile) {
+      if (statistics.range.magnitude() == 0) continue;
+      plan.activations[tensor] =
+          quantization_for(choose_range(statistics, options.ranges), options.symmetric);
+    }
+  }
+  const std::vector<Layer> layers = find_layers(graph);
+  const LayerPlanner planner(profile, options, plan);
+  const std::vector<WorkShare> shares = work_shares(graph, layers, profile);
+  for (std::size_t i = 0; i < layers.size(); ++i) {
+    plan.layers.push_back(planner.plan(layers[i], shares[i]));
+  }
+  return plan;
+}
+
+void plan_activations(Graph& graph, const Profile* profile, const QuantizeOptions& options,
+                      QuantizationPlan& plan) {
+  QuantizationPlan fresh = plan_layers(graph, profile, options);
+  plan.activations = std::move(fresh.activations);
+  for (std::size_t i = 0; i < plan.layers.size(); ++i) {
+    if (!plan.layers[i].is_int8()) continue;
+    plan.layers[i].arithmetic = fresh.layers[i].arithmetic;
+    plan.layers[i].zero_point = fresh.layers[i].zero_point;
+  }
+}
+
+std::map<std::string, std::int64_t> tensors_to_calibrate(Graph& graph) {
+  std::map<Graph*, std::vector<Layer>> by_graph;
+  for (const Layer& layer : find_layers(graph)) {
+    if (layer.data() != nullptr && !layer.obstacle()) by_graph[layer.graph].push_back(layer);
+  }
+  std::map<std::string, std::int64_t> tensors;
+  for (const auto& [owner, layers] : by_graph) {
+    for (const StoredValue& stored :
+         find_stored_values(*owner, layers, {}, [](const auto&) { return true; })) {
+      tensors[stored.value->origin.tensor] = stored.channel_axis;
+    }
+  }
+  return tensors;
+}
+
+bool is_excluded(const Node& node, const std::set<std::string>& excluded) {
+  return std::ranges::any_of(node.origins,
+                             [&](const std::string& name) { return excluded.contains(name); });
+}
+
+}  // namespace ingot

@@ -1,0 +1,89 @@
+// All that is decided about a graph's quantization. Applying it to a copy of the graph is quick, so
+// plans that keep different layers in float can be tried in turn.
+#pragma once
+
+#include "ir/ops/fused/epilogue.h"
+#include "passes/quantize/layers.h"
+#include "passes/quantize/options.h"
+#include "passes/quantize/statistics/profile.h"
+
+namespace ingot {
+
+/// How a layer computes.
+enum class Arithmetic {
+  Float,
+  /// In float, from weights that are stored as integers.
+  StoredWeights,
+  Static,
+  Dynamic,
+};
+
+constexpr auto names_of(Arithmetic /*arithmetic*/) {
+  return std::to_array<std::string_view>({"float", "weights-only", "static", "dynamic"});
+}
+
+/// The inputs and attributes of a DequantizeLinear.
+struct QuantizedWeights {
+  Tensor codes;
+  Tensor scales;
+  std::int64_t axis = 0;
+  std::int64_t block_size = 0;
+};
+
+struct LayerPlan {
+  std::string name;
+  std::string op;
+  Arithmetic arithmetic = Arithmetic::Float;
+  std::string float_reason;
+  /// It stays float only because the samples showed nothing of its input.
+  bool needs_samples = false;
+  /// Its shares of all layers' multiply-adds, and of all their weights.
+  double work_share = 0;
+  double weight_share = 0;
+
+  /// For Dynamic.
+  std::uint8_t zero_point = 0;
+  /// For each of the layer's weight slots. Layers that share weights share these tensors.
+  std::vector<QuantizedWeights> weights;
+  /// The pairs in each run that keeps the 16-bit bound. 0 if the weights have the full range.
+  int pairs_in_run = 0;
+  /// Added to each output channel. Empty for none.
+  std::vector<double> bias_shift;
+
+  bool is_quantized() const { return arithmetic != Arithmetic::Float; }
+  bool is_int8() const {
+    return arithmetic == Arithmetic::Static || arithmetic == Arithmetic::Dynamic;
+  }
+  void keep_float(std::string reason) {
+    arithmetic = Arithmetic::Float;
+    float_reason = std::move(reason);
+  }
+};
+
+struct QuantizationPlan {
+  /// In the order of `find_layers`.
+  std::vector<LayerPlan> layers;
+  /// By tensor. One without an entry is never stored as u8.
+  std::map<std::string, Quantization> activations;
+  std::set<std::string> excluded;
+
+  /// The share of the layers' multiply-adds that is in int8.
+  double int8_share() const;
+  std::size_t quantized_layers() const;
+};
+
+/// Decides all but the weights, for a graph that went through `prepare_layers`. Null stands for a
+/// model that was not calibrated.
+QuantizationPlan plan_layers(Graph& graph, const Profile* profile, const QuantizeOptions& options);
+
+/// Chooses the ranges, and between Static and Dynamic, again, after the profile has got better.
+void plan_activations(Graph& graph, const Profile* profile, const QuantizeOptions& options,
+                      QuantizationPlan& plan);
+
+/// The tensors whose statistics `plan_layers` may use, each with its channel axis.
+std::map<std::string, std::int64_t> tensors_to_calibrate(Graph& graph);
+
+/// Whether the user's node is among those whose work this one does.
+bool is_excluded(const Node& node, const std::set<std::string>& excluded);
+
+}  // namespace ingot

@@ -1,0 +1,66 @@
+// What calibration learned about a model's activations, in memory that does not grow with the
+// number of samples.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "ir/tensor.h"
+#include "passes/quantize/statistics/histogram.h"
+
+namespace ingot {
+
+/// Magnitudes from here on are masks, such as -3.4e38, and no measure of a tensor's scale.
+inline constexpr float kMaskMagnitude = 1e30F;
+
+struct Interval {
+  float low = 0;
+  float high = 0;
+
+  float magnitude() const { return std::max(-low, high); }
+  Interval joined(const Interval& other) const {
+    return {std::min(low, other.low), std::max(high, other.high)};
+  }
+  bool operator==(const Interval&) const = default;
+};
+
+struct ChannelStatistics {
+  Interval range;
+  double mean = 0;
+  double mean_square = 0;
+
+  double variance() const { return std::max(mean_square - (mean * mean), 0.0); }
+};
+
+struct TensorStatistics {
+  /// Of the values that are no masks, infinities or NaN.
+  Interval range;
+  std::int64_t elements = 0;
+  /// Empty if nothing but the range is known.
+  Histogram histogram;
+
+  /// 1, or -1 for the last.
+  std::int64_t channel_axis = 1;
+  /// Empty if their number varied or if there were masks.
+  std::vector<ChannelStatistics> channels;
+  /// Where the channels are the last axis: the range of a typical row, as the squared mean of the
+  /// square roots of the rows' bounds, which a few extreme rows hardly move.
+  Interval typical_row;
+
+  /// The range is the user's own, to be used as it is.
+  bool is_fixed = false;
+
+  /// Of an f32 tensor. Nothing if no value can set a range.
+  static std::optional<TensorStatistics> of(const Tensor& tensor, std::int64_t channel_axis);
+
+  /// A fixed range wins over a measured one.
+  void merge(const TensorStatistics& other);
+};
+
+/// By the name of the original tensor.
+using Profile = std::map<std::string, TensorStatistics>;
+
+/// Adds the entry, or merges it into the one that is there.
+void merge_into(Profile& profile, const std::string& tensor, const TensorStatistics& statistics);
+
+}  // namespace ingot

@@ -1,0 +1,153 @@
+#include "passes/quantize/weights/layer_weights.h"
+
+#include <cmath>
+
+#include "ir/convert.h"
+#include "ir/ops/linear/matmul.h"
+#include "ir/partial_sums.h"
+#include "passes/quantize/weights/rounding.h"
+
+namespace ingot {
+namespace {
+
+constexpr int kLargestInt4 = 7;
+constexpr std::int64_t kInt4Block = 32;
+
+/// The SQNR that the weights of a layer with this much work, as a multiple of the average layer's,
+/// have to keep. Long runs save time in proportion to the work, so small layers give up less.
+double wanted_decibels(double relative_work) {
+  constexpr double kForAverageLayer = 35.5;
+  constexpr double kMostMore = 12;
+  constexpr double kMostLess = 2;
+  return kForAverageLayer + std::clamp(-10 * std::log10(relative_work), -kMostLess, kMostMore);
+}
+
+/// The longest runs that keep `wanted`, or that cost next to nothing.
+int choose_pairs(const Rounder& rounder, RoundingTask task, double wanted, WeightRange range) {
+  constexpr double kNextToNothing = 1;
+  // Bounded pairs cost at most 6 dB. A layer suffers if they cost half of that and leave it poor.
+  constexpr double kFelt = 3;
+  constexpr double kPoor = 35;
+  const auto decibels = [&](int pairs) {
+    task.grid.pairs = pairs;
+    return rounder.expected_decibels(task);
+  };
+  const double with_pairs = decibels(1);
+  for (int pairs = kMostPairsInRun; pairs > 1; pairs /= 2) {
+    if (decibels(pairs) >= std::min(wanted, with_pairs - kNextToNothing)) return pairs;
+  }
+  return range == WeightRange::Shaped && with_pairs < kPoor && decibels(0) > with_pairs + kFelt ? 0
+                                                                                                : 1;
+}
+
+/// What rounding takes from the mean of each output channel.
+std::vector<double> lost_means(const Layer& layer, const WeightMatrix& matrix,
+                               const RoundedRows& rounded, std::int64_t block,
+                               const std::vector<double>& means) {
+  const auto* gemm = layer.node->op().as<Gemm>();
+  const std::span<const std::int8_t> codes = rounded.codes.values<std::int8_t>();
+  const std::span<const float> scales = rounded.scales.values<float>();
+  const std::int64_t length = matrix.length();
+  const std::int64_t blocks = rounded.scales.shape()[1];
+  const std::int64_t width = block > 0 ? block : length;
+  std::vector<double> lost(matrix.rows());
+  for (std::int64_t row = 0; row < matrix.rows(); ++row) {
+    const std::span<const float> weights = matrix.row(row);
+    const double* mean = &means[matrix.group_of(row) * length];
+    for (std::int64_t index = 0; index < blocks; ++index) {
+      const double scale = scales[(row * blocks) + index];
+      for (std::int64_t step = index * width; step < std::min((index + 1) * width, length);
+           ++step) {
+        lost[row] += (weights[step] - (codes[(row * length) + step] * scale)) * mean[step];
+      }
+    }
+    if (gemm != nullptr) lost[row] *= gemm->alpha;
+  }
+  return lost;
+}
+
+QuantizedWeights stored_form(const Layer& layer, std::size_t slot, const RoundedRows& rounded,
+                             const RoundingTask& task) {
+  const Permutation order = layer.weight_order();
+  const Tensor codes = in_weight_shape(rounded.codes, layer, slot);
+  if (task.block > 0) {
+    return {convert(codes, ElementType::I4), in_weight_shape(rounded.scales, layer, slot),
+            order.back(), task.block};
+  }
+  const Tensor scales = rounded.scales.reshaped({rounded.scales.size()});
+  return {codes, task.shares_scale ? Tensor::scalar(scales.values<float>()[0]) : scales,
+          order.front()};
+}
+
+bool takes_bias_shift(const Layer& layer, const InputMoments& moments,
+                      const QuantizeOptions& options) {
+  // A transposed convolution's error has another mean at each position within its stride.
+  return options.uses(Recovery::BiasCorrection) && !moments.mean.empty() &&
+         layer.kind != LayerKind::TransposedConvolution && layer.bias();
+}
+
+}  // namespace
+
+std::vector<std::vector<std::size_t>> layers_by_weights(const std::vector<Layer>& layers,
+                                                        const QuantizationPlan& plan) {
+  std::vector<std::vector<std::size_t>> lists;
+  std::map<std::tuple<std::vector<const Value*>, Permutation, std::int64_t>, std::size_t> known;
+  for (std::size_t i = 0; i < layers.size(); ++i) {
+    if (!plan.layers[i].is_quantized()) continue;
+    std::vector<const Value*> weights;
+    for (const std::size_t slot : layers[i].weight_slots()) {
+      weights.push_back(layers[i].node->input(slot));
+    }
+    const auto [entry, is_new] =
+        known.try_emplace({weights, layers[i].weight_order(), layers[i].groups()}, lists.size());
+    if (is_new) lists.emplace_back();
+    lists[entry->second].push_back(i);
+  }
+  return lists;
+}
+
+void quantize_weights(const std::vector<std::size_t>& sharers, const std::vector<Layer>& layers,
+                      const std::vector<InputMoments>& moments, const QuantizeOptions& options,
+                      QuantizationPlan& plan) {
+  const Layer& first = layers[sharers.front()];
+  double work = 0;
+  for (const std::size_t index : sharers) {
+    work += plan.layers[index].is_int8() ? plan.layers[index].work_share : 0;
+  }
+  const bool is_int8 =
+      std::ranges::any_of(sharers, [&](std::size_t index) { return plan.layers[index].is_int8(); });
+  // Shared weights have to suit every reader's inputs.
+  const InputMoments unknown;
+  const InputMoments& inputs = sharers.size() == 1 ? moments.front() : unknown;
+
+  for (const std::size_t slot : first.weight_slots()) {
+    const WeightMatrix matrix = WeightMatrix::of(first, slot);
+    const Rounder rounder(matrix, inputs, takes_bias_shift(first, inputs, options));
+    RoundingTask task{.shares_scale = !options.per_channel};
+    // A recurrent layer's second weights meet a float state.
+    const bool meets_bytes = is_int8 && slot == first.weight_slots().front();
+    if (options.mode == QuantizeMode::WeightsInt4 && first.weight_shape().size() == 2) {
+      task = {{kLargestInt4}, kInt4Block};
+    } else if (meets_bytes && !first.is_depthwise() && options.weight_range != WeightRange::Full) {
+      task.grid.bounds_neighbours = matrix.depth % 2 == 1 && matrix.taps() > 1;
+      const double wanted = wanted_decibels(work * static_cast<double>(layers.size()));
+      const bool has_long_runs =
+          first.kind == LayerKind::Convolution || first.kind == LayerKind::Product;
+      task.grid.pairs =
+          has_long_runs ? choose_pairs(rounder, task, wanted, options.weight_range) : 1;
+    }
+    const RoundedRows rounded = rounder.round(task);
+    const QuantizedWeights stored = stored_form(first, slot, rounded, task);
+    for (std::size_t i = 0; i < sharers.size(); ++i) {
+      const Layer& layer = layers[sharers[i]];
+      LayerPlan& result = plan.layers[sharers[i]];
+      result.weights.push_back(stored);
+      if (meets_bytes) result.pairs_in_run = task.grid.pairs;
+      if (takes_bias_shift(layer, moments[i], options)) {
+        result.bias_shift = lost_means(layer, matrix, rounded, task.block, moments[i].mean);
+      }
+    }
+  }
+}
+
+}  // namespace ingot

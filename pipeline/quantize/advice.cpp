@@ -1,0 +1,67 @@
+#include "pipeline/quantize/advice.h"
+
+namespace ingot {
+namespace {
+
+std::string flag_to_try(const QuantizeRequest& request, const QuantizeResult& result) {
+  const QuantizeOptions& options = result.options;
+  if (request.data.empty()) return "give real samples with --data";
+  if (options.mode == QuantizeMode::WeightsInt4) return "try --weights-only int8, or --min-sqnr 25";
+  if (!options.per_channel) return "try it without --per-tensor, or --min-sqnr 25";
+  if (!options.skipped.empty()) return "try it without --fast and --skip, or --min-sqnr 25";
+  return "--min-sqnr 25 keeps the most harmful layers in float; check too that the samples are "
+         "typical and preprocessed as in training";
+}
+
+std::string why_nothing_is_quantized(const QuantizeRequest& request, const QuantizationPlan& plan) {
+  if (plan.layers.empty())
+    return "the model has no layer with weights, so `ingot optimize` does as much";
+  if (request.tune) return "leave out --tune to get a smaller file";
+  if (!request.exclude.empty()) return "try a narrower --exclude";
+  const auto is_unreached = [](const LayerPlan& layer) { return layer.needs_samples; };
+  return std::ranges::any_of(plan.layers, is_unreached)
+             ? "try other samples, or --dynamic, which needs none"
+             : "--keep-input and --set decide which inputs are constant, and `ingot optimize` does "
+               "the rest";
+}
+
+}  // namespace
+
+bool is_poor(const Scores& scores) {
+  return std::ranges::any_of(
+      scores.outputs, [](const OutputScore& output) { return !output.verdict.failures.empty(); });
+}
+
+std::vector<std::string> warnings_for(const QuantizeRequest& request,
+                                      const QuantizeResult& result) {
+  std::vector<std::string> warnings;
+  if (result.plan.quantized_layers() == 0) {
+    warnings.push_back("no layer was quantized, so the model is no smaller and no faster; " +
+                       why_nothing_is_quantized(request, result.plan));
+  }
+  for (const OutputScore& output : result.scores.outputs) {
+    const auto& [name, fidelity, failures] = output.verdict;
+    // The user has said what is good enough.
+    if (failures.empty() || request.budget.min_sqnr.of(name)) continue;
+    warnings.push_back(formatted("the output {} has poor fidelity: {}; {}", quote(name),
+                                 join(failures, "; "), flag_to_try(request, result)));
+  }
+  return warnings;
+}
+
+std::vector<std::string> explain_missed_budget(const Budget& budget, const QuantizeResult& result) {
+  std::vector<std::string> failures;
+  for (const OutputScore& output : result.scores.outputs) {
+    for (const std::string& failure : budget.failures(output, false)) {
+      failures.push_back(formatted("output {}: {}", quote(output.verdict.name), failure));
+    }
+  }
+  failures.emplace_back(
+      result.plan.quantized_layers() == 0
+          ? "the budget cannot be met, as no layer can be quantized"
+          : "the budget cannot be met, even with a single layer quantized; loosen "
+            "it, or use `ingot optimize` for a float model");
+  return failures;
+}
+
+}  // namespace ingot

@@ -1,0 +1,201 @@
+#include "pipeline/quantize/budget.h"
+
+#include <cmath>
+
+namespace ingot {
+namespace {
+
+constexpr const char* kReason = "the budget needs it in float";
+
+void check_limits(const OutputLimits& limits, std::string_view flag, double least, double most,
+                  std::string_view form, const Graph& graph) {
+  const auto check_value = [&](double value) {
+    require(value >= least && value <= most, "{} must be {}", flag, form);
+  };
+  if (limits.all) check_value(*limits.all);
+  std::vector<std::string> names;
+  for (const GraphOutput& output : graph.outputs()) names.push_back(quote(output.name));
+  for (const auto& [name, value] : limits.by_output) {
+    check_value(value);
+    require(std::ranges::count(graph.outputs(), name, &GraphOutput::name) > 0,
+            "{} names {}, which is no output; the model has {}", flag, quote(name), join(names));
+  }
+}
+
+void check_measured(const OutputLimits& limits, std::string_view flag, const Scores& scores,
+                    bool (*is_measured)(const OutputScore&), std::string_view need) {
+  require(!limits.all || std::ranges::any_of(scores.outputs, is_measured),
+          "{} needs an output with {}", flag, need);
+  for (const OutputScore& output : scores.outputs) {
+    require(!limits.by_output.contains(output.verdict.name) || is_measured(output),
+            "{} names the output {}, which does not hold {}", flag, quote(output.verdict.name),
+            need);
+  }
+}
+
+class BudgetSearch {
+ public:
+  BudgetSearch(const Budget& budget, const QuantizationPlan& plan, const Candidates& candidates,
+               const BudgetExams& exams, bool margin)
+      : budget_(budget), plan_(plan), candidates_(candidates), exams_(exams), margin_(margin) {}
+
+  bool holds_with(const std::vector<std::size_t>& in_float) {
+    constexpr std::size_t kUsualTrials = 20;
+    Runner runner = candidates_.build(with_float(plan_, in_float, kReason));
+    candidates_.context().progress("meeting the budget", std::min(trials_++, kUsualTrials - 1),
+                                   kUsualTrials);
+    const auto passes = [&](const Exam& exam, bool margin) {
+      return std::ranges::all_of(take_exam(runner, exam).outputs, [&](const OutputScore& output) {
+        return budget_.failures(output, margin).empty();
+      });
+    };
+    return passes(exams_.calibration, margin_) && passes(exams_.held_out, margin_);
+  }
+
+  /// The layers to return, given that returning none is not enough.
+  std::optional<std::vector<std::size_t>> search(std::vector<LayerHarm> harms,
+                                                 const std::vector<double>& weights) {
+    rank_by_harm(harms, weights);
+    // The last one to stay has the best chance if it is the most harmless.
+    const auto harm_of = [&](const LayerHarm& harm) { return weighted_harm(harm, weights); };
+    if (!holds_with(first(harms, harms.size() - 1))) {
+      const auto mildest = std::ranges::min_element(harms, {}, harm_of);
+      std::rotate(mildest, std::next(mildest), harms.end());
+      if (!holds_with(first(harms, harms.size() - 1))) return std::nullopt;
+    }
+    std::size_t failing = 0;
+    std::size_t passing = harms.size() - 1;
+    while (passing - failing > 1) {
+      const std::size_t middle = (failing + passing) / 2;
+      (holds_with(first(harms, middle)) ? passing : failing) = middle;
+    }
+    // The layer that tipped the balance may have made some earlier ones needless.
+    harms.resize(passing);
+    std::ranges::stable_sort(harms, {}, harm_of);
+    return without_needless(first(harms, passing));
+  }
+
+ private:
+  static std::vector<std::size_t> first(const std::vector<LayerHarm>& harms, std::size_t count) {
+    std::vector<std::size_t> layers;
+    for (std::size_t i = 0; i < count; ++i) layers.push_back(harms[i].layer);
+    return layers;
+  }
+
+  /// Takes back the mildest, which come first, in strides that halve at each failure.
+  std::vector<std::size_t> without_needless(std::vector<std::size_t> layers) {
+    for (std::size_t stride = std::max<std::size_t>(layers.size() / 4, 1); stride > 0;) {
+      if (stride < layers.size() &&
+          holds_with({layers.begin() + std::ptrdiff_t(stride), layers.end()})) {
+        layers.erase(layers.begin(), layers.begin() + std::ptrdiff_t(stride));
+      } else {
+        stride /= 2;
+      }
+    }
+    return layers;
+  }
+
+  const Budget& budget_;
+  const QuantizationPlan& plan_;
+  const Candidates& candidates_;
+  const BudgetExams& exams_;
+  bool margin_;
+  std::size_t trials_ = 0;
+};
+
+/// Noise counts by how much of an output's allowance it takes. Where only decisions are limited,
+/// the allowance is unknown, and is taken to be all the noise there is.
+std::vector<double> output_weights(const Budget& budget, const Scores& scores,
+                                   const std::vector<double>& total) {
+  std::vector<double> weights;
+  for (std::size_t i = 0; i < total.size(); ++i) {
+    const OutputScore& output = scores.outputs[i];
+    const std::string& name = output.verdict.name;
+    const bool limits_decisions =
+        (budget.min_agreement.of(name) && output.verdict.fidelity.agreement()) ||
+        (budget.max_drop.of(name) && output.accuracy);
+    const std::optional<double> decibels = budget.min_sqnr.of(name);
+    weights.push_back((decibels ? std::pow(10, *decibels / 10) : 0) +
+                      (limits_decisions ? 1 / total[i] : 0));
+  }
+  return weights;
+}
+
+}  // namespace
+
+std::optional<double> OutputLimits::of(const std::string& output) const {
+  const auto own = by_output.find(output);
+  return own != by_output.end() ? own->second : all;
+}
+
+void Budget::check(const Graph& graph) const {
+  check_limits(min_sqnr, "--min-sqnr", -kExactSqnr, kExactSqnr, "a number of decibels up to 300",
+               graph);
+  check_limits(min_agreement, "--min-agreement", 0, 1, "a fraction from 0 to 1", graph);
+  check_limits(max_drop, "--max-drop", 0, 100, "from 0 to 100 points", graph);
+}
+
+void Budget::check(const Scores& scores) const {
+  check_measured(
+      min_agreement, "--min-agreement", scores,
+      [](const OutputScore& output) { return output.verdict.fidelity.agreement().has_value(); },
+      "class scores or classes");
+  check_measured(
+      max_drop, "--max-drop", scores,
+      [](const OutputScore& output) { return output.accuracy.has_value(); },
+      "the classes of the labels");
+}
+
+std::vector<std::string> Budget::failures(const OutputScore& output, bool margin) const {
+  // Counts that are equal to a limit must not miss it by rounding.
+  constexpr double kRounding = 1e-9;
+  const std::string& name = output.verdict.name;
+  const Fidelity& fidelity = output.verdict.fidelity;
+  const std::optional<double> decibels = min_sqnr.of(name);
+  const auto agreement = fidelity.agreement() ? min_agreement.of(name) : std::nullopt;
+  const auto drop = output.accuracy ? max_drop.of(name) : std::nullopt;
+  if (!decibels && !agreement && !drop) return {};
+
+  std::vector<std::string> failures;
+  if (!fidelity.mismatch.empty()) failures.push_back(fidelity.mismatch);
+  if (fidelity.nan_mismatches + fidelity.infinity_mismatches > 0) {
+    failures.emplace_back("NaN or infinity on one side only");
+  }
+  const double spare = margin ? std::min(10 * std::log10(1 + output.noise_error), 1.0) : 0;
+  if (decibels && fidelity.sqnr_db - spare < *decibels) {
+    failures.push_back(formatted("SQNR is {:.1f} dB, below {:g} dB", fidelity.sqnr_db, *decibels));
+  }
+  if (agreement && *fidelity.agreement() + kRounding < *agreement) {
+    failures.push_back(formatted("agreement is {:.1f}%, below {:g}%", 100 * *fidelity.agreement(),
+                                 100 * *agreement));
+  }
+  const double lost = drop ? 100 * (output.accuracy->original - output.accuracy->candidate) : 0;
+  if (drop && lost > *drop + kRounding) {
+    failures.push_back(formatted("accuracy drops by {:.1f} points, more than {:g}", lost, *drop));
+  }
+  return failures;
+}
+
+std::optional<QuantizationPlan> meet_budget(const Budget& budget, const QuantizationPlan& plan,
+                                            const Candidates& candidates, const BudgetExams& exams,
+                                            const std::function<std::vector<LayerHarm>()>& harms) {
+  if (plan.quantized_layers() == 0) return std::nullopt;
+  Runner runner = candidates.build(plan);
+  const Scores scores = take_exam(runner, exams.calibration, 1);
+  budget.check(scores);
+  std::optional<std::vector<std::size_t>> in_float;
+  for (const bool margin : {true, false}) {
+    BudgetSearch search(budget, plan, candidates, exams, margin);
+    if (search.holds_with({})) {
+      in_float.emplace();
+    } else if (plan.quantized_layers() > 1) {
+      const std::vector<LayerHarm> measured = harms();
+      in_float = search.search(measured, output_weights(budget, scores, total_noise(measured)));
+    }
+    if (in_float) break;
+  }
+  candidates.context().progress("meeting the budget", 1, 1);
+  return in_float ? std::optional(with_float(plan, *in_float, kReason)) : std::nullopt;
+}
+
+}  // namespace ingot

@@ -1,0 +1,58 @@
+#include "pipeline/quantize/calibrate.h"
+
+#include "ir/files.h"
+#include "ir/output_guard.h"
+#include "passes/quantize/plan.h"
+#include "pipeline/quantize/profile_file.h"
+#include "pipeline/quantize/watch.h"
+
+namespace ingot {
+
+Calibration calibrate(Model& model, const SampleList& samples, const RangeRule& rule,
+                      const JobContext& context) {
+  const std::map<std::string, std::int64_t> axes = tensors_to_calibrate(model.graph);
+  std::set<std::string> names;
+  for (const auto& [name, axis] : axes) names.insert(name);
+  Calibration calibration{.rule = rule, .image_recipe = samples.data->image_recipe()};
+  const auto measure = [&](const std::string& name, const Tensor& tensor) {
+    if (const auto seen = TensorStatistics::of(tensor, axes.at(name))) {
+      merge_into(calibration.profile, name, *seen);
+    }
+  };
+  calibration.samples = watch_tensors(model, names, samples, measure, "calibrating", context);
+  return calibration;
+}
+
+CalibrateResult calibrate_model(const CalibrateRequest& request, const JobContext& context) {
+  const OptimizeRequest& source = request.optimize;
+  check_rule(request.rule);
+  require_apart(source.output, {source.model, request.data});
+  require(source.output.extension() == ".json", "the output {} must end in .json",
+          quote(source.output.string()));
+  AtomicFile file(source.output);
+  Model model = open_onnx_model(source.model, context);
+  specialize_model(model, source, context.notes);
+  simplify(model.graph, source.passes);
+  prepare_layers(model.graph);
+
+  const Dataset data({request.data, source.image_flags, request.state}, model, DataUse::Statistics,
+                     context.notes);
+  const Calibration calibration =
+      calibrate(model, SampleList::all(data, request.state), request.rule, context);
+  file.write(profile_text(calibration, model_hash(source.model)));
+  file.commit();
+
+  CalibrateResult result{calibration.samples, calibration.profile.size()};
+  for (const auto& [name, axis] : tensors_to_calibrate(model.graph)) {
+    if (!calibration.profile.contains(name)) result.unreached.push_back(name);
+  }
+  return result;
+}
+
+void check_rule(const RangeRule& rule) {
+  constexpr double kMedian = 50;
+  require(rule.percentile > kMedian && rule.percentile <= 100,
+          "the percentile must be above 50 and at most 100, as in 99.99");
+}
+
+}  // namespace ingot

@@ -1,0 +1,53 @@
+// ONNX model to int8 .ingot file or QDQ graph: `optimize_model` with quantization in between.
+#pragma once
+
+#include "pipeline/quantize/budget.h"
+
+namespace ingot {
+
+struct QuantizeRequest {
+  OptimizeRequest optimize;
+  /// Static ranges need samples or profiles. With both, the profiles give the ranges.
+  std::filesystem::path data;
+  std::vector<std::filesystem::path> profiles;
+  StateLinks state;
+  std::filesystem::path labels;
+
+  /// Its `ranges` and `excluded` are set from the next three.
+  QuantizeOptions options;
+  /// By default the first profile's, or RangeRule's.
+  std::optional<RangeMethod> method;
+  std::optional<double> percentile;
+  /// See `select_nodes`.
+  std::vector<std::string> exclude;
+
+  Budget budget;
+  bool tune = false;
+};
+
+/// Where the samples came from on which the result was compared with the original.
+enum class ComparedOn { Nothing, Generated, Calibration, HeldOut };
+
+constexpr auto names_of(ComparedOn /*samples*/) {
+  return std::to_array<std::string_view>({"nothing", "generated", "calibration", "held-out"});
+}
+
+struct QuantizeResult {
+  /// Only if the file was written.
+  std::optional<OptimizeResult> optimize;
+  QuantizeOptions options;
+  /// Without the weights. If the budget cannot be met, it is the plan before the search.
+  QuantizationPlan plan;
+  std::int64_t calibration_samples = 0;
+  ComparedOn compared_on = ComparedOn::Nothing;
+  Scores scores;
+  /// Why the budget cannot be met.
+  std::vector<std::string> failures;
+  /// That nothing was quantized, or that an output's fidelity is poor.
+  std::vector<std::string> warnings;
+};
+
+/// After an error, and if the budget cannot be met, there is no output file.
+QuantizeResult quantize_model(const QuantizeRequest& request, const JobContext& context);
+
+}  // namespace ingot

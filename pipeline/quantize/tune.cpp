@@ -1,0 +1,152 @@
+#include "pipeline/quantize/tune.h"
+
+#include <chrono>
+
+namespace ingot {
+namespace {
+
+using Seconds = std::chrono::duration<double>;
+using Names = std::set<std::string>;
+
+constexpr const char* kReason = "it is faster in float on this CPU";
+
+/// Calls `run` often enough for the least of its times to be steady.
+template <class Run>
+void repeat(const Run& run) {
+  constexpr int kLeastRuns = 7;
+  constexpr Seconds kLeastTime{0.3};
+  const auto start = std::chrono::steady_clock::now();
+  for (int runs = 0; runs < kLeastRuns || std::chrono::steady_clock::now() - start < kLeastTime;
+       ++runs) {
+    run();
+  }
+}
+
+/// The least time of each node without subgraphs. One in a loop counts every iteration.
+std::vector<TimedNode> time_nodes(Runner& runner, const Sample& sample) {
+  std::map<const Node*, double> least;
+  repeat([&] {
+    std::map<const Node*, double> times;
+    runner.run(sample, [&](const Node& node, auto /*outputs*/, std::chrono::nanoseconds time) {
+      if (node.bodies.empty()) times[&node] += Seconds(time).count();
+    });
+    for (const auto& [node, time] : times) {
+      double& known = least.try_emplace(node, time).first->second;
+      known = std::min(known, time);
+    }
+  });
+  std::vector<TimedNode> nodes;
+  for_each_node(runner.graph(), [&](const Node& node) {
+    if (least.contains(&node)) nodes.push_back({&node, least.at(&node)});
+  });
+  return nodes;
+}
+
+/// The least time of `a` over that of `b`, from runs in turn.
+double time_ratio(Runner& a, Runner& b, const Sample& sample) {
+  std::array<Seconds, 2> least{Seconds::max(), Seconds::max()};
+  repeat([&] {
+    for (std::size_t side = 0; side < least.size(); ++side) {
+      const auto start = std::chrono::steady_clock::now();
+      (side == 0 ? a : b).run(sample);
+      least[side] = std::min<Seconds>(least[side], std::chrono::steady_clock::now() - start);
+    }
+  });
+  return least[0] / least[1];
+}
+
+/// Nodes that u8 values join, in the order of their first.
+std::vector<std::vector<TimedNode>> regions_of(const std::vector<TimedNode>& nodes) {
+  std::map<const Node*, double> waiting;
+  for (const auto& [node, seconds] : nodes) waiting[node] = seconds;
+  std::vector<std::vector<TimedNode>> regions;
+  for (const TimedNode& first : nodes) {
+    std::vector<TimedNode> region;
+    const auto join = [&](const Node* node) {
+      if (const auto entry = waiting.extract(node)) region.push_back({node, entry.mapped()});
+    };
+    join(first.node);
+    for (std::size_t next = 0; next < region.size(); ++next) {
+      std::vector<Value*> values = region[next].node->outputs();
+      std::ranges::copy(region[next].node->inputs(), std::back_inserter(values));
+      for (const Value* value : values) {
+        if (value == nullptr || value->constant() || value->type.element != ElementType::U8)
+          continue;
+        join(value->producer());
+        for (const Use& use : value->uses()) join(use.node);
+      }
+    }
+    if (!region.empty()) regions.push_back(std::move(region));
+  }
+  return regions;
+}
+
+/// The int8 layers among the nodes, if those took longer than the same work in float.
+std::vector<std::size_t> layers_if_slower(const QuantizationPlan& plan,
+                                          const std::vector<TimedNode>& part,
+                                          const std::vector<TimedNode>& floats) {
+  Names origins;
+  double excess = 0;
+  for (const auto& [node, seconds] : part) {
+    origins.insert(node->origins.begin(), node->origins.end());
+    excess += seconds;
+  }
+  for (const auto& [node, seconds] : floats) {
+    const auto is_in_part = [&](const std::string& name) { return origins.contains(name); };
+    if (std::ranges::any_of(node->origins, is_in_part)) excess -= seconds;
+  }
+  std::vector<std::size_t> layers;
+  for (std::size_t i = 0; excess > 0 && i < plan.layers.size(); ++i) {
+    if (plan.layers[i].is_int8() && origins.contains(plan.layers[i].name)) layers.push_back(i);
+  }
+  return layers;
+}
+
+}  // namespace
+
+std::vector<std::vector<std::size_t>> slower_parts(const QuantizationPlan& plan,
+                                                   const std::vector<TimedNode>& int8,
+                                                   const std::vector<TimedNode>& floats) {
+  std::vector<std::vector<std::size_t>> parts(2);
+  for (const std::vector<TimedNode>& region : regions_of(int8)) {
+    std::ranges::copy(layers_if_slower(plan, region, floats), std::back_inserter(parts[0]));
+  }
+  for (const TimedNode& node : int8) {
+    std::ranges::copy(layers_if_slower(plan, {node}, floats), std::back_inserter(parts[1]));
+  }
+  std::erase_if(parts, [](const auto& part) { return part.empty(); });
+  return parts;
+}
+
+QuantizationPlan tune_plan(QuantizationPlan plan, const Candidates& candidates,
+                           const Sample& sample) {
+  constexpr std::size_t kRounds = 4;
+  // What is within the noise of being no faster is not worth its loss of accuracy.
+  constexpr double kClearlyFaster = 0.98;
+  std::vector<std::size_t> quantized;
+  for (std::size_t i = 0; i < plan.layers.size(); ++i) {
+    if (plan.layers[i].is_quantized()) quantized.push_back(i);
+  }
+  const QuantizationPlan all_float = with_float(plan, quantized, kReason);
+  Runner floats = candidates.build(all_float);
+  const std::vector<TimedNode> float_times = time_nodes(floats, sample);
+  Runner best = candidates.build(plan);
+  for (std::size_t round = 0; round < kRounds; ++round) {
+    candidates.context().progress("tuning", round, kRounds);
+    bool has_improved = false;
+    for (const auto& part : slower_parts(plan, time_nodes(best, sample), float_times)) {
+      QuantizationPlan tried = with_float(plan, part, kReason);
+      Runner runner = candidates.build(tried);
+      if (time_ratio(runner, best, sample) >= 1) continue;
+      plan = std::move(tried);
+      best = std::move(runner);
+      has_improved = true;
+      break;
+    }
+    if (!has_improved) break;
+  }
+  candidates.context().progress("tuning", kRounds, kRounds);
+  return time_ratio(best, floats, sample) < kClearlyFaster ? plan : all_float;
+}
+
+}  // namespace ingot
