@@ -7,7 +7,7 @@
 #include "ir/partial_sums.h"
 #include "runtime/kernels/integer/byte_instructions.h"
 #include "runtime/kernels/integer/packed_weights.h"
-#include "runtime/kernels/integer/winograd_transforms.h"
+#include "runtime/kernels/integer/winograd_choice.h"
 #include "tests/runtime/dice.h"
 #include "tests/runtime/kernel_check.h"
 
@@ -185,12 +185,12 @@ TEST(IntegerLayer, RoundsTiesToEvenAndSaturates) {
 }
 
 TEST(IntegerWinograd, GivesTheSumsOfTheDirectConvolution) {
-  if (!uses_winograd()) GTEST_SKIP() << "oneDNN is faster on this CPU";
+  if (!uses_winograd()) GTEST_SKIP() << "the direct product is faster on this CPU";
   Dice dice(1);
-  for (int trial = 0; trial < 4; ++trial) {
+  for (int trial = 0; trial < 3; ++trial) {
     FusedConv op{{Quantization{1, dice.between(0, 255)}}, {}, true};
     for (int side = 0; side < 4; ++side) op.conv.window.pads.push_back(dice.between(0, 2));
-    const std::int64_t depth = 2 * dice.between(32, 40);
+    const std::int64_t depth = 2 * dice.between(64, 72);
     const std::int64_t maps = dice.between(64, 90);
     const Tensor data = dice.data({2, dice.between(21, 24), dice.between(21, 26), depth}, true);
     EXPECT_TRUE(kernel_matches_reference(
@@ -198,26 +198,59 @@ TEST(IntegerWinograd, GivesTheSumsOfTheDirectConvolution) {
   }
 }
 
+TEST(IntegerWinograd, MakesPointsInEachRunForFewSquares) {
+  if (integer::byte_instructions() != ByteInstructions::Pairs) GTEST_SKIP() << "VNNI is faster";
+  Dice dice(1);
+  for (const std::int64_t height : {7, 8, 11}) {
+    const FusedConv op{{Quantization{1, dice.between(0, 255)}}, {{.pads = {1, 1, 1, 1}}}, true};
+    const auto [depth, maps] = std::pair(2 * dice.between(50, 70), dice.between(80, 100));
+    const integer::WinogradSizes sizes{height * 7, ceil_divide(height, 4) * 2, depth, maps};
+    EXPECT_EQ(choose_winograd(sizes, [] { return 0; }), integer::WinogradWeights::Form::Taps);
+    const Tensor weights = dice.whole({maps, depth, 3, 3}, I8, -128, 127);
+    EXPECT_TRUE(kernel_matches_reference(
+        bare_sums(op, dice.data({1, height, 7, depth}, true), weights, maps), kWinograd));
+  }
+}
+
+TEST(IntegerWinograd, TakesNarrowLayersWithoutVnni) {
+  if (integer::byte_instructions() != ByteInstructions::Pairs) GTEST_SKIP() << "VNNI is faster";
+  Dice dice(1);
+  for (int trial = 0; trial < 12; ++trial) {
+    FusedConv op{
+        {Quantization{0.02F, dice.between(0, 255)}}, {{.pads = dice.several(4, 0, 3)}}, true};
+    const auto [depth, maps] = std::pair(2 * dice.between(16, 24), dice.between(20, 70));
+    const Extents data{dice.between(1, 3), dice.between(12, 20), dice.between(12, 20), depth};
+    std::vector inputs = dice.layer_inputs(data, {maps, depth, 3, 3}, maps, true);
+    op.epilogue = dice.epilogue(evaluate(op, inputs).shape(), true, inputs);
+    EXPECT_TRUE(kernel_matches_reference(
+        {op, inputs, 1, 1, op.epilogue.output ? kOneStep : kSummed}, kWinograd));
+  }
+}
+
 TEST(IntegerWinograd, HoldsTheLargestPoints) {
-  if (!uses_winograd()) GTEST_SKIP() << "oneDNN is faster on this CPU";
+  if (!uses_winograd()) GTEST_SKIP() << "the direct product is faster on this CPU";
   // Stripes of every phase in both axes, two pixels wide, meet each sign pattern of the transform.
   constexpr std::int64_t kSide = 26;
-  constexpr std::int64_t kDepth = 64;
+  constexpr std::int64_t kDepth = 128;
   Tensor data = Tensor::uninitialized(U8, {1, kSide, kSide, kDepth});
   for (std::int64_t i = 0; i < data.size(); ++i) {
     const std::int64_t y = (i / kDepth / kSide) + (i % 4);
     const std::int64_t x = (i / kDepth % kSide) + (i / 4 % 4);
     data.mutable_values<std::uint8_t>()[i] = ((y / 2) + (x / 2)) % 2 == 0 ? 255 : 0;
   }
+  // With more of the channels in use, the sums might not fit.
+  Tensor weights = Tensor::zeros(I8, {64, kDepth, 3, 3});
+  for (std::int64_t i = 0; i < weights.size(); ++i) {
+    if (i / 9 % kDepth < kDepth / 2) weights.mutable_values<std::int8_t>()[i] = INT8_MIN;
+  }
   for (const std::int64_t zero_point : {0, 255}) {
     const FusedConv op{{Quantization{1, zero_point}}, {}, true};
-    EXPECT_TRUE(kernel_matches_reference(
-        bare_sums(op, data, filled({64, kDepth, 3, 3}, I8, -128), 64), kWinograd));
+    EXPECT_TRUE(kernel_matches_reference(bare_sums(op, data, weights, 64), kWinograd));
   }
 }
 
 TEST(IntegerWinograd, IsExactAtItsLimitAndNotChosenPastIt) {
-  if (!uses_winograd()) GTEST_SKIP() << "oneDNN is faster on this CPU";
+  if (!uses_winograd()) GTEST_SKIP() << "the direct product is faster on this CPU";
   constexpr std::int64_t kLargestTotal = (integer::kWinogradSumLimit - 1) / 255;
   constexpr std::int64_t kDepth = 128;
   constexpr std::int64_t kMaps = 64;

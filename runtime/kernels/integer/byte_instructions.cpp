@@ -18,4 +18,12 @@ ByteInstructions byte_instructions() {
   return found;
 }
 
+bool has_one_multiplier() {
+#ifdef __x86_64__
+  return __builtin_cpu_is("amdfam17h");
+#else
+  return false;
+#endif
+}
+
 }  // namespace ingot::integer

@@ -14,4 +14,7 @@ enum class ByteInstructions {
 /// It follows oneDNN, and so ONEDNN_MAX_CPU_ISA.
 ByteInstructions byte_instructions();
 
+/// Whether a core starts only one integer vector multiplication at a time, as Zen 1 and 2 do.
+bool has_one_multiplier();
+
 }  // namespace ingot::integer

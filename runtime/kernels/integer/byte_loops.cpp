@@ -57,6 +57,21 @@ bool runs_keep_bound(const std::int8_t* weights, std::int64_t steps, int pairs,
   return true;
 }
 
+std::int64_t larger_signed_total(std::span<const std::int8_t> weights) {
+  const hn::Repartition<std::uint64_t, SumTag> totals;
+  const auto zero = hn::Zero(kSignedBytes);
+  auto positive = hn::Zero(totals);
+  auto negative = positive;
+  for (std::size_t at = 0; at < weights.size(); at += hn::Lanes(kSignedBytes)) {
+    const auto bytes = hn::LoadN(kSignedBytes, &weights[at], weights.size() - at);
+    const auto above = hn::Max(bytes, zero);
+    positive = hn::Add(positive, hn::SumsOf8(hn::BitCast(kUnsignedBytes, above)));
+    negative = hn::Add(negative, hn::SumsOf8(hn::BitCast(kUnsignedBytes, hn::Sub(above, bytes))));
+  }
+  return static_cast<std::int64_t>(
+      std::max(hn::ReduceSum(totals, positive), hn::ReduceSum(totals, negative)));
+}
+
 int survey_panel(const std::byte* panel, std::int64_t steps, std::int32_t* totals) {
   int pairs = kMostPairsInRun;
   for (const std::int64_t channel : {std::int64_t{0}, kLanes}) {
@@ -100,6 +115,7 @@ HWY_AFTER_NAMESPACE();
 namespace ingot::integer {
 
 HWY_EXPORT(widen_codes);
+HWY_EXPORT(larger_signed_total);
 HWY_EXPORT(survey_panel);
 HWY_EXPORT(multiply_depthwise);
 
@@ -109,6 +125,10 @@ void widen_codes(Codes codes, int zero_point, std::int64_t count, std::int16_t* 
 
 int survey_panel(const std::byte* panel, std::int64_t steps, std::int32_t* totals) {
   return HWY_DYNAMIC_DISPATCH(survey_panel)(panel, steps, totals);
+}
+
+std::int64_t larger_signed_total(std::span<const std::int8_t> weights) {
+  return HWY_DYNAMIC_DISPATCH(larger_signed_total)(weights);
 }
 
 void multiply_depthwise(const std::int16_t* data, const std::int16_t* weights, std::int64_t taps,

@@ -107,8 +107,13 @@ std::unique_ptr<Kernel> prepare_layer(const KernelRequest& request) {
 std::unique_ptr<Kernel> prepare_faster_layer(const KernelRequest& request) {
   if (const auto* op = request.op.as<FusedConv>()) {
     if (is_broadcast(request)) return nullptr;
-    if (std::unique_ptr<NodeSums> sums = winograd_sums(*op, request))
-      return std::make_unique<LayerKernel>(*op, request, std::move(sums));
+    std::unique_ptr<NodeSums> direct;
+    std::unique_ptr<NodeSums> winograd = winograd_sums(*op, request, [&] {
+      direct = convolution_sums(request, kSlots, op->conv, true);
+      return direct->pairs_in_run();
+    });
+    if (winograd || direct)
+      return std::make_unique<LayerKernel>(*op, request, std::move(winograd ? winograd : direct));
     // Groups that do not fill a vector leave most of each multiplication unused.
     const std::int64_t group_channels = request.input_shape(Layer::kWeights)[0] / op->conv.group;
     if (op->conv.group > 1 && group_channels < panel_width() / 2) return nullptr;

@@ -48,6 +48,7 @@ class ConvolutionSums final : public NodeSums {
                  request.input_shape(slots.codes), pairs_in_run() == 0) {}
 
   std::string name() const override { return kernel_name(pairs_in_run()); }
+  int pairs_in_run() const override { return packed_ ? packed_->pairs_in_run() : 0; }
   std::int64_t channels() const override { return channels_; }
   std::size_t scratch_bytes() const override {
     return product_.scratch_bytes() + aligned_bytes(transposed_bytes_);
@@ -68,8 +69,6 @@ class ConvolutionSums final : public NodeSums {
   }
 
  private:
-  int pairs_in_run() const { return packed_ ? packed_->pairs_in_run() : 0; }
-
   PackedWeights pack(const Tensor& weights, const Tensor& zero_points, bool allows_bytes) const {
     return {{Codes::of(weights), WeightLayout::channels_first(weights.shape()),
              to_vector<std::int32_t>(zero_points), groups_},
@@ -128,6 +127,7 @@ class MatrixSums final : public NodeSums {
         product_(stacks_.rows, stacks_.depth, stacks_.channels, pairs_in_run() == 0) {}
 
   std::string name() const override { return kernel_name(pairs_in_run()); }
+  int pairs_in_run() const override { return packed_ ? packed_->front().pairs_in_run() : 0; }
   std::int64_t channels() const override { return stacks_.channels; }
   std::size_t scratch_bytes() const override { return product_.scratch_bytes(); }
 
@@ -156,8 +156,6 @@ class MatrixSums final : public NodeSums {
   }
 
  private:
-  int pairs_in_run() const { return packed_ ? packed_->front().pairs_in_run() : 0; }
-
   static ZeroPoints spread(const Tensor& zero_points, const Extents& lines) {
     return to_vector<std::int32_t>(zero_points.size() == 1 ? zero_points
                                                            : broadcasted(zero_points, lines));

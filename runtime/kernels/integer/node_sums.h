@@ -21,6 +21,9 @@ class NodeSums {
   /// As `Kernel::name`.
   virtual std::string name() const = 0;
 
+  /// As in PanelProduct.
+  virtual int pairs_in_run() const = 0;
+
   /// The length of the rows that the sink gets: they are in channels-last order.
   virtual std::int64_t channels() const = 0;
   virtual std::size_t scratch_bytes() const = 0;

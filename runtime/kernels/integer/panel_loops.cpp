@@ -117,14 +117,14 @@ struct WordStep {
   }
 };
 
-/// The rows of one panel that are still to do. Meanwhile the next panel is fetched from memory, a
+/// The rows of one panel that are still to do. Meanwhile what comes next is fetched from memory, a
 /// little in each pass of the inner loop.
 struct PanelWork {
   std::int64_t steps;
   Rows<const std::byte> data;
   std::int64_t row_count;
   const std::byte* panel;
-  const std::int32_t* initial;
+  Rows<const std::int32_t> initial;
   Rows<std::int32_t> sums;
   std::uintptr_t ahead;
   std::int64_t ahead_advance;
@@ -140,7 +140,7 @@ HWY_NOINLINE HWY_FLATTEN void multiply_blocks(PanelWork& remaining) {
     Block<Sums, Height, Width> sums;
     HWY_UNROLL(12)
     for (int i = 0; i < Height * Width; ++i) {
-      sums[i / Width][i % Width] = hn::LoadU(kSums, work.initial + (i % Width * kLanes));
+      sums[i / Width][i % Width] = hn::LoadU(kSums, work.initial[i / Width] + (i % Width * kLanes));
     }
     Rows<const std::byte> data = work.data;
     const std::byte* panel = work.panel;
@@ -159,6 +159,7 @@ HWY_NOINLINE HWY_FLATTEN void multiply_blocks(PanelWork& remaining) {
       hn::StoreU(sums[i / Width][i % Width], kSums, work.sums[i / Width] + (i % Width * kLanes));
     }
     work.data.first = work.data[Height];
+    work.initial.first = work.initial[Height];
     work.sums.first = work.sums[Height];
   }
   remaining = work;
@@ -178,19 +179,24 @@ template <class Method>
 void multiply_by(const PanelProduct& product) {
   static constexpr std::array<std::int32_t, kPanelWidth> kZeros{};
   const std::int64_t panel_bytes = product.steps * kPanelStepBytes;
-  const std::int64_t ahead_advance = ceil_divide(Method::kSteps * kPanelStepBytes,
-                                                 ceil_divide(product.row_count, Method::kHeight));
+  const bool fetches_panels = product.upcoming == nullptr;
+  const std::byte* upcoming = fetches_panels ? product.panels + panel_bytes : product.upcoming;
+  const std::int64_t upcoming_bytes = fetches_panels ? panel_bytes : product.upcoming_bytes;
+  const std::int64_t passes = (product.row_count + Method::kHeight - 1) / Method::kHeight *
+                              (product.steps / Method::kSteps);
+  const std::int64_t ahead_advance = (upcoming_bytes + passes - 1) / passes;
   for (std::int64_t i = 0; i * kPanelWidth < product.channels; ++i) {
-    const std::byte* panel = product.panels + (i * panel_bytes);
-    const PanelWork work{
-        product.steps,
-        {product.data.first + (i * product.data_advance), product.data.stride},
-        product.row_count,
-        panel,
-        product.initial != nullptr ? product.initial + (i * kPanelWidth) : kZeros.data(),
-        {product.sums.first + (i * product.sums_advance), product.sums.stride},
-        reinterpret_cast<std::uintptr_t>(panel + panel_bytes),
-        ahead_advance};
+    PanelWork work{product.steps,
+                   {product.data.first + (i * product.data_advance), product.data.stride},
+                   product.row_count,
+                   product.panels + (i * panel_bytes),
+                   {kZeros.data(), 0},
+                   {product.sums.first + (i * product.sums_advance), product.sums.stride},
+                   reinterpret_cast<std::uintptr_t>(upcoming) + (i * upcoming_bytes),
+                   ahead_advance};
+    if (product.initial.first != nullptr) {
+      work.initial = {product.initial.first + (i * product.sums_advance), product.initial.stride};
+    }
     if (product.channels - (i * kPanelWidth) > kLanes) {
       multiply_panel<Method, 2>(work);
     } else {

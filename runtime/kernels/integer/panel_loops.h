@@ -25,13 +25,17 @@ struct PanelProduct {
   /// As many as the channels need, one after the other.
   const std::byte* panels;
   std::int64_t channels;
-  /// What each channel's sums start from, or null for 0. It is read, and the sums are written, up
-  /// to the next half panel.
-  const std::int32_t* initial;
+  /// What the sums start from, or null for 0. It may be the sums, or have a stride of 0. It is
+  /// read, and the sums are written, up to the next half panel.
+  Rows<const std::int32_t> initial;
   Rows<std::int32_t> sums;
-  /// How far the data and the sums move from one panel to the next.
+  /// How far the data, and the sums with what they start from, move from one panel to the next.
   std::int64_t data_advance = 0;
   std::int64_t sums_advance = panel_width();
+  /// What to fetch from memory meanwhile, and how much of it during each panel. By default that is
+  /// the next panel.
+  const std::byte* upcoming = nullptr;
+  std::int64_t upcoming_bytes = 0;
 };
 
 void multiply_panels(const PanelProduct& product);

@@ -91,9 +91,14 @@ void Product::multiply(Rows<const std::byte> data, int zero_point, const PackedW
       corrections[i] = static_cast<std::int32_t>(std::int64_t{-zero_point} * totals[i]);
     }
   }
-  multiply_panels({weights.pairs_in_run(), weights.steps(), data, tile.row_count,
-                   weights.panels(group, channel), tile.channel_count,
-                   corrects ? corrections.data() : nullptr, tile.sums});
+  multiply_panels({weights.pairs_in_run(),
+                   weights.steps(),
+                   data,
+                   tile.row_count,
+                   weights.panels(group, channel),
+                   tile.channel_count,
+                   {corrects ? corrections.data() : nullptr, 0},
+                   tile.sums});
 }
 
 void Product::run(Codes data, std::span<const std::int32_t> zero_points,

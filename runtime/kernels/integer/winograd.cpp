@@ -1,9 +1,7 @@
 #include "runtime/kernels/integer/winograd.h"
 
-#include "runtime/kernels/integer/byte_instructions.h"
-#include "runtime/kernels/integer/packed_weights.h"
 #include "runtime/kernels/integer/tile_grid.h"
-#include "runtime/kernels/integer/winograd_transforms.h"
+#include "runtime/kernels/integer/winograd_choice.h"
 
 namespace ingot::integer {
 namespace {
@@ -29,23 +27,12 @@ struct Squares {
 
   bool suit_transforms() const {
     const Extents ones{1, 1};
-    return geometry.kernel == Extents{kTaps, kTaps} && geometry.strides == ones &&
+    return geometry.kernel == Extents{kKernelSide, kKernelSide} && geometry.strides == ones &&
            geometry.dilations == ones && channels % 2 == 0 && channels >= panel_width();
   }
 
-  /// Compares with the direct product on this CPU. The limits are from benchmarks.
-  bool pay() const {
-    const double inside = static_cast<double>(element_count(geometry.output)) /
-                          static_cast<double>(down * across * kSquareSide * kSquareSide);
-    const std::int64_t narrowest = std::min(channels, maps);
-    switch (byte_instructions()) {
-      case ByteInstructions::Pairs:
-        return count >= 12 && inside >= 0.6 && narrowest >= 16;
-      case ByteInstructions::Vnni512:
-        return count >= 36 && inside >= 0.75 && narrowest >= 64;
-      default:
-        return false;
-    }
+  WinogradSizes sizes() const {
+    return {count / (down * across) * element_count(geometry.output), count, channels, maps};
   }
 
   /// The image, and the output row and column at which a square starts.
@@ -62,39 +49,6 @@ struct Squares {
   std::int64_t count;
 };
 
-/// Whatever the zero point, a sum is within 255 times the weights of one sign.
-bool sums_fit(const Tensor& weights) {
-  const std::span<const std::int8_t> all = weights.values<std::int8_t>();
-  const std::int64_t length = weights.size() / weights.shape()[0];
-  for (std::int64_t start = 0; start < weights.size(); start += length) {
-    std::int64_t total = 0;
-    std::int64_t magnitude = 0;
-    for (const std::int8_t weight : all.subspan(start, length)) {
-      total += weight;
-      magnitude += std::abs(weight);
-    }
-    if (UINT8_MAX * ((magnitude + std::abs(total)) / 2) >= kWinogradSumLimit) return false;
-  }
-  return true;
-}
-
-/// For each panel of maps, one panel for each point. No tensor if the sums might not fit.
-Tensor transform_weights(const Tensor& weights) {
-  if (!sums_fit(weights)) return {};
-  const WeightLayout layout = WeightLayout::channels_first(weights.shape());
-  const std::array<std::int32_t, 1> zero_point{};
-  const PackedWeights taps({Codes::of(weights), layout, zero_point}, false);
-  const std::int64_t width = panel_width();
-  const std::int64_t count = layout.depth * width;
-  const std::int64_t panels = ceil_divide(layout.channels, width);
-  Tensor points = Tensor::uninitialized(ElementType::I16, {panels, kPoints, count});
-  for (std::int64_t panel = 0; panel < panels; ++panel) {
-    transform_kernels(reinterpret_cast<const std::int16_t*>(taps.panels(0, panel * width)), count,
-                      &points.mutable_bits<std::int16_t>()[panel * kPoints * count]);
-  }
-  return points;
-}
-
 /// A stride of whole cache lines, and an odd number of them, so that rows fall in different sets.
 template <class T>
 std::int64_t odd_stride(std::int64_t count) {
@@ -102,11 +56,18 @@ std::int64_t odd_stride(std::int64_t count) {
   return (ceil_divide(count, kLine) | 1) * kLine;
 }
 
+/// The entries of the WeightCache that a kernel keeps alive for the plans of other shapes.
+struct Cached {
+  std::shared_ptr<const int> pairs_in_run;
+  std::shared_ptr<const std::optional<WinogradWeights>> weights;
+};
+
 class WinogradSums final : public NodeSums {
  public:
-  WinogradSums(const Squares& squares, std::shared_ptr<const Tensor> weights, int zero_point)
+  WinogradSums(const Squares& squares, Cached cached, int zero_point)
       : squares_(squares),
-        weights_(std::move(weights)),
+        cached_(std::move(cached)),
+        weights_(cached_.weights->value()),
         padding_(squares.channels, static_cast<std::uint8_t>(zero_point)),
         grid_(squares.count,
               std::clamp(kBandBytes / (kPoints * 2 * squares.channels), kLeastBandSquares,
@@ -118,6 +79,7 @@ class WinogradSums final : public NodeSums {
             odd_stride<std::int32_t>(grid_.tile_rows() * kSquareSide * grid_.tile_channels())) {}
 
   std::string name() const override { return "vector:winograd_int8"; }
+  int pairs_in_run() const override { return 0; }
   std::int64_t channels() const override { return squares_.maps; }
   std::size_t scratch_bytes() const override { return thread_count() * workspace_bytes(); }
 
@@ -144,10 +106,11 @@ class WinogradSums final : public NodeSums {
     Rows<std::int16_t> points;    ///< [point][square][channel] of a band.
     Rows<std::int32_t> products;  ///< [point][square][map] of a panel.
     Rows<std::int32_t> lines;     ///< [line][square][pixel][map] of a tile.
+    std::byte* buffer;
   };
 
   std::size_t workspace_bytes() const {
-    return (kPoints * points_stride_ * sizeof(std::int16_t)) +
+    return weights_.buffer_bytes() + (kPoints * points_stride_ * sizeof(std::int16_t)) +
            (((kPoints * products_stride_) + (kSquareSide * lines_stride_)) * sizeof(std::int32_t));
   }
 
@@ -156,7 +119,8 @@ class WinogradSums final : public NodeSums {
         reinterpret_cast<std::int16_t*>(scratch + (thread_index() * workspace_bytes())),
         points_stride_};
     const Rows products{reinterpret_cast<std::int32_t*>(points[kPoints]), products_stride_};
-    return {points, products, {products[kPoints], lines_stride_}};
+    const Rows lines{products[kPoints], lines_stride_};
+    return {points, products, lines, reinterpret_cast<std::byte*>(lines[kSquareSide])};
   }
 
   void read_patch(const std::uint8_t* data, std::int64_t square, Rows<std::int16_t> points) const {
@@ -181,19 +145,9 @@ class WinogradSums final : public NodeSums {
 
   void multiply(const SumTile& tile, const Workspace& space) const {
     const std::int64_t width = panel_width();
-    const std::int64_t row_bytes = 2 * squares_.channels;
     for (std::int64_t map = 0; map < tile.channel_count; map += width) {
-      multiply_panels(
-          {.pairs_in_run = 0,
-           .steps = row_bytes / kStepBytes,
-           .data = {reinterpret_cast<const std::byte*>(space.points.first), row_bytes},
-           .row_count = tile.row_count,
-           .panels = weights_->data() + ((tile.first_channel + map) * kPoints * row_bytes),
-           .channels = kPoints * width,
-           .initial = nullptr,
-           .sums = {space.products.first, width},
-           .data_advance = 2 * points_stride_,
-           .sums_advance = products_stride_});
+      weights_.multiply({space.points.first, points_stride_}, tile.row_count,
+                        tile.first_channel + map, space.products, space.buffer);
       transform_squares({space.products.first, products_stride_}, tile.row_count,
                         {space.lines.first + map, lines_stride_}, grid_.tile_channels());
     }
@@ -218,7 +172,8 @@ class WinogradSums final : public NodeSums {
   }
 
   Squares squares_;
-  std::shared_ptr<const Tensor> weights_;
+  Cached cached_;
+  const WinogradWeights& weights_;
   std::vector<std::uint8_t> padding_;  ///< One pixel of the zero point.
   TileGrid grid_;
   std::int64_t points_stride_;
@@ -236,18 +191,25 @@ bool has_symmetric_constant_weights(const Operands& in) {
 
 }  // namespace
 
-std::unique_ptr<NodeSums> winograd_sums(const FusedConv& op, const KernelRequest& request) {
+std::unique_ptr<NodeSums> winograd_sums(const FusedConv& op, const KernelRequest& request,
+                                        const std::function<int()>& direct_pairs_in_run) {
   if (!op.channels_last || op.conv.group != 1 || request.in.rank(FusedConv::kData) != 4 ||
       !has_symmetric_constant_weights(request.in)) {
     return nullptr;
   }
   const Squares squares(op, request);
-  if (!squares.suit_transforms() || !squares.pay()) return nullptr;
+  if (!squares.suit_transforms()) return nullptr;
   const Tensor& weights = *request.in.constant(FusedConv::kWeights);
-  auto points =
-      request.weights.get(weights, "integer winograd", [&] { return transform_weights(weights); });
-  if (points->type() == ElementType::Undefined) return nullptr;
-  return std::make_unique<WinogradSums>(squares, std::move(points), op.input->zero_point);
+  Cached cached;
+  const std::optional<WinogradWeights::Form> form = choose_winograd(squares.sizes(), [&] {
+    cached.pairs_in_run = request.weights.get(weights, "pairs in a run", direct_pairs_in_run);
+    return *cached.pairs_in_run;
+  });
+  if (!form) return nullptr;
+  cached.weights = request.weights.get(weights, std::to_string(static_cast<int>(*form)),
+                                       [&] { return WinogradWeights::of(weights, *form); });
+  if (!cached.weights->has_value()) return nullptr;
+  return std::make_unique<WinogradSums>(squares, std::move(cached), op.input->zero_point);
 }
 
 }  // namespace ingot::integer

@@ -7,7 +7,9 @@
 
 namespace ingot::integer {
 
-/// Null unless the weights prove that the sums fit, and it is the fastest way on this CPU.
-std::unique_ptr<NodeSums> winograd_sums(const FusedConv& op, const KernelRequest& request);
+/// Null unless the weights prove that the sums fit, and it is the fastest way on this CPU. That can
+/// depend on the direct product, which is asked once for each tensor of weights.
+std::unique_ptr<NodeSums> winograd_sums(const FusedConv& op, const KernelRequest& request,
+                                        const std::function<int()>& direct_pairs_in_run);
 
 }  // namespace ingot::integer

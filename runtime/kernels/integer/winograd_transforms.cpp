@@ -11,6 +11,9 @@ HWY_BEFORE_NAMESPACE();
 namespace ingot::integer::HWY_NAMESPACE {
 namespace {
 
+/// One step of a panel holds two channels of each map.
+constexpr std::int64_t kStepWords = 2 * kPanelWidth;
+
 template <class Vector>
 HWY_INLINE Vector twice(Vector x) {
   return hn::Add(x, x);
@@ -20,17 +23,27 @@ HWY_INLINE Vector four_times(Vector x) {
   return hn::ShiftLeft<2>(x);
 }
 
-/// 24 times the usual transform, but only 12 times at infinity, which would not fit otherwise.
+/// With these factors a kernel's points are 24 times the usual ones. At infinity they are only 12
+/// times, since they would not fit otherwise.
+constexpr std::int16_t point_factor(std::int64_t y, std::int64_t x) {
+  constexpr std::array<int, kPatchSide> kFactors{6, -4, -4, 1, 1, 12};
+  return static_cast<std::int16_t>(kFactors[y] * kFactors[x]);
+}
+
 struct KernelToPoints {
-  static constexpr int kInputs = kTaps;
+  static constexpr int kInputs = kKernelSide;
 
   template <class Get>
   static HWY_INLINE std::array<Words, kPatchSide> line(const Get& tap) {
-    const Words even_near = hn::Neg(four_times(hn::Add(tap(0), tap(2))));
-    const Words even_far = hn::Add(tap(0), four_times(tap(2)));
-    return {hn::Mul(tap(0), hn::Set(kWords, 6)),    hn::Sub(even_near, four_times(tap(1))),
-            hn::Add(even_near, four_times(tap(1))), hn::Add(even_far, twice(tap(1))),
-            hn::Sub(even_far, twice(tap(1))),       hn::Mul(tap(2), hn::Set(kWords, 12))};
+    const std::array<Words, kKernelSide> g{tap(0), tap(1), tap(2)};
+    const Words even_near = hn::Add(g[0], g[2]);
+    const Words even_far = hn::Add(g[0], four_times(g[2]));
+    return {g[0],
+            hn::Add(even_near, g[1]),
+            hn::Sub(even_near, g[1]),
+            hn::Add(even_far, twice(g[1])),
+            hn::Sub(even_far, twice(g[1])),
+            g[2]};
   }
 };
 
@@ -90,13 +103,62 @@ HWY_INLINE void transform_both_axes(const Get& get, const Put& put) {
   }
 }
 
-HWY_FLATTEN void transform_kernels(const std::int16_t* taps, std::int64_t count,
+/// Calls `work(tap, at)` for each vector of a point's panel, where `tap(index)` loads its taps.
+template <class Work>
+HWY_INLINE void for_each_kernel_vector(const std::int8_t* taps, std::int64_t steps,
+                                       const Work& work) {
+  const hn::Rebind<std::int8_t, WordTag> bytes;
+  for (std::int64_t step = 0; step < steps; ++step, taps += kTaps * kStepWords) {
+    HWY_UNROLL(2)
+    for (std::int64_t at = 0; at < kStepWords; at += kWordLanes) {
+      const auto tap = [&](int index) HWY_ATTR {
+        return hn::PromoteTo(kWords, hn::Load(bytes, taps + (index * kStepWords) + at));
+      };
+      work(tap, (step * kStepWords) + at);
+    }
+  }
+}
+
+HWY_FLATTEN void transform_kernels(const std::int8_t* taps, std::int64_t steps,
                                    std::int16_t* points) {
-  for (std::int64_t at = 0; at < count; at += kWordLanes) {
-    transform_both_axes<KernelToPoints>(
-        [&](int tap) HWY_ATTR { return hn::Load(kWords, taps + (tap * count) + at); },
-        [&](int y, int x, Words point)
-            HWY_ATTR { hn::Store(point, kWords, points + (((y * kPatchSide) + x) * count) + at); });
+  for_each_kernel_vector(taps, steps, [&](const auto& tap, std::int64_t at) HWY_ATTR {
+    transform_both_axes<KernelToPoints>(tap, [&](int y, int x, Words point) HWY_ATTR {
+      hn::Store(hn::Mul(point, hn::Set(kWords, point_factor(y, x))), kWords,
+                points + (((y * kPatchSide) + x) * steps * kStepWords) + at);
+    });
+  });
+}
+
+/// The compiler drops the arithmetic of the other lines.
+template <std::size_t Pair>
+HWY_INLINE void transform_line_pair(const std::int8_t* taps, std::int64_t steps,
+                                    std::int16_t* points) {
+  for_each_kernel_vector(taps, steps, [&](const auto& tap, std::int64_t at) HWY_ATTR {
+    // Going down the kernel's columns first leaves only two lines to transform.
+    const auto transposed = [&](int index) HWY_ATTR {
+      return tap((index % kKernelSide * kKernelSide) + (index / kKernelSide));
+    };
+    transform_both_axes<KernelToPoints>(transposed, [&](int x, int y, Words point) HWY_ATTR {
+      if (y != kLinePairs[Pair][0] && y != kLinePairs[Pair][1]) return;
+      const std::int64_t place = (y == kLinePairs[Pair][0] ? 0 : kPatchSide) + x;
+      hn::Store(point, kWords, points + (place * steps * kStepWords) + at);
+    });
+  });
+}
+
+HWY_FLATTEN void transform_kernel_lines(const std::int8_t* taps, std::int64_t steps,
+                                        std::size_t pair, std::int16_t* points) {
+  if (pair == 0) transform_line_pair<0>(taps, steps, points);
+  if (pair == 1) transform_line_pair<1>(taps, steps, points);
+  if (pair == 2) transform_line_pair<2>(taps, steps, points);
+}
+
+void scale_products(Rows<std::int32_t> points, std::int64_t count) {
+  for (std::int64_t point = 0; point < kPoints; ++point) {
+    const Sums factor = hn::Set(kSums, point_factor(point / kPatchSide, point % kPatchSide));
+    for (std::int64_t at = 0; at < count * kPanelWidth; at += kLanes) {
+      hn::Store(hn::Mul(hn::Load(kSums, points[point] + at), factor), kSums, points[point] + at);
+    }
   }
 }
 
@@ -142,11 +204,22 @@ HWY_AFTER_NAMESPACE();
 namespace ingot::integer {
 
 HWY_EXPORT(transform_kernels);
+HWY_EXPORT(transform_kernel_lines);
+HWY_EXPORT(scale_products);
 HWY_EXPORT(transform_patch);
 HWY_EXPORT(transform_squares);
 
-void transform_kernels(const std::int16_t* taps, std::int64_t count, std::int16_t* points) {
-  HWY_DYNAMIC_DISPATCH(transform_kernels)(taps, count, points);
+void transform_kernels(const std::int8_t* taps, std::int64_t steps, std::int16_t* points) {
+  HWY_DYNAMIC_DISPATCH(transform_kernels)(taps, steps, points);
+}
+
+void transform_kernel_lines(const std::int8_t* taps, std::int64_t steps, std::size_t pair,
+                            std::int16_t* points) {
+  HWY_DYNAMIC_DISPATCH(transform_kernel_lines)(taps, steps, pair, points);
+}
+
+void scale_products(Rows<std::int32_t> points, std::int64_t count) {
+  HWY_DYNAMIC_DISPATCH(scale_products)(points, count);
 }
 
 void transform_patch(const std::array<const std::uint8_t*, kPoints>& pixels, int zero_point,

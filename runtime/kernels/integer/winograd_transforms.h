@@ -11,16 +11,27 @@
 
 namespace ingot::integer {
 
-inline constexpr std::int64_t kTaps = 3;
+inline constexpr std::int64_t kKernelSide = 3;
+inline constexpr std::int64_t kTaps = kKernelSide * kKernelSide;
 inline constexpr std::int64_t kSquareSide = 4;
-inline constexpr std::int64_t kPatchSide = kSquareSide + kTaps - 1;
+inline constexpr std::int64_t kPatchSide = kSquareSide + kKernelSide - 1;
 inline constexpr std::int64_t kPoints = kPatchSide * kPatchSide;
 
 /// Sums must stay below this in magnitude.
 inline constexpr std::int64_t kWinogradSumLimit = std::int64_t{1} << 25;
 
-/// From 9 rows of `count` weights within s8 to 36 rows. The rows are whole, aligned vectors.
-void transform_kernels(const std::int16_t* taps, std::int64_t count, std::int16_t* points);
+/// From one panel's taps [step][tap][map][2] to one panel of i16 for each point.
+void transform_kernels(const std::int8_t* taps, std::int64_t steps, std::int16_t* points);
+
+/// The lines of points that share their arithmetic.
+inline constexpr std::array<std::array<std::int64_t, 2>, 3> kLinePairs{{{1, 2}, {3, 4}, {0, 5}}};
+
+/// The same for the 12 points of one of these pairs, but without each point's constant factor.
+void transform_kernel_lines(const std::int8_t* taps, std::int64_t steps, std::size_t pair,
+                            std::int16_t* points);
+
+/// Makes up for those factors. Each point holds [count, panel_width()] products.
+void scale_products(Rows<std::int32_t> points, std::int64_t count);
 
 /// From the 36 pixels of a patch, less the zero point. There are at least `panel_width()` channels.
 void transform_patch(const std::array<const std::uint8_t*, kPoints>& pixels, int zero_point,
