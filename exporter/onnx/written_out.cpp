@@ -1,5 +1,6 @@
 #include "exporter/onnx/written_out.h"
 
+#include <cmath>
 #include <numbers>
 #include <numeric>
 #include <utility>
@@ -10,6 +11,7 @@
 #include "ir/ops/elementwise/activations.h"
 #include "ir/ops/normalization/group_normalization.h"
 #include "ir/ops/normalization/layer_normalization.h"
+#include "ir/ops/quantization/quantize_linear.h"
 #include "ir/ops/shape/concat.h"
 #include "ir/ops/shape/shape.h"
 #include "ir/ops/vision/resize.h"
@@ -192,6 +194,18 @@ Values split_with_smaller_end(Spelling& s) {
   return s.again(Split{axis}, {s.input(0), s.add("Concat", sizes, {{"axis", 0}})});
 }
 
+/// In a quantized model, OpenVINO folds no DequantizeLinear of weights, and then refuses an LSTM or
+/// GRU because they are not constant. It does fold one that ends in Max(weights, -inf).
+Values recurrence_with_foldable_weights(Spelling& s) {
+  Values inputs = s.node().inputs();
+  for (Value*& weights : std::span(inputs).subspan(1, 2)) {
+    const Node* producer = weights->producer();
+    if (producer == nullptr || !producer->op().is<DequantizeLinear>()) continue;
+    weights = s.add("Max", {weights, s.number(-HUGE_VAL, weights)});
+  }
+  return inputs == s.node().inputs() ? Values() : s.again(s.node().op(), inputs);
+}
+
 struct Recipe {
   std::string_view type;
   std::int64_t before_opset;
@@ -199,9 +213,11 @@ struct Recipe {
 };
 
 constexpr auto kRecipes = std::to_array<Recipe>({
+    {"GRU", INT64_MAX, recurrence_with_foldable_weights},
     {"Gelu", 20, gelu},
     {"GroupNormalization", 21, group_normalization},
     {"HardSwish", 14, hard_swish},
+    {"LSTM", INT64_MAX, recurrence_with_foldable_weights},
     {"LayerNormalization", 17, trailing_normalization<true>},
     {"Mish", 18, mish},
     {"Pad", kOpset18, pad_with_axes},

@@ -1,4 +1,6 @@
 // Nodes that, with the operands they have, hand on one of their inputs.
+#include <cmath>
+
 #include "ir/convert.h"
 #include "ir/ops/elementwise/unary.h"
 #include "ir/ops/elementwise/variadic.h"
@@ -75,7 +77,8 @@ struct RemoveNeutralOperand {
       return Pattern::value([=](const Value& value) { return uniform_value(&value) == number; })
           .as(operand);
     };
-    return op<Add, Sub, Or, Xor>(x, all(0)) | op<Mul, Div, Pow, And>(x, all(1));
+    return op<Add, Sub, Or, Xor>(x, all(0)) | op<Mul, Div, Pow, And>(x, all(1)) |
+           op<Max>(x, all(-HUGE_VAL));
   }
   Rewrite rewrite(const Match& match, Patch& /*patch*/) const {
     return broadcast_keeps_shape(match[x], match[operand]->type.shape) ? match[x] : decline();
