@@ -1,9 +1,9 @@
 #include "runtime/planning/plan.h"
 
 #include "ir/inference.h"
-#include "ir/interpreter.h"
 #include "runtime/crowding.h"
 #include "runtime/kernels/threads.h"
+#include "runtime/planning/constant_node.h"
 
 namespace ingot {
 namespace {
@@ -81,7 +81,7 @@ class Planner {
       for (std::size_t i = 0; i < results.size(); ++i) fix(node.output(i), results[i], known);
       return true;
     };
-    const auto evaluate = [&] { return evaluate_node(node, step.inputs); };
+    const auto evaluate = [&] { return evaluate_constant_node(node, step.inputs, context_); };
     if (inputs_known == Known::ForModel) {
       const std::string key = formatted("{}", static_cast<const void*>(&node));
       const auto results = context_.weights.get(Tensor(), key, evaluate);

@@ -139,8 +139,9 @@ TEST(QuantizedRecurrent, RandomShapes) {
     op.options.layout = dice.flip();
     op.options.linear_before_reset = dice.flip();
     if (seed / 3 % 3 > 0) op.input = dice.quantization();
-    const Extents x{dice.between(1, 9), dice.between(1, 9), dice.between(1, 40)};
-    const std::int64_t hidden = seed % 5 == 0 ? 64 : dice.between(1, 35);
+    const Extents x{dice.between(1, 6), dice.between(1, 6),
+                    dice.between(1, 40) + (seed % 4 == 0 ? 90 : 0)};
+    const std::int64_t hidden = seed % 4 == 0 ? dice.between(92, 97) : dice.between(1, 35);
     const std::int64_t rows = gate_count(op.cell) * hidden;
     const std::int64_t directions = op.options.direction_count();
     std::vector<Tensor> inputs(FusedRecurrent::kXScale + 1);

@@ -1,6 +1,7 @@
 #include "runtime/kernels/phases/conv_transpose.h"
 
 #include "ir/convert.h"
+#include "ir/dispatch.h"
 #include "ir/ops/fused/products.h"
 #include "runtime/kernels/inner_kernel.h"
 #include "runtime/kernels/integer/tile.h"
@@ -23,7 +24,8 @@ PhaseSharing sharing_for(const ConvTranspose& conv, std::int64_t maps) {
 }
 
 /// From [channels, maps / group, ...] to [phases * maps, channels / group, ...].
-Tensor convolution_weights(const Tensor& weights, const std::vector<std::int8_t>& zero_points,
+template <class T>
+Tensor convolution_weights(const Tensor& weights, const std::vector<T>& zero_points,
                            std::int64_t groups, const PhaseConvolution& part) {
   const AxisSplit stored(weights.shape(), 1);
   const std::int64_t depth = stored.outer / groups;
@@ -31,9 +33,9 @@ Tensor convolution_weights(const Tensor& weights, const std::vector<std::int8_t>
   const std::int64_t taps = element_count(part.window.kernel_shape);
   const std::int64_t rows = std::ssize(part.phases) * maps;
   Tensor result =
-      Tensor::uninitialized(ElementType::I8, with_spatial(rows, depth, part.window.kernel_shape));
-  const std::span<const std::int8_t> codes = weights.values<std::int8_t>();
-  auto next = result.mutable_values<std::int8_t>().begin();
+      Tensor::uninitialized(weights.type(), with_spatial(rows, depth, part.window.kernel_shape));
+  const std::span<const T> codes = weights.values<T>();
+  auto next = result.mutable_values<T>().begin();
   for (std::int64_t row = 0; row < rows; ++row) {
     const std::int64_t map = row % maps;
     const auto sources = std::span(part.taps).subspan(row / maps * taps, taps);
@@ -104,10 +106,13 @@ class PhasedKernel final : public Kernel {
         formatted("{} groups, taps {} as {}, zeros {}", op_.conv.group, part.taps,
                   part.window.kernel_shape, to_vector<std::int64_t>(zero_points));
     const auto weights = request.weights.get(stored, form, [&] {
-      return convolution_weights(stored, to_vector<std::int8_t>(zero_points), op_.conv.group, part);
+      return dispatch<float, std::int8_t>(stored.type(), [&]<class T>() {
+        return convolution_weights(stored, to_vector<T>(zero_points), op_.conv.group, part);
+      });
     });
 
-    std::vector inputs{InnerKernel::fed(ElementType::U8, request.input_shape(0)), *weights};
+    std::vector inputs{InnerKernel::fed(in.element(Layer::kData), request.input_shape(0)),
+                       *weights};
     for (const std::size_t slot : {Layer::kBias, Layer::kWeightScale, Layer::kWeightZeroPoint}) {
       inputs.push_back(repeated(in.constant(slot), std::ssize(part.phases)));
     }
@@ -162,6 +167,10 @@ std::unique_ptr<Kernel> prepare_phased_conv_transpose(const KernelRequest& reque
   const FusedConvTranspose& op = *request.op.as<FusedConvTranspose>();
   const Extents data = as_channels_first(request.input_shape(Layer::kData), op.channels_last);
   const Extents weights = request.input_shape(Layer::kWeights);
+  // In f32, oneDNN is as fast or faster unless there are groups or hardly any maps.
+  constexpr std::int64_t kHardlyAnyMaps = 2;
+  if (!op.input && (!op.channels_last || (op.conv.group == 1 && weights[1] > kHardlyAnyMaps)))
+    return nullptr;
   const Geometry geometry = op.conv.geometry(data, weights);
   // An operand may broadcast the result to a larger output, which only the reference handles.
   if (data[0] * weights[1] * op.conv.group * element_count(geometry.input) !=

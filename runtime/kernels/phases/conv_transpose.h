@@ -4,8 +4,8 @@
 
 namespace ingot {
 
-/// The int8 form of FusedConvTranspose. It runs as int8 convolutions, whose kernels prove from the
-/// weights that their sums are exact.
+/// FusedConvTranspose as convolutions: always in int8, where their kernels prove from the weights
+/// that the sums are exact, and in f32 where that is faster.
 std::unique_ptr<Kernel> prepare_phased_conv_transpose(const KernelRequest& request);
 
 }  // namespace ingot

@@ -6,6 +6,7 @@
 #include "runtime/kernels/recurrent/packed_operand.h"
 #include "runtime/kernels/recurrent/panel_product.h"
 #include "runtime/kernels/recurrent/quantized_input.h"
+#include "runtime/kernels/recurrent/small_weights.h"
 #include "runtime/kernels/threads.h"
 
 namespace ingot {
@@ -38,11 +39,13 @@ class RecurrentKernel final : public Kernel {
     for (std::int64_t i = 0; request.in.has(kPeepholes) && i < shape_.directions; ++i) {
       rules_[i].peepholes = peepholes_.block(i * 3);
     }
-    if (!request.op.is<FusedRecurrent>()) {
+    if (request.in.element(kR) == ElementType::I8) {
+      r_scales_.emplace(request, FusedRecurrent::kRScale, gates_, shape_.hidden, 1);
+    }
+    if (request.in.element(kW) == ElementType::F32) {
       w_.emplace(request, kW, shape_.directions * gates_, shape_.hidden, shape_.features);
       return;
     }
-    r_scales_.emplace(request, FusedRecurrent::kRScale, gates_, shape_.hidden, 1);
     const bool is_fixed = !request.in.has(kBias) || request.in.constant(kBias) != nullptr;
     for (std::int64_t i = 0; i < shape_.directions; ++i) {
       quantized_w_.emplace_back(request, i, width_, is_fixed ? input_bias(i) : nullptr);
@@ -254,9 +257,14 @@ std::unique_ptr<Kernel> prepare_layer(const KernelRequest& request, CellKind kin
 
 std::unique_ptr<Kernel> prepare_recurrent(const KernelRequest& request) {
   const auto* fused = request.op.as<FusedRecurrent>();
-  if (fused != nullptr && !QuantizedInputProduct::suits(request)) return nullptr;
-  const FusedRecurrent op = fused != nullptr ? *fused : FusedRecurrent::of(request.op).value();
-  return prepare_layer(request, op.cell, op.options);
+  if (fused == nullptr) {
+    const FusedRecurrent op = FusedRecurrent::of(request.op).value();
+    return prepare_layer(request, op.cell, op.options);
+  }
+  if (!QuantizedInputProduct::suits(request)) return nullptr;
+  const SmallWeights expanded(request.in);
+  return prepare_layer({request.op, expanded.operands(), request.out, request.weights}, fused->cell,
+                       fused->options);
 }
 
 }  // namespace ingot

@@ -21,7 +21,7 @@ using Reals = hn::Vec<decltype(kReals)>;
 using Words = hn::Vec<decltype(kWords)>;
 
 constexpr std::int64_t kLanes = hn::MaxLanes(kReals);
-/// Six rows of sums, the weights and one datum fill the 32 registers of AVX-512, or the usual 16.
+/// The sums of four rows take half of the 32 registers of AVX-512, or of the usual 16.
 constexpr int kVectors = kLanes >= 16 ? 4 : 2;
 constexpr std::int64_t kWidth = kVectors * kLanes;
 constexpr int kWordBits = 32;
@@ -132,38 +132,6 @@ void expand_codes(const CodePanel& panel, std::int64_t first, std::int64_t count
   (panel.bits == 4 ? expand<4> : expand<8>)(panel, first, count, weights);
 }
 
-template <int Rows>
-HWY_NOINLINE void multiply_tile(RowProduct product, const float* weights) {
-  const auto place = [&](int i) {
-    return product.sums + (i / kVectors * product.sums_stride) + (i % kVectors * kLanes);
-  };
-  std::array<Reals, std::size_t{Rows} * kVectors> sums;
-  HWY_UNROLL(24)
-  for (int i = 0; i < Rows * kVectors; ++i) sums[i] = hn::Load(kReals, place(i));
-  HWY_UNROLL(2)
-  for (std::int64_t k = 0; k < product.depth; ++k, weights += kWidth) {
-    HWY_UNROLL(24)
-    for (int i = 0; i < Rows * kVectors; ++i) {
-      sums[i] = hn::MulAdd(hn::Set(kReals, product.data[(i / kVectors * product.data_stride) + k]),
-                           hn::Load(kReals, weights + (i % kVectors * kLanes)), sums[i]);
-    }
-  }
-  HWY_UNROLL(24)
-  for (int i = 0; i < Rows * kVectors; ++i) hn::Store(sums[i], kReals, place(i));
-}
-
-void multiply_expanded(const RowProduct& product, const float* weights) {
-  constexpr std::array kTiles{&multiply_tile<1>, &multiply_tile<2>, &multiply_tile<3>,
-                              &multiply_tile<4>, &multiply_tile<5>, &multiply_tile<6>};
-  static_assert(kTiles.size() == kTileRows);
-  for (std::int64_t row = 0; row < product.rows; row += kTileRows) {
-    RowProduct tile = product;
-    tile.data += row * product.data_stride;
-    tile.sums += row * product.sums_stride;
-    kTiles[std::min(kTileRows, product.rows - row) - 1](tile, weights);
-  }
-}
-
 std::int64_t panel_channels() { return kWidth; }
 
 }  // namespace
@@ -176,7 +144,6 @@ namespace ingot::weights_only {
 HWY_EXPORT(panel_channels);
 HWY_EXPORT(multiply_codes);
 HWY_EXPORT(expand_codes);
-HWY_EXPORT(multiply_expanded);
 
 std::int64_t panel_channels() { return HWY_DYNAMIC_DISPATCH(panel_channels)(); }
 
@@ -186,10 +153,6 @@ void multiply_codes(const RowProduct& product, const CodePanel& panel) {
 
 void expand_codes(const CodePanel& panel, std::int64_t first, std::int64_t count, float* weights) {
   HWY_DYNAMIC_DISPATCH(expand_codes)(panel, first, count, weights);
-}
-
-void multiply_expanded(const RowProduct& product, const float* weights) {
-  HWY_DYNAMIC_DISPATCH(multiply_expanded)(product, weights);
 }
 
 }  // namespace ingot::weights_only

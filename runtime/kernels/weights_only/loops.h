@@ -40,9 +40,4 @@ void multiply_codes(const RowProduct& product, const CodePanel& panel);
 /// much more is written as completes the last word.
 void expand_codes(const CodePanel& panel, std::int64_t first, std::int64_t count, float* weights);
 
-/// The rows that one step of `multiply_expanded` takes. Multiples of it are the most efficient.
-inline constexpr std::int64_t kTileRows = 6;
-
-void multiply_expanded(const RowProduct& product, const float* weights);
-
 }  // namespace ingot::weights_only

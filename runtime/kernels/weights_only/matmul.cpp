@@ -1,5 +1,6 @@
 // A few rows multiply the codes as they stream in, which is bound by memory. Many rows share a
 // piece of a panel that is expanded to f32 in the cache.
+#include "runtime/kernels/gemm/pass.h"
 #include "runtime/kernels/threads.h"
 #include "runtime/kernels/vector/epilogue_sweep.h"
 #include "runtime/kernels/weights_only/kernels.h"
@@ -14,12 +15,30 @@ using Layer = FusedLayer;
 constexpr std::int64_t kMostBlockRows = 264;
 constexpr std::int64_t kMostBlockChannels = 256;
 constexpr std::int64_t kPieceDepth = 256;
+/// The height of a tile of sums.
+constexpr std::int64_t kTileRows = 6;
 /// About this many multiply-adds take as long as `parallel_for` counts for one element.
 constexpr std::int64_t kProductsPerElement = 8;
 
 /// Cuts `count` into parts of whole units that are about equal, and gives their size.
 std::int64_t part_size(std::int64_t count, std::int64_t parts, std::int64_t unit) {
   return ceil_divide(ceil_divide(count, parts), unit) * unit;
+}
+
+void multiply_expanded(const RowProduct& product, const float* weights, std::int64_t width) {
+  static const gemm::Finish just_store{.is_short = true};
+  const gemm::Run run{0, product.depth};
+  gemm::run_pass({.rows = {reinterpret_cast<const std::byte*>(product.data),
+                           product.data_stride * gemm::kWordBytes,
+                           {&run, 1}},
+                  .row_count = product.rows,
+                  .weights = weights,
+                  .panel = {0, width, gemm::vectors_for(width)},
+                  .start = product.sums,
+                  .start_stride = product.sums_stride,
+                  .finish = &just_store,
+                  .place = {reinterpret_cast<std::byte*>(product.sums),
+                            product.sums_stride * gemm::kWordBytes}});
 }
 
 class MatMulKernel final : public Kernel {
@@ -102,7 +121,7 @@ class MatMulKernel final : public Kernel {
           multiply_codes(product, panel);
         } else {
           expand_codes(panel, k, product.depth, expanded);
-          multiply_expanded(product, expanded);
+          multiply_expanded(product, expanded, width_);
         }
       }
     }
