@@ -17,6 +17,7 @@
 #include "runtime/kernels/vector/grid_sample.h"
 #include "runtime/kernels/vector/pooling.h"
 #include "runtime/kernels/vector/resize.h"
+#include "runtime/kernels/vector/roi_align.h"
 #include "runtime/kernels/weights_only/kernels.h"
 #include "runtime/kernels/winograd/convolution.h"
 
@@ -94,6 +95,8 @@ const std::vector<KernelEntry>& kernel_table() {
       elementwise_entry(ElementType::I32),
       elementwise_entry(ElementType::Bool),
       {{"Softmax", "LogSoftmax"}, kVector, kF32, reduction::prepare_softmax},
+      {{"CumSum"}, kVector, kF32, reduction::prepare_running_sum},
+      {{"LpNormalization"}, kVector, kF32, reduction::prepare_lp_normalization},
       {{"ReduceSum", "ReduceMean", "ReduceProd", "ReduceMin", "ReduceMax", "ReduceL1", "ReduceL2",
         "ReduceSumSquare", "ReduceLogSum", "ReduceLogSumExp"},
        kVector,
@@ -128,7 +131,8 @@ const std::vector<KernelEntry>& kernel_table() {
       // Resizing and deconvolution.
       {{"Resize"}, kVector, kNumbers | kBooleans, prepare_resize},
       {{"GridSample"}, kVector, kF32, prepare_grid_sample},
-      {{"FusedConvTranspose"}, kVector, {ElementType::U8}, prepare_phased_conv_transpose},
+      {{"RoiAlign"}, kVector, kF32, prepare_roi_align},
+      {{"FusedConvTranspose"}, kVector, kF32AndU8, prepare_phased_conv_transpose},
       {{"FusedConvTranspose"}, kOneDnn, kF32, onednn::prepare_channels_last_tiling},
       {{"ConvTranspose", "FusedConvTranspose"},
        kOneDnn,

@@ -1,8 +1,11 @@
 #include <limits>
 
+#include "ir/ops/normalization/axis_normalization.h"
 #include "ir/ops/normalization/softmax.h"
 #include "ir/ops/reduction/arg_extreme.h"
+#include "ir/ops/reduction/cumulative.h"
 #include "ir/ops/reduction/reduce.h"
+#include "ir/ops/vision/roi_pool.h"
 #include "ir/registry.h"
 #include "ir/strided_copy.h"
 #include "tests/runtime/kernel_check.h"
@@ -29,6 +32,35 @@ TEST(ArgExtremeKernel, FindsTheFirstOfEqualsAndOfNans) {
       EXPECT_TRUE(kernel_matches_reference({ArgMax{.axis = axis}, {x}}, "vector")) << axis;
       EXPECT_TRUE(kernel_matches_reference({ArgMin{.axis = axis}, {x}}, "vector")) << axis;
     }
+  }
+}
+
+TEST(LineKernels, RunningSumsAndNormsAlongEveryAxis) {
+  for (const Tensor& x : {random_tensor({3, 11, 270}, 1), random_tensor({5, 1, 3}, 2, -1e30, 1e30),
+                          Tensor::zeros(ElementType::F32, {2, 3}), awkward_rows(21)}) {
+    for (std::int64_t axis = -1; axis < x.rank() - 1; ++axis) {
+      for (const bool flag : {false, true}) {
+        EXPECT_TRUE(kernel_matches_reference({LpNormalization{axis, flag ? 1 : 2}, {x}}, "vector"));
+        EXPECT_TRUE(
+            kernel_matches_reference({CumSum{flag, false}, {x, Tensor::scalar(axis)}}, "vector"));
+        EXPECT_TRUE(
+            kernel_matches_reference({CumSum{flag, true}, {x, Tensor::scalar(axis)}}, "vector"));
+      }
+    }
+  }
+}
+
+TEST(RoiAlignKernel, AveragesRegionsThatMayBeReversedOrLeaveTheImage) {
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    const RoiAlign op{.coordinate_transformation_mode = static_cast<RoiCoordinates>(seed % 2),
+                      .output_height = 3,
+                      .output_width = 2 + (seed % 4),
+                      .sampling_ratio = seed % 3,
+                      .spatial_scale = 0.5};
+    const std::vector inputs{random_tensor({2, 1 + (3 * seed), 9, 11}, seed),
+                             random_tensor({12, 4}, seed, -6, 28),
+                             random_tensor({12}, seed, 0, 1, ElementType::I64)};
+    EXPECT_TRUE(kernel_matches_reference({op, inputs, 3}, "vector")) << seed;
   }
 }
 

@@ -42,16 +42,29 @@ float intersection_over_union(const Box& a, const Box& b) {
   return shared / (a.area() + b.area() - shared);
 }
 
-/// The boxes whose score passes, best first. Of equal scores the earlier box leads.
-std::vector<std::int64_t> ranked_boxes(std::span<const float> scores,
-                                       std::optional<float> threshold) {
-  std::vector<std::int64_t> order;
-  for (std::int64_t i = 0; i < std::ssize(scores); ++i) {
-    if (threshold ? scores[i] > *threshold : !std::isnan(scores[i])) order.push_back(i);
+/// Hands out the boxes whose score passes, best first. Of equal scores the earlier box leads. Few
+/// are usually asked for, so a heap spares sorting them all.
+class Ranking {
+ public:
+  Ranking(std::span<const float> scores, std::optional<float> threshold) {
+    for (std::int64_t i = 0; i < std::ssize(scores); ++i) {
+      if (threshold ? scores[i] > *threshold : !std::isnan(scores[i]))
+        heap_.emplace_back(scores[i], -i);
+    }
+    std::ranges::make_heap(heap_);
   }
-  std::ranges::stable_sort(order, std::greater(), [&](std::int64_t i) { return scores[i]; });
-  return order;
-}
+
+  bool empty() const { return heap_.empty(); }
+  std::int64_t take_best() {
+    std::ranges::pop_heap(heap_);
+    const std::int64_t index = -heap_.back().second;
+    heap_.pop_back();
+    return index;
+  }
+
+ private:
+  std::vector<std::pair<float, std::int64_t>> heap_;  ///< Scores and negated indices.
+};
 
 template <class T>
 std::optional<T> optional_scalar(Inputs in, std::size_t i) {
@@ -90,9 +103,9 @@ void NonMaxSuppression::evaluate(Inputs in, Outputs out) const {
   for (std::int64_t line = 0; line * count < std::ssize(scores); ++line) {
     const Box* boxes = &all_boxes[line / classes * count];
     std::vector<Box> kept;
-    for (const std::int64_t i :
-         ranked_boxes(std::span(scores).subspan(line * count, count), threshold)) {
-      if (std::ssize(kept) >= most) break;
+    Ranking ranking{std::span(scores).subspan(line * count, count), threshold};
+    while (!ranking.empty() && std::ssize(kept) < most) {
+      const std::int64_t i = ranking.take_best();
       const auto suppresses = [&](const Box& better) {
         return intersection_over_union(better, boxes[i]) > overlap;
       };

@@ -25,10 +25,8 @@ Type pooled_type(const Operands& in, std::int64_t columns, const Extents& pooled
 
 template <class T>
 const T* image_of(const Tensor& images, double index) {
-  require(index >= 0 && index < static_cast<double>(images.shape()[0]),
-          "a region names image {} of {}", index, images);
   return images.values<T>().data() +
-         (static_cast<std::int64_t>(index) * element_count(images.shape(), 1, 4));
+         (named_image(images, index) * element_count(images.shape(), 1, 4));
 }
 
 double larger(double a, double b) { return std::isnan(a) || a > b ? a : b; }
@@ -121,6 +119,28 @@ T largest_pixel(const T* plane, std::int64_t width, PixelRange rows, PixelRange 
 }
 
 }  // namespace
+
+std::int64_t named_image(const Tensor& images, double index) {
+  require(index >= 0 && index < static_cast<double>(images.shape()[0]),
+          "a region names image {} of {}", index, images);
+  return static_cast<std::int64_t>(index);
+}
+
+RoiTaps RoiAlign::average_taps(float from, float to, std::int64_t bins, std::int64_t size) const {
+  const Bins aligned = align_bins(*this, from, to, bins, size);
+  RoiTaps all;
+  for (const std::vector<Sample>& samples : aligned.samples) {
+    std::map<std::int64_t, double> shares;
+    for (const Sample& sample : samples) {
+      for (const int side : {0, 1}) shares[sample.index[side]] += sample.weight[side];
+    }
+    std::vector<RoiTap>& taps = all.emplace_back();
+    for (const auto& [index, share] : shares) {
+      taps.push_back({index, static_cast<float>(share / aligned.samples_per_bin)});
+    }
+  }
+  return all;
+}
 
 Types RoiAlign::infer(const Operands& in) const {
   Type type = pooled_type(in, 4, {output_height, output_width});

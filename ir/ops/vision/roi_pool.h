@@ -17,6 +17,18 @@ constexpr auto names_of(RoiCoordinates /*mode*/) {
   return std::to_array<std::string_view>({"half_pixel", "output_half_pixel"});
 }
 
+/// A pixel along one axis, and its share in a bin.
+struct RoiTap {
+  std::int64_t index;
+  float weight;
+};
+
+/// The taps of each bin along one axis.
+using RoiTaps = std::vector<std::vector<RoiTap>>;
+
+/// Raises Invalid unless a region's batch index names one of the images.
+std::int64_t named_image(const Tensor& images, double index);
+
 /// Pools bilinear samples. Takes the image, rows of (x1, y1, x2, y2), and each row's batch index.
 struct RoiAlign {
   static constexpr std::string_view kName = "RoiAlign";
@@ -40,6 +52,10 @@ struct RoiAlign {
   }
   Types infer(const Operands& in) const;
   void evaluate(Inputs in, Outputs out) const;
+
+  /// For a region's two ends along an axis of `size` pixels. In a bin's average, a pixel weighs the
+  /// product of its shares along both axes.
+  RoiTaps average_taps(float from, float to, std::int64_t bins, std::int64_t size) const;
 };
 
 /// Pools whole pixels. Takes the image and rows of (batch index, x1, y1, x2, y2).

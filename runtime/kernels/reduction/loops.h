@@ -23,8 +23,10 @@ enum class Fold { Sum, SumOfSizes, SumOfSquares, Product, Minimum, Maximum, LogS
 /// Its output is [outer, 1, inner].
 Loop find_fold_loop(Fold fold);
 
-/// Its output has the input's shape, and may be the same memory.
+/// Their output has the input's shape, and may be the same memory.
 Loop find_softmax_loop(bool logarithmic);
+Loop find_running_sum_loop(bool exclusive, bool reverse);
+Loop find_norm_loop(std::int64_t p);
 
 /// Shares the whole tensor among the threads. `output_size` is the output's middle axis, and `cost`
 /// the work for one element, in additions.
