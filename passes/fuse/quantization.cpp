@@ -4,6 +4,7 @@
 #include "ir/ops/fused/pool.h"
 #include "passes/fuse/fused_nodes.h"
 #include "passes/fuse/passes.h"
+#include "passes/fuse/steps.h"
 
 namespace ingot {
 namespace {
@@ -93,6 +94,19 @@ struct SweepRequantize {
   }
 };
 
+/// A lone elementwise node, such as the smoothing of attention's result, shares the sweep.
+struct SweepStepAndQuantize {
+  Capture x, real;
+  Pattern pattern() const { return node_where(quantizes, step_on(x).as(real)); }
+  Rewrite rewrite(const Match& match, Patch& patch) const {
+    const std::optional<OperandStep> step = read_step(match.node(real), match[x]);
+    if (!step || match[real]->sole_reader() == nullptr || enlarges(step->operand, match[x]))
+      return decline();
+    return patch.add(FusedElementwise{.epilogue = {{step->step}, quantization_of(match.root())}},
+                     {match[x], step->operand});
+  }
+};
+
 struct SweepQuantize {
   Capture x;
   Pattern pattern() const { return node_where(quantizes, x); }
@@ -115,7 +129,7 @@ Pass absorb_quantization() {
 }
 
 Pass sweep_conversions() {
-  return rewrite_pass<SweepRequantize, SweepQuantize>(
+  return rewrite_pass<SweepRequantize, SweepStepAndQuantize, SweepQuantize>(
       "int8-conversions",
       "Turns the remaining quantizations and changes of scale into one sweep each.");
 }

@@ -10,6 +10,7 @@
 #include "ir/ops/elementwise/where.h"
 #include "ir/ops/indexing/gather.h"
 #include "ir/ops/linear/matmul.h"
+#include "ir/ops/normalization/layer_normalization.h"
 #include "ir/ops/normalization/softmax.h"
 #include "ir/ops/shape/concat.h"
 #include "ir/ops/shape/expand.h"
@@ -129,6 +130,28 @@ TEST_F(Attention, BooleanMasksBeforeTheScaleAndASoftCapAndNaNRows) {
   output(join(attend(add(Div{}, {s, number(2)}), split(x))));
   EXPECT_EQ(operators(), "FusedAttention");
   EXPECT_TRUE(std::isnan(interpret(result, feed)[0].tensor().values<float>()[12]));
+}
+
+TEST_F(Attention, OneTokenOfAPreNormLayerNeedsOneQueryAndOneRowOfTheMask) {
+  Value* x = tokens();
+  Value* s =
+      add(Add{}, {scores(split(linear(x)), split(linear(x))), input("mask", {5, 5}, {0, 1})});
+  Value* sum = add(Add{}, {linear(join(attend(s, split(linear(x))))), x});
+  Value* y = add(Add{}, {linear(add(LayerNormalization{}, {sum, weights({12})})), sum});
+  output(add(Gather{1}, {y, list({-1})}));
+  optimized();
+  const auto attends = [](const Node& node) { return node.op().is<FusedAttention>(); };
+  const Node& node = *std::ranges::find_if(result.nodes(), attends);
+  EXPECT_EQ(node.input(FusedAttention::kQuery)->type.shape->at(1), 1);
+  EXPECT_EQ(node.input(FusedAttention::kFirstOperand)->type.shape->at(0), 1);
+}
+
+TEST_F(Attention, CausalQueriesAreNotSelected) {
+  Value* x = input("x", {1, 3, 2, 4});
+  Value* hidden = constant(floats({2, 2}, {0, -INFINITY, 0, 0}));
+  output(add(Gather{2}, {attend(add(Add{}, {scores(x, x), hidden}), x), list({0})}));
+  EXPECT_EQ(operators(), "FusedAttention Gather");
+  EXPECT_TRUE(fused().causal);
 }
 
 TEST_F(Attention, OthersMayReadTheShapeOfTheScores) {

@@ -155,6 +155,27 @@ return y=%5
 )");
 }
 
+TEST_F(RowQuantization, SmoothingSharesTheSweepOfAStaticQuantization) {
+  output(static_linear(add(Mul{}, {tokens(), weights({8}, 0.5, 2)})));
+  EXPECT_EQ(optimized(), R"(
+%1 = FusedElementwise(x, f32[8])
+%2 = FusedMatMul(%1, i8[8, 8], _, f32[8])
+return y=%2
+)");
+}
+
+TEST_F(RowQuantization, TheReshapesAroundAGemmGo) {
+  Value* x = add(LayerNormalization{}, {input("x", {2, 5, 8}), weights({8})});
+  const ScaledRows scaled = rows(smoothed(add(Reshape{}, {x, list({10, 8})})));
+  Value* product = add(Mul{}, {add(Gemm{}, {scaled.steps, matrix({8, 3})}), scaled.scale});
+  output(add(Gelu{}, {add(Reshape{}, {add(Add{}, {product, weights({3})}), list({2, 5, 3})})}));
+  EXPECT_EQ(optimized(), R"(
+%1, %2 = FusedRowQuantization(x, f32[8], f32[8], f32[8])
+%3 = FusedMatMul(%1, i8[8, 3], _, f32[3], _, %2, f32[3])
+return y=%3
+)");
+}
+
 TEST_F(RowQuantization, AConvolutionScalesWholeSamplesInChannelsLast) {
   Value* x = input("x", {2, 3, 4, 5}, {0});
   for (int layer = 0; layer < 2; ++layer) {
