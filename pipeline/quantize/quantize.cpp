@@ -6,6 +6,7 @@
 #include "pipeline/provenance.h"
 #include "pipeline/quantize/advice.h"
 #include "pipeline/quantize/exclusion.h"
+#include "pipeline/quantize/fallback.h"
 #include "pipeline/quantize/planning.h"
 #include "pipeline/quantize/profile_file.h"
 #include "pipeline/quantize/tune.h"
@@ -190,26 +191,31 @@ class Quantizer {
   void fall_back() {
     // 1 dB less noise in some output.
     constexpr double kFelt = 0.8;
+    // The layers' noises add up only roughly, so the choice is measured and made again.
+    constexpr int kRounds = 3;
+    const auto scores_of = [&](const QuantizationPlan& plan) {
+      Runner runner = candidates_.build(plan);
+      return take_exam(runner, exam_);
+    };
     if (plan_.quantized_layers() < 2) return;
-    Runner runner = candidates_.build(plan_);
-    const Scores before = take_exam(runner, exam_);
-    if (request_.budget.empty()) scores_ = before;
+    Scores scores = scores_of(plan_);
     const double ranking_work =
         kLeastRankedRows * row_work_ * static_cast<double>(plan_.quantized_layers());
-    const FallbackPolicy& policy = request_.state.empty() ? kUsualFallback : kStreamFallback;
-    if (!wants_fallback(before, policy) || (ranking_work > kRankingWork && !is_poor(before)))
-      return;
-    const std::vector<std::size_t> layers = layers_to_fall_back(plan_, before, harms(), policy);
-    if (layers.empty()) return;
-    QuantizationPlan tried = with_float(plan_, layers, "it causes much of the error");
-    runner = candidates_.build(tried);
-    const Scores after = take_exam(runner, exam_);
-    for (std::size_t i = 0; i < after.outputs.size(); ++i) {
-      if (after.outputs[i].noise() > kFelt * before.outputs[i].noise()) continue;
+    const bool may_rank = ranking_work <= kRankingWork || is_poor(scores);
+    const FallbackPolicy policy = fallback_policy(plan_, !request_.state.empty());
+    for (int round = 0; round < kRounds && may_rank && wants_fallback(scores, policy); ++round) {
+      const std::vector<std::size_t> layers = layers_to_fall_back(plan_, scores, harms(), policy);
+      if (layers.empty()) break;
+      QuantizationPlan tried = with_float(plan_, layers, "it causes much of the error");
+      Scores after = scores_of(tried);
+      const auto is_unfelt = [](const OutputScore& old, const OutputScore& now) {
+        return now.noise() > kFelt * old.noise();
+      };
+      if (std::ranges::equal(scores.outputs, after.outputs, is_unfelt)) break;
       plan_ = std::move(tried);
-      if (request_.budget.empty()) scores_ = after;
-      return;
+      scores = std::move(after);
     }
+    if (request_.budget.empty()) scores_ = std::move(scores);
   }
 
   bool fit_budget() {

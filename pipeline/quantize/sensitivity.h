@@ -1,4 +1,4 @@
-// How much each layer harms each output, and the layers that are not worth their harm.
+// How much each layer harms each output.
 #pragma once
 
 #include "pipeline/quantize/trials.h"
@@ -26,29 +26,5 @@ void rank_by_harm(std::vector<LayerHarm>& harms, const std::vector<double>& weig
 
 /// For each output, the noise of all layers together.
 std::vector<double> total_noise(const std::vector<LayerHarm>& harms);
-
-/// What is returned to float although the user set no budget.
-struct FallbackPolicy {
-  /// Nothing, for outputs at or above this SQNR.
-  double good_decibels;
-  /// Of the multiply-adds. Only a layer that ruins an output by itself may take it lower.
-  double least_int8_share;
-  /// A layer's share of the noise has to be this many times its share of the cost.
-  double least_bargain;
-};
-
-/// Above 30 dB, quantization seldom changes a decision that was not a near tie.
-inline constexpr FallbackPolicy kUsualFallback{30, 0.9, 4};
-/// Errors that are fed back build up over longer streams than calibration saw.
-inline constexpr FallbackPolicy kStreamFallback{36, 0, 0.5};
-
-/// Whether an output is poor enough to look for layers that cause much of it.
-bool wants_fallback(const Scores& scores, const FallbackPolicy& policy);
-
-/// The layers that do far more harm than good. `scores` are the plan's. One layer at least stays
-/// quantized.
-std::vector<std::size_t> layers_to_fall_back(const QuantizationPlan& plan, const Scores& scores,
-                                             std::vector<LayerHarm> harms,
-                                             const FallbackPolicy& policy);
 
 }  // namespace ingot

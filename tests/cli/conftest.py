@@ -178,3 +178,18 @@ def run_model(request, run_file, optimized):
     if request.param == "directly":
         return run_file
     return lambda model, feed, *flags: run_file(optimized(model), feed, *flags)
+
+
+@pytest.fixture
+def quantized(ingot, new_path, save_arrays):
+    """Runs `ingot quantize`, on a dict of arrays unless that is None. Returns the path and the JSON."""
+
+    def quantize(model, samples, *flags, ending=".ingot"):
+        path = new_path(ending)
+        data = [] if samples is None else ["--data", save_arrays(samples)]
+        report = ingot.json("quantize", model, *data, "-o", path, *flags)
+        if ending == ".onnx":
+            onnx.checker.check_model(path, full_check=True)
+        return path, report
+
+    return quantize

@@ -43,6 +43,14 @@ def test_survives_a_known_trap_for_optimizers(ingot, optimized, exported, folder
         ingot("verify", write(folder / "model.onnx", *flags), "--expect", folder)
 
 
+@over(models_in("cases/quantize"))
+def test_survives_a_known_trap_for_quantizers(ingot, folder):
+    ingot("quantize", folder / "model.onnx", "--data", folder, "-o", "m.ingot")
+    assert "int8" in {n["precision"] for n in ingot.json("inspect", "m.ingot")["nodes"]}
+    for data_set in folder.glob("test_data_set_*"):
+        ingot("verify", "m.ingot", "--expect", data_set, "--min-sqnr", 25)
+
+
 @over(models_in("models"))
 def test_matches_its_stored_outputs_as_exported_onnx(ingot, exported, folder):
     ingot("verify", exported(folder / "model.onnx"), "--expect", folder)

@@ -33,11 +33,12 @@ int choose_pairs(const Rounder& rounder, RoundingTask task, double wanted, Weigh
     return rounder.expected_decibels(task);
   };
   const double with_pairs = decibels(1);
+  if (range == WeightRange::Shaped && with_pairs < kPoor && decibels(0) > with_pairs + kFelt)
+    return 0;
   for (int pairs = kMostPairsInRun; pairs > 1; pairs /= 2) {
     if (decibels(pairs) >= std::min(wanted, with_pairs - kNextToNothing)) return pairs;
   }
-  return range == WeightRange::Shaped && with_pairs < kPoor && decibels(0) > with_pairs + kFelt ? 0
-                                                                                                : 1;
+  return 1;
 }
 
 /// What rounding takes from the mean of each output channel.
@@ -116,16 +117,17 @@ void quantize_weights(const std::vector<std::size_t>& sharers, const std::vector
   }
   const bool is_int8 =
       std::ranges::any_of(sharers, [&](std::size_t index) { return plan.layers[index].is_int8(); });
-  // Shared weights have to suit every reader's inputs.
   const InputMoments unknown;
-  const InputMoments& inputs = sharers.size() == 1 ? moments.front() : unknown;
 
   for (const std::size_t slot : first.weight_slots()) {
     const WeightMatrix matrix = WeightMatrix::of(first, slot);
+    // A recurrent layer's second weights meet its float state.
+    const bool meets_data = slot == first.weight_slots().front();
+    const bool meets_bytes = is_int8 && meets_data;
+    // Shared weights have to suit every reader's inputs.
+    const InputMoments& inputs = meets_data && sharers.size() == 1 ? moments.front() : unknown;
     const Rounder rounder(matrix, inputs, takes_bias_shift(first, inputs, options));
     RoundingTask task{.shares_scale = !options.per_channel};
-    // A recurrent layer's second weights meet a float state.
-    const bool meets_bytes = is_int8 && slot == first.weight_slots().front();
     if (options.mode == QuantizeMode::WeightsInt4 && first.weight_shape().size() == 2) {
       task = {{kLargestInt4}, kInt4Block};
     } else if (meets_bytes && !first.is_depthwise() && options.weight_range != WeightRange::Full) {

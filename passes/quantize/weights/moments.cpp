@@ -7,8 +7,10 @@ namespace {
 /// more anyway. It is 128 channels of a 3 x 3 kernel.
 constexpr std::int64_t kLargestBlock = 1152;
 
+/// A recurrent layer's directions count as taps.
 std::int64_t taps_of(const Layer& layer) {
-  return element_count(layer.weight_shape(), 2, std::ssize(layer.weight_shape()));
+  const Permutation order = layer.weight_order();
+  return element_count(permute(layer.weight_shape(), order), 1, std::ssize(order) - 1);
 }
 
 }  // namespace
@@ -20,7 +22,7 @@ bool knows_channels(const Layer& layer, const TensorStatistics& data) {
 
 InputMoments channel_moments(const Layer& layer, const TensorStatistics& data) {
   InputMoments moments;
-  if (layer.kind == LayerKind::Recurrent || !knows_channels(layer, data)) return moments;
+  if (!knows_channels(layer, data)) return moments;
   const std::int64_t depth = layer.weight_shape()[layer.weight_order().back()];
   for (std::int64_t first = 0; first < std::ssize(data.channels); first += depth) {
     for (std::int64_t step = 0; step < taps_of(layer) * depth; ++step) {
@@ -34,20 +36,24 @@ InputMoments channel_moments(const Layer& layer, const TensorStatistics& data) {
 
 std::vector<StepBlock> correlated_blocks(const Layer& layer) {
   std::vector<StepBlock> blocks;
-  const bool is_dense = layer.kind == LayerKind::Product ||
-                        (layer.kind == LayerKind::Convolution && layer.weight_shape()[1] > 1) ||
-                        (layer.kind == LayerKind::Convolution && layer.groups() == 1);
-  if (!is_dense || !layer.is_scalable()) return blocks;
+  if (layer.kind == LayerKind::Table || layer.kind == LayerKind::TransposedConvolution ||
+      (layer.groups() > 1 && layer.weight_shape()[1] == 1) ||
+      layer.weights()->sole_reader() == nullptr) {
+    return blocks;
+  }
   const std::int64_t taps = taps_of(layer);
   const std::int64_t depth = layer.input_channels() / layer.groups();
   const std::int64_t length = taps * depth;
-  const std::int64_t count = ceil_divide(length, kLargestBlock);
+  // Each direction of a recurrent layer is a sum of its own.
+  const bool is_recurrent = layer.kind == LayerKind::Recurrent;
+  const std::int64_t count =
+      is_recurrent ? taps * ceil_divide(depth, kLargestBlock) : ceil_divide(length, kLargestBlock);
   for (std::int64_t group = 0; group < layer.groups(); ++group) {
     for (std::int64_t index = 0; index < count; ++index) {
       StepBlock& block = blocks.emplace_back(group);
       // Neighbouring pixels of one channel are the most alike, so they stay together.
       for (std::int64_t at = index * length / count; at < (index + 1) * length / count; ++at) {
-        block.steps.push_back((at % taps * depth) + (at / taps));
+        block.steps.push_back(is_recurrent ? at : (at % taps * depth) + (at / taps));
       }
     }
   }
