@@ -48,6 +48,7 @@ ScaledRows quantize_rows(Graph& graph, Value* data, std::int64_t first_axis,
   Value* one = number(1);
   Value* zero = graph.add_constant(Tensor::scalar(zero_point));
   Value* codes = add(QuantizeLinear{}, {add(Div{}, {data, scale}), one, zero});
+  if (!data->origin.tensor.empty()) codes->origin.tensor = data->origin.tensor + "/codes";
   return {add(DequantizeLinear{}, {codes, one, zero}), scale};
 }
 

@@ -3,6 +3,7 @@
 #include "ir/ops/elementwise/activations.h"
 #include "ir/ops/elementwise/variadic.h"
 #include "ir/ops/normalization/softmax.h"
+#include "ir/ops/shape/reshape.h"
 #include "passes/simplify/passes.h"
 #include "passes/simplify/statistics.h"
 
@@ -59,10 +60,30 @@ struct WrittenSoftmax {
   }
 };
 
+/// ONNX's version converter wraps each Softmax from before opset 13 like this, which would hide
+/// attention.
+struct FlattenedSoftmax {
+  Capture x, rows, result;
+  Pattern pattern() const {
+    return op_starting<Reshape>(op<Softmax>(op<Flatten>(x).as(rows)).as(result));
+  }
+  Rewrite rewrite(const Match& match, Patch& patch) const {
+    const std::optional<Dims>& shape = match[x]->type.shape;
+    if (!shape || shape->empty() || shape != match.root().output()->type.shape) return decline();
+    const std::int64_t axis = match.op<Flatten>(rows).axis;
+    if ((axis != -1 && axis != std::ssize(*shape) - 1) ||
+        normalize_axis(match.op<Softmax>(result).axis, 2) != 1) {
+      return decline();
+    }
+    return patch.add(Softmax{}, {match[x]});
+  }
+};
+
 }  // namespace
 
 Pass recognize_softmax() {
-  return rewrite_pass<WrittenSoftmax>("softmax", "Recognizes a written-out Softmax.");
+  return rewrite_pass<WrittenSoftmax, FlattenedSoftmax>(
+      "softmax", "Recognizes a written-out or flattened Softmax.");
 }
 
 }  // namespace ingot

@@ -146,6 +146,18 @@ TEST_F(Attention, OneTokenOfAPreNormLayerNeedsOneQueryAndOneRowOfTheMask) {
   EXPECT_EQ(node.input(FusedAttention::kFirstOperand)->type.shape->at(0), 1);
 }
 
+TEST_F(Attention, ASoftmaxThatTheVersionConverterFlattened) {
+  Value* x = tokens();
+  for (const std::int64_t axis : {3, 2}) {
+    Value* s = scores(split(linear(x)), split(x));
+    Value* soft = add(Reshape{}, {add(Softmax{}, {add(Flatten{axis}, {s})}), add(Shape{}, {s})});
+    output(join(add(MatMul{}, {soft, split(x)})));
+  }
+  optimized();
+  EXPECT_TRUE(result.outputs()[0].value->producer()->op().is<FusedAttention>());
+  EXPECT_FALSE(result.outputs()[1].value->producer()->op().is<FusedAttention>());
+}
+
 TEST_F(Attention, CausalQueriesAreNotSelected) {
   Value* x = input("x", {1, 3, 2, 4});
   Value* hidden = constant(floats({2, 2}, {0, -INFINITY, 0, 0}));
