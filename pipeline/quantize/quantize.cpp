@@ -23,7 +23,7 @@ constexpr double kQuickReportWork = 3e10;
 /// For each try of a budget, and for ranking all layers with and without one.
 constexpr double kBudgetWork = 1e12;
 constexpr double kBudgetRankingWork = 4e12;
-constexpr double kRankingWork = 1.5e12;
+constexpr double kRankingWork = 1e12;
 constexpr double kLeastComparedRows = 8;
 constexpr double kLeastBudgetRows = 100;
 constexpr double kLeastRankedRows = 4;
