@@ -3,6 +3,7 @@
 #include <omp.h>
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <future>
@@ -18,15 +19,13 @@ using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 constexpr Clock::duration kCheckEvery = 2ms;
-/// A thread that shares its core is interrupted every few milliseconds, and one that does not a
-/// few times a second.
-constexpr long kCrowdedInterruptions = 4;
-constexpr Clock::duration kWindow = 50ms;
-/// How long the threads keep to sleeping after the last sign of a crowd.
-constexpr Clock::duration kHold = 250ms;
-
-std::atomic<Clock::time_point> crowded_until;
-std::atomic<bool> is_holding;
+/// Threads that keep each other from running are interrupted at every tick of the scheduler, which
+/// is 100 times a second or more.
+constexpr long kCrowdedInterruptions = 8;
+constexpr Clock::duration kWindow = 90ms;
+/// After this time the threads try spinning again. It doubles while the crowd stays.
+constexpr Clock::duration kShortestHold = 50ms;
+constexpr Clock::duration kLongestHold = 3200ms;
 
 /// OpenMP ends the process if it cannot create a thread, so this is tried first. Throws.
 void try_threads(int count) {
@@ -39,38 +38,51 @@ void try_threads(int count) {
 /// OpenMP reads its wait policy once, before any of our code runs. But it all but stops spinning
 /// while it has more threads than CPUs, and a team stays, asleep, as long as the thread that made
 /// it.
-void hold_idle_team() {
+void hold_idle_team(Clock::time_point until) {
   const int size = omp_get_num_procs() + 1;
   try {
     try_threads(size);
-    std::atomic<int> members;
-#pragma omp parallel num_threads(size) default(none) shared(members)
-    ++members;
   } catch (const std::system_error&) {
-    // `is_holding` stays set, so that this is not tried again.
     return;
   }
-  while (Clock::now() < crowded_until.load()) std::this_thread::sleep_until(crowded_until.load());
-  is_holding = false;
+  std::atomic<int> members;
+#pragma omp parallel num_threads(size) default(none) shared(members)
+  ++members;
+  std::this_thread::sleep_until(until);
 }
 
-/// Tells from the rate of involuntary context switches whether the cores are crowded.
-class InterruptionRate {
+/// Tells a crowd from the rate of involuntary context switches. Threads that wake each other cause
+/// those too, so it looks only while they spin.
+class Watcher {
  public:
-  bool is_high(Clock::time_point now) {
+  /// Returns the time of the next check.
+  Clock::time_point check(Clock::time_point now) {
     rusage usage{};
     ::getrusage(RUSAGE_SELF, &usage);
     const long total = usage.ru_nivcsw;  // NOLINT(cppcoreguidelines-pro-type-union-access)
-    const bool is_recent = now - start_ < kWindow;
-    if (is_recent && total - at_start_ < kCrowdedInterruptions) return false;
-    start_ = now;
-    at_start_ = total;
-    return is_recent;
+    if (now - window_start_ >= kWindow) {
+      window_start_ = now;
+      at_window_start_ = total;
+    }
+    if (total - at_window_start_ < kCrowdedInterruptions) return now + kCheckEvery;
+
+    const bool is_same_crowd = now - hold_end_ < 2 * kWindow;
+    hold_ = is_same_crowd ? std::min(2 * hold_, kLongestHold) : kShortestHold;
+    hold_end_ = now + hold_;
+    window_start_ = {};
+    try {
+      std::thread(hold_idle_team, hold_end_).detach();
+    } catch (const std::system_error&) {
+      return Clock::time_point::max();
+    }
+    return hold_end_;
   }
 
  private:
-  Clock::time_point start_;
-  long at_start_ = 0;
+  Clock::time_point window_start_;
+  long at_window_start_ = 0;
+  Clock::duration hold_ = kShortestHold;
+  Clock::time_point hold_end_;
 };
 
 }  // namespace
@@ -81,18 +93,9 @@ void watch_for_crowding() {
   if (now < next_check.load(std::memory_order_relaxed)) return;
 
   static std::mutex mutex;
-  static InterruptionRate interruptions;
+  static Watcher watcher;
   const std::unique_lock lock(mutex, std::try_to_lock);
-  if (!lock) return;
-  next_check = now + kCheckEvery;
-  if (!interruptions.is_high(now)) return;
-  crowded_until = now + kHold;
-  if (is_holding.exchange(true)) return;
-  try {
-    std::thread(hold_idle_team).detach();
-  } catch (const std::system_error&) {
-    is_holding = false;
-  }
+  if (lock && now >= next_check.load()) next_check = watcher.check(now);
 }
 
 }  // namespace ingot

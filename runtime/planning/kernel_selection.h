@@ -11,7 +11,7 @@ struct KernelContext {
   KernelChoice choice;
   /// A node that touches fewer elements stays on one thread: starting a team, and fetching what
   /// another core wrote, would cost more than it saves.
-  double least_shared_work = 65536;
+  double least_shared_work = 100000;
 };
 
 /// The team size in force, or 1 for a node that is too small to gain from it.
