@@ -3,7 +3,9 @@
 #include <set>
 
 #include "ir/ops/fused/layers.h"
+#include "ir/ops/quantization/integer_conv.h"
 #include "ir/ops/quantization/integer_matmul.h"
+#include "ir/ops/shape/concat.h"
 #include "ir/partial_sums.h"
 #include "runtime/kernels/integer/byte_instructions.h"
 #include "runtime/kernels/integer/packed_weights.h"
@@ -115,9 +117,9 @@ TEST(PartialSums, Convolve) {
   for (int trial = 0; trial < 80; ++trial) {
     FusedConv op{{Quantization{1, dice.between(0, 255)}}, {}, true};
     op.conv.group = trial % 4 == 0 ? dice.between(2, 3) : 1;
-    const std::int64_t depth = trial % 3 == 0 ? 3 : dice.between(1, 14);
+    const std::int64_t depth = trial % 3 == 0 ? 3 : dice.between(1, 26);
     Extents data{dice.between(1, 2), depth * op.conv.group};
-    Extents shape{op.conv.group * dice.between(16, 40), depth};
+    Extents shape{op.conv.group * dice.between(2, 70), depth};
     const std::int64_t rank = dice.between(1, 2);
     for (std::int64_t axis = 0; axis < rank; ++axis) {
       shape.push_back(dice.between(1, rank == 1 ? 7 : 4));
@@ -128,9 +130,51 @@ TEST(PartialSums, Convolve) {
                                  {dice.between(0, 3), dice.between(0, 3)});
     }
     const Tensor weights = random_weights(dice, shape);
+    const Tensor input = dice.data(data, true);
+    EXPECT_TRUE(
+        kernel_matches_reference(bare_sums(op, as_stored(input, true), weights, shape[0]), ""));
+    // ConvInteger takes Ingot's own loops on every CPU, however narrow it is.
+    const Tensor zero_point = filled({}, U8, static_cast<double>(op.input->zero_point));
     EXPECT_TRUE(kernel_matches_reference(
-        bare_sums(op, dice.data(as_stored(data, true), true), weights, shape[0]),
-        layer_kernel(safe_pairs_in_run(weights, WeightLayout::channels_first(shape)))));
+        {ConvInteger{op.conv}, {input, weights, zero_point}, 1, 1, kExact},
+        own_kernel(safe_pairs_in_run(weights, WeightLayout::channels_first(shape)))));
+  }
+}
+
+TEST(PartialSums, TakeWideConvolutions) {
+  const FusedConv op{{Quantization{1, 3}}, {{.strides = {2, 2}, .pads = {1, 1, 1, 1}}}, true};
+  EXPECT_TRUE(kernel_matches_reference(
+      bare_sums(op, filled({1, 9, 9, 16}, U8, 255), filled({40, 16, 3, 3}, I8, 16), 40),
+      layer_kernel(4)));
+}
+
+TEST(IntegerLayer, WritesOverItsResidualAndIntoAConcat) {
+  Dice dice(1);
+  const Tensor input = dice.data({1, 13, 14, 64}, true);
+  for (const std::int64_t side : {1, 3}) {
+    Graph graph;
+    Value* x = graph.add_input("x", Type::of(input));
+    // Whole numbers and powers of two keep every step exact.
+    const auto convolve = [&](Value* residual) {
+      FusedConv op{{Quantization{1, 128}, {.output = Quantization{256, 128}}},
+                   {{.pads = Extents(4, side / 2)}},
+                   true};
+      std::vector<Value*> inputs{x,
+                                 graph.add_constant(dice.whole({80, 64, side, side}, I8, -16, 16)),
+                                 nullptr, graph.add_constant(filled({80}, F32, 1))};
+      if (residual != nullptr) {
+        op.epilogue.steps.push_back({Kind::Add, {}, op.epilogue.output});
+        inputs.insert(inputs.end(), {nullptr, residual});
+      }
+      return graph.add(op, inputs);
+    };
+    Value* third = convolve(convolve(convolve(nullptr)));
+    graph.add_output("y", graph.add(Concat{.axis = 3}, {third, x, convolve(nullptr)}));
+    const auto program = std::make_shared<const Program>(Model{std::move(graph)});
+    const auto run = [&](KernelChoice choice) {
+      return Session(program, {.threads = 2, .kernels = choice}).run({{"x", input}}).at(0);
+    };
+    EXPECT_TRUE(is_close(run(KernelChoice::Fastest), run(KernelChoice::ReferenceOnly), kExact));
   }
 }
 

@@ -1,4 +1,5 @@
 #include "ir/ops/fused/layers.h"
+#include "ir/partial_sums.h"
 #include "ir/strided_copy.h"
 #include "runtime/kernels/integer/byte_instructions.h"
 #include "runtime/kernels/integer/kernels.h"
@@ -89,6 +90,19 @@ bool is_broadcast(const KernelRequest& request) {
   return element_count(data) / data.back() * channels != size;
 }
 
+/// Whether the products outweigh gathering patches and passing sums through memory, which oneDNN
+/// does without. The limits are from benchmarks.
+bool is_wide(const FusedConv& op, const KernelRequest& request) {
+  constexpr std::int64_t kLeastGatheredGroup = 48;
+  constexpr std::int64_t kAvx512PanelWidth = 32;
+  constexpr std::int64_t kLeastAvx512Terms = 64;
+  const WeightLayout layout = WeightLayout::channels_first(request.input_shape(Layer::kWeights));
+  const std::int64_t maps = layout.channels / op.conv.group;
+  if (panel_width() >= kAvx512PanelWidth && layout.length() < kLeastAvx512Terms) return false;
+  if (layout.taps == 1) return maps >= panel_width();
+  return op.conv.group == 1 ? maps > panel_width() : maps >= kLeastGatheredGroup;
+}
+
 }  // namespace
 
 std::unique_ptr<Kernel> prepare_layer(const KernelRequest& request) {
@@ -105,20 +119,18 @@ std::unique_ptr<Kernel> prepare_layer(const KernelRequest& request) {
 }
 
 std::unique_ptr<Kernel> prepare_faster_layer(const KernelRequest& request) {
-  if (const auto* op = request.op.as<FusedConv>()) {
-    if (is_broadcast(request)) return nullptr;
-    std::unique_ptr<NodeSums> direct;
-    std::unique_ptr<NodeSums> winograd = winograd_sums(*op, request, [&] {
-      direct = convolution_sums(request, kSlots, op->conv, true);
-      return direct->pairs_in_run();
-    });
-    if (winograd || direct)
-      return std::make_unique<LayerKernel>(*op, request, std::move(winograd ? winograd : direct));
-    // Groups that do not fill a vector leave most of each multiplication unused.
-    const std::int64_t group_channels = request.input_shape(Layer::kWeights)[0] / op->conv.group;
-    if (op->conv.group > 1 && group_channels < panel_width() / 2) return nullptr;
-  }
-  return byte_instructions() == ByteInstructions::Pairs ? prepare_layer(request) : nullptr;
+  const bool lacks_vnni = byte_instructions() == ByteInstructions::Pairs;
+  const auto* op = request.op.as<FusedConv>();
+  if (op == nullptr) return lacks_vnni ? prepare_layer(request) : nullptr;
+  if (is_broadcast(request)) return nullptr;
+  // If the choice packs the direct product's weights, this keeps them cached for `prepare_layer`.
+  std::unique_ptr<NodeSums> direct;
+  std::unique_ptr<NodeSums> winograd = winograd_sums(*op, request, [&] {
+    direct = convolution_sums(request, kSlots, op->conv, true);
+    return direct->pairs_in_run();
+  });
+  if (winograd) return std::make_unique<LayerKernel>(*op, request, std::move(winograd));
+  return lacks_vnni && is_wide(*op, request) ? prepare_layer(request) : nullptr;
 }
 
 }  // namespace ingot::integer

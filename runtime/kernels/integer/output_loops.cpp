@@ -65,13 +65,16 @@ HWY_INLINE void update(std::array<Floats, Count>& values, std::int64_t channel, 
 template <int Count>
 HWY_INLINE void store_codes(const std::array<Floats, Count>& values, const Constants& constants,
                             std::uint8_t* codes, std::size_t size) {
+  const hn::Repartition<std::int16_t, Lanes> words;
+  const auto two = [&](int i) HWY_ATTR {
+    return hn::OrderedDemote2To(words, constants.code(values[i]), constants.code(values[i + 1]));
+  };
   if constexpr (Count == kVectors) {
-    const hn::Repartition<std::int16_t, Lanes> words;
     const hn::Repartition<std::uint8_t, Lanes> bytes;
-    const auto two = [&](int i) HWY_ATTR {
-      return hn::OrderedDemote2To(words, constants.code(values[i]), constants.code(values[i + 1]));
-    };
     hn::StoreU(hn::OrderedDemote2To(bytes, two(0), two(2)), bytes, codes);
+  } else if constexpr (Count == 2) {
+    const hn::Rebind<std::uint8_t, decltype(words)> bytes;
+    hn::StoreU(hn::DemoteTo(bytes, two(0)), bytes, codes);
   } else {
     store(hn::DemoteTo(kByteLanes, constants.code(values[0])), kByteLanes, codes, size);
   }
@@ -134,8 +137,13 @@ HWY_FLATTEN void run_output_pass(const OutputPass& shared) {
   for (; channel + (kVectors * kLanes) <= pass.channel_count; channel += kVectors * kLanes) {
     run_columns<kVectors>(pass, constants, channel, kLanes);
   }
-  for (; channel + kLanes <= pass.channel_count; channel += kLanes) {
+  if (channel + (2 * kLanes) <= pass.channel_count) {
+    run_columns<2>(pass, constants, channel, kLanes);
+    channel += 2 * kLanes;
+  }
+  if (channel + kLanes <= pass.channel_count) {
     run_columns<1>(pass, constants, channel, kLanes);
+    channel += kLanes;
   }
   if (channel < pass.channel_count) {
     run_columns<1>(pass, constants, channel, pass.channel_count - channel);

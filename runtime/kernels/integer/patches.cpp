@@ -3,6 +3,25 @@
 #include <cstring>
 
 namespace ingot::integer {
+namespace {
+
+/// It may write up to kSlack bytes past each row, where the next run then goes.
+void copy_rows(Rows<const std::byte> from, std::int64_t count, std::int64_t length,
+               const std::byte* data_end, Rows<std::byte> to) {
+  // Up to this length, calling memcpy takes longer than the copy.
+  constexpr std::int64_t kShort = 64;
+  if (length > kShort || data_end - from[count - 1] < kShort) {
+    for (std::int64_t row = 0; row < count; ++row) std::memcpy(to[row], from[row], length);
+    return;
+  }
+  for (std::int64_t at = 0; at < length; at += Patches::kSlack) {
+    for (std::int64_t row = 0; row < count; ++row) {
+      std::memcpy(to[row] + at, from[row] + at, Patches::kSlack);
+    }
+  }
+}
+
+}  // namespace
 
 Patches::Patches(Geometry geometry, std::int64_t images, std::int64_t channels, std::int64_t depth)
     : geometry_(std::move(geometry)),
@@ -15,11 +34,15 @@ Patches::Patches(Geometry geometry, std::int64_t images, std::int64_t channels, 
   const std::int64_t last = geometry_.rank() - 1;
   for_each_index(Extents(geometry_.kernel.begin(), geometry_.kernel.end() - 1),
                  [&](const Extents& tap) { lines_.push_back(tap); });
-  const std::int64_t taps = geometry_.kernel[last];
-  const std::int64_t room = geometry_.input[last] + geometry_.pads_begin[last] - taps;
-  if (room >= 0 && (taps == 1 || (depth == channels && geometry_.dilations[last] == 1))) {
-    whole_begin_ = ceil_divide(geometry_.pads_begin[last], geometry_.strides[last]);
-    whole_end_ = (room / geometry_.strides[last]) + 1;
+  const bool is_one_run = depth == channels && geometry_.dilations[last] == 1;
+  const std::int64_t taps = is_one_run ? geometry_.kernel[last] : 1;
+  // The first position whose tap falls at `source` or after it.
+  const auto reaching = [&](std::int64_t source, std::int64_t tap) {
+    return ceil_divide(std::max<std::int64_t>(0, source - geometry_.source(last, 0, tap)),
+                       geometry_.strides[last]);
+  };
+  for (std::int64_t tap = 0; tap < geometry_.kernel[last]; tap += taps) {
+    runs_.push_back({tap, taps, reaching(0, tap), reaching(geometry_.input[last], tap + taps - 1)});
   }
 }
 
@@ -39,45 +62,30 @@ std::optional<std::int64_t> Patches::source_line(std::int64_t output_line,
   return line + (output_line * stride);
 }
 
-void Patches::gather_tap_by_tap(const Stretch& stretch, std::int64_t begin,
-                                std::int64_t end) const {
-  const std::int64_t last = geometry_.rank() - 1;
-  for (std::int64_t position = begin; position < end; ++position) {
-    std::byte* to = stretch.patches[position - stretch.begin];
-    for (std::int64_t tap = 0; tap < geometry_.kernel[last]; ++tap, to += depth_) {
-      const std::int64_t source = geometry_.source(last, position, tap);
-      if (source < 0 || source >= geometry_.input[last]) {
-        std::fill_n(to, depth_, stretch.padding);
-      } else {
-        std::memcpy(to, stretch.line + (source * channels_), depth_);
-      }
-    }
+void Patches::gather_edge(const Stretch& stretch, const Run& run, std::int64_t position) const {
+  std::byte* const to = stretch.patches[position - stretch.begin] + (run.first_tap * depth_);
+  std::fill_n(to, run.taps * depth_, stretch.padding);
+  const std::int64_t first = geometry_.source(geometry_.rank() - 1, position, run.first_tap);
+  const std::int64_t begin = std::max<std::int64_t>(first, 0);
+  const std::int64_t end = std::min(first + run.taps, geometry_.input.back());
+  if (stretch.line != nullptr && begin < end) {
+    std::copy_n(stretch.line + (begin * channels_), (end - begin) * depth_,
+                to + ((begin - first) * depth_));
   }
 }
 
-void Patches::gather_stretch(const Stretch& stretch) const {
-  const std::int64_t run = geometry_.kernel.back() * depth_;
-  if (stretch.line == nullptr) {
-    for (std::int64_t row = 0; row < stretch.end - stretch.begin; ++row) {
-      std::fill_n(stretch.patches[row], run, stretch.padding);
-    }
-    return;
-  }
-  const std::int64_t begin = std::clamp(whole_begin_, stretch.begin, stretch.end);
-  const std::int64_t end = std::clamp(whole_end_, begin, stretch.end);
-  gather_tap_by_tap(stretch, stretch.begin, begin);
-  gather_tap_by_tap(stretch, end, stretch.end);
+void Patches::gather_run(const Stretch& stretch, const Run& run) const {
+  const std::int64_t begin = std::clamp(run.inside_begin, stretch.begin, stretch.end);
+  const std::int64_t end =
+      stretch.line == nullptr ? begin : std::clamp(run.inside_end, begin, stretch.end);
+  for (std::int64_t at = stretch.begin; at < begin; ++at) gather_edge(stretch, run, at);
+  for (std::int64_t at = end; at < stretch.end; ++at) gather_edge(stretch, run, at);
   if (begin == end) return;
-  const Rows<const std::byte> from{
-      stretch.line + (geometry_.source(geometry_.rank() - 1, begin, 0) * channels_),
-      geometry_.strides.back() * channels_};
-  const Rows<std::byte> to{stretch.patches[begin - stretch.begin], stretch.patches.stride};
-  // What is copied beyond the run is overwritten by the next one.
-  if (run <= kSlack && stretch.data_end - from[end - begin - 1] >= kSlack) {
-    for (std::int64_t row = 0; row < end - begin; ++row) std::memcpy(to[row], from[row], kSlack);
-  } else {
-    for (std::int64_t row = 0; row < end - begin; ++row) std::memcpy(to[row], from[row], run);
-  }
+  const std::int64_t first = geometry_.source(geometry_.rank() - 1, begin, run.first_tap);
+  copy_rows(
+      {stretch.line + (first * channels_), geometry_.strides.back() * channels_}, end - begin,
+      run.taps * depth_, stretch.data_end,
+      {stretch.patches[begin - stretch.begin] + (run.first_tap * depth_), stretch.patches.stride});
 }
 
 void Patches::gather(const std::byte* data, std::byte padding, const SumTile& tile,
@@ -93,7 +101,7 @@ void Patches::gather(const std::byte* data, std::byte padding, const SumTile& ti
     for (const Extents& tap : lines_) {
       const std::optional<std::int64_t> line = source_line(output_line, tap);
       stretch.line = line ? data + (*line * line_size) + (group * depth_) : nullptr;
-      gather_stretch(stretch);
+      for (const Run& run : runs_) gather_run(stretch, run);
       stretch.patches.first += geometry_.kernel.back() * depth_;
     }
     done += end - begin;

@@ -9,8 +9,8 @@ namespace ingot::integer {
 
 class Patches {
  public:
-  /// Short runs are copied in this fixed size, so a gathered row needs as much room after it.
-  static constexpr std::int64_t kSlack = 32;
+  /// Short runs are copied in pieces of this size, so a gathered row needs as much room after it.
+  static constexpr std::int64_t kSlack = 16;
 
   /// The data is [images, ..., channels], and a tap takes `depth` of the channels.
   Patches(Geometry geometry, std::int64_t images, std::int64_t channels, std::int64_t depth);
@@ -31,9 +31,18 @@ class Patches {
               Rows<std::byte> patches) const;
 
  private:
-  /// Some neighbouring positions along the last axis, and the taps along that axis.
+  /// Taps along the last axis that lie side by side in the data: all of them, or each alone.
+  struct Run {
+    std::int64_t first_tap;
+    std::int64_t taps;
+    /// The positions for which none of them is padding.
+    std::int64_t inside_begin;
+    std::int64_t inside_end;
+  };
+
+  /// Some neighbouring positions along the last axis, and one line of the input under them.
   struct Stretch {
-    const std::byte* line;  ///< Of the input; null for padding.
+    const std::byte* line;  ///< Null for padding.
     const std::byte* data_end;
     std::byte padding;
     std::int64_t begin;
@@ -42,8 +51,8 @@ class Patches {
   };
 
   std::optional<std::int64_t> source_line(std::int64_t output_line, const Extents& tap) const;
-  void gather_stretch(const Stretch& stretch) const;
-  void gather_tap_by_tap(const Stretch& stretch, std::int64_t begin, std::int64_t end) const;
+  void gather_edge(const Stretch& stretch, const Run& run, std::int64_t position) const;
+  void gather_run(const Stretch& stretch, const Run& run) const;
 
   Geometry geometry_;
   std::int64_t channels_;
@@ -52,9 +61,7 @@ class Patches {
   std::int64_t data_size_;
   bool are_pointwise_;
   std::vector<Extents> lines_;  ///< The taps in all axes but the last.
-  /// The positions along the last axis whose taps are one run of bytes.
-  std::int64_t whole_begin_ = 0;
-  std::int64_t whole_end_ = 0;
+  std::vector<Run> runs_;
 };
 
 }  // namespace ingot::integer

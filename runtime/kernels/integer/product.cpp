@@ -11,8 +11,8 @@ namespace {
 constexpr std::int64_t kBandBytes = 192 * 1024;
 /// With fewer rows a band does not repay reading the weights.
 constexpr std::int64_t kLeastBandRows = 36;
-/// With more, a tile's sums leave the first-level cache.
-constexpr std::int64_t kMostBandRows = 72;
+/// A tile's sums should stay in the first-level cache.
+constexpr std::int64_t kTileBytes = 18 * 1024;
 /// About as many multiply-adds take as long as touching one element.
 constexpr std::int64_t kTermsPerCost = 32;
 
@@ -37,7 +37,12 @@ Product::Product(const Conv& conv, const Extents& data, const Extents& weights, 
 std::int64_t Product::band_rows() const {
   if (is_depthwise_) return kRowsPerStep;
   const std::int64_t row_bytes = patches_.length() * (widens_ ? 2 : 1);
-  return std::clamp(kBandBytes / row_bytes, kLeastBandRows, kMostBandRows);
+  // A narrow layer's patches are hardly reused, so they stay in the first-level cache instead.
+  const std::int64_t most_rows =
+      group_channels_ >= TileGrid::kUsualChannels
+          ? std::min(kBandBytes / row_bytes, kTileBytes / (4 * TileGrid::kUsualChannels))
+          : kTileBytes / (row_bytes + (4 * round_up(group_channels_, panel_width())));
+  return std::max(most_rows, kLeastBandRows);
 }
 
 std::int64_t Product::workspace_bytes() const {

@@ -2,6 +2,7 @@
 
 #include "ir/partial_sums.h"
 #include "runtime/kernels/integer/byte_instructions.h"
+#include "runtime/kernels/integer/panel_loops.h"
 
 namespace ingot::integer {
 namespace {
@@ -61,7 +62,12 @@ std::optional<Form> choose_winograd(const WinogradSizes& sizes,
     return Form::Points;
   if (byte_instructions() != ByteInstructions::Pairs) return std::nullopt;
   const auto [cost, form] = winograd_cost(sizes);
-  const auto beats = [&](int pairs) { return kLeastGain * cost < direct_cost(sizes, pairs); };
+  // The direct product can end with half a panel.
+  const double waste =
+      real(round_up(sizes.maps, panel_width())) / real(round_up(sizes.maps, panel_width() / 2));
+  const auto beats = [&](int pairs) {
+    return kLeastGain * waste * cost < direct_cost(sizes, pairs);
+  };
   if (beats(kMostPairsInRun) || (beats(0) && beats(pairs_in_run()))) return form;
   return std::nullopt;
 }
