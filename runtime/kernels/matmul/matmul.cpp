@@ -112,8 +112,8 @@ class FinishingKernel final : public PackedKernel {
   Tensor shifts_;
 };
 
-/// For the longer epilogues of int8, which would take as long as the products if each tile had to
-/// start them anew. It finishes the sums of a band of rows and one panel at a time.
+/// For the int8 epilogues that a Finish lacks, above all a scale for each row. It finishes the sums
+/// of a band of rows and one panel at a time.
 class BandKernel final : public PackedKernel {
  public:
   BandKernel(const Layer& op, const KernelRequest& request)
@@ -207,7 +207,7 @@ std::unique_ptr<Kernel> prepare(const KernelRequest& request) {
       depth % kWordBytes != 0 || depth > kDeepestInt8 || in.has(Layer::kWeightZeroPoint)) {
     return nullptr;
   }
-  if (finish && finish->is_short) return std::make_unique<FinishingKernel>(op, request, *finish);
+  if (finish) return std::make_unique<FinishingKernel>(op, request, *finish);
   return std::make_unique<BandKernel>(op, request);
 }
 
