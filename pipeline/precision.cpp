@@ -55,6 +55,7 @@ std::optional<std::string> quantized_weights(const Node& node) {
   const auto named = [](std::int64_t bits) { return formatted("int{}", bits); };
   if (const auto* op = node.op().as<FusedWeightsOnlyMatMul>()) return named(op->weights.bits);
   if (const auto* op = node.op().as<FusedEmbedding>()) return named(op->weights.bits);
+  if (node.op().is<FusedRecurrent>()) return "int8";
   if (!is_layer(node) && !FusedRecurrent::of(node.op())) return std::nullopt;
   for (const Value* input : std::span(node.inputs()).subspan(1)) {
     if (input == nullptr) continue;

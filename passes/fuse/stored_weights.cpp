@@ -31,7 +31,7 @@ std::optional<StoredWeights> StoredWeights::of(const Value& weights) {
 }
 
 std::optional<Tensor> StoredWeights::zero_points() const {
-  const Tensor values = as_signed(zero_points_);
+  Tensor values = as_signed(zero_points_);
   if (std::ranges::count(values.values<std::int8_t>(), 0) == values.size()) return std::nullopt;
   return values;
 }

@@ -41,8 +41,9 @@ def test_a_tied_int4_table_is_stored_once_at_half_a_byte(ingot, make_model, opti
     np.testing.assert_allclose(result, weights[ids] @ weights.T, rtol=1e-4, atol=1e-4)
 
 
-@pytest.mark.parametrize(("op", "axis"), [("Conv", 0), ("ConvTranspose", 1)])
-def test_a_float_convolution_keeps_int8_weights(ingot, make_model, optimized, run_file, op, axis):
+@pytest.mark.parametrize("op", ["Conv", "ConvTranspose"])
+def test_a_float_convolution_keeps_int8_weights(ingot, make_model, optimized, run_file, op):
+    axis = 0 if op == "Conv" else 1
     stored, scales, x = codes(128, 128, 1), floats(128) / 100, floats(1, 128, 5)
     nodes = [node("DequantizeLinear", "stored scales", "w", axis=axis), node(op, "x w", "y")]
     path = optimized(make_model(nodes, {"x": x}, ["y"], {"stored": stored, "scales": scales}))
@@ -68,3 +69,11 @@ def test_an_exported_lstm_suits_openvino_and_comes_back_as_int8(
     producers = {it.output[0]: it.op_type for it in written}
     assert [producers[name] for name in written[-1].input] == ["DequantizeLinear", "Max", "Max"]
     assert forms(ingot, optimized(path)) == [("FusedRecurrent", "int8", "int8")]
+
+
+def test_a_recurrent_layer_on_data_of_unknown_rank_names_its_weights(ingot, make_model, optimized):
+    nodes = [node("DequantizeLinear", "stored step", "w"), node("RNN", "x w w", "y")]
+    constants = {"stored": codes(1, 4, 4), "step": np.float32(0.01)}
+    path = optimized(make_model(nodes, {"x": (np.float32, None)}, ["y"], constants))
+    (layer,) = ingot.json("inspect", path, "--shape", "x=3x1x4")["nodes"]
+    assert (layer["precision"], layer["weights"]) == ("f32", "int8")
