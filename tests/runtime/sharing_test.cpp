@@ -1,11 +1,13 @@
 // Views and parts written in place. The reference kernels always copy, so they are the oracle.
 #include <random>
 
+#include "ir/ops/convolution/pool.h"
 #include "ir/ops/elementwise/activations.h"
 #include "ir/ops/elementwise/binary.h"
 #include "ir/ops/fused/layers.h"
 #include "ir/ops/shape/concat.h"
 #include "ir/ops/shape/reshape.h"
+#include "ir/ops/vision/resize.h"
 #include "runtime/session.h"
 #include "tests/support/tensors.h"
 
@@ -100,7 +102,7 @@ TEST(Sharing, PartsAreWrittenIntoTheConcat) {
 }
 
 TEST(Sharing, SpreadRowsLookDenseToEveryReader) {
-  const Tensor input = random_tensor({1, 9, 7, 16}, 1);
+  const Tensor input = random_tensor({2, 9, 7, 16}, 1);
   for (const bool has_other_reader : {false, true}) {
     Graph graph;
     Value* x = graph.add_input("x", Type::of(input));
@@ -109,7 +111,10 @@ TEST(Sharing, SpreadRowsLookDenseToEveryReader) {
       return graph.add(FusedConv{.channels_last = true}, {x, weights});
     };
     Value* first = convolve(32);
-    Value* joined = graph.add(Concat{.axis = 3}, {first, x, convolve(21)});
+    Value* small = graph.add(MaxPool{{.window = {.kernel_shape = {4, 12}}}}, {x});
+    Value* sizes = graph.add_constant(integers({2, 9, 7, 5}));
+    Value* enlarged = graph.add(Resize{}, {small, nullptr, nullptr, sizes});
+    Value* joined = graph.add(Concat{.axis = 3}, {first, x, convolve(21), enlarged});
     graph.add_output("y", graph.add(Relu{}, {joined}));
     if (has_other_reader) graph.add_output("z", graph.add(Relu{}, {first}));
     const auto program = program_of(std::move(graph));

@@ -57,6 +57,7 @@ class ResizeKernel : public Kernel {
         sources_(row_sources(input, tables_)),
         planes_(element_count(input, 0, tables_.front().axis)),
         inner_(AxisSplit(input, tables_.back().axis).inner),
+        pitch_(inner_),
         extrapolation_value_(extrapolation_value) {}
 
   void run(Inputs in, Outputs out, std::byte* scratch) final {
@@ -64,10 +65,11 @@ class ResizeKernel : public Kernel {
     parallel_for(planes_ * rows, output_row(), [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t plane = begin / rows; plane * rows < end; ++plane) {
         const std::size_t bytes = byte_width(in[0].type());
-        resize_rows(in[0].data() + (plane * sources_.input_rows * input_row() * bytes),
-                    out[0].mutable_data() + (plane * rows * output_row() * bytes),
-                    std::max<std::int64_t>(begin - (plane * rows), 0),
-                    std::min(end - (plane * rows), rows), scratch);
+        resize_rows(
+            in[0].data() + (plane * sources_.input_rows * input_row() * bytes),
+            out[0].mutable_data() + (plane * rows * last_axis().output_size * pitch_ * bytes),
+            std::max<std::int64_t>(begin - (plane * rows), 0), std::min(end - (plane * rows), rows),
+            scratch);
       }
     });
     fill_outside(tables_, extrapolation_value_, out[0]);
@@ -84,11 +86,19 @@ class ResizeKernel : public Kernel {
   std::int64_t input_row() const { return last_axis().input_size * inner_; }
   std::int64_t output_row() const { return last_axis().output_size * inner_; }
 
+  /// The distance in the output from one run of `inner()` elements to the next.
+  std::int64_t pitch() const { return pitch_; }
+  void set_pitch(std::int64_t pitch) { pitch_ = pitch; }
+  bool extrapolates() const {
+    return std::ranges::any_of(tables_, [](const AxisTaps& taps) { return !taps.outside.empty(); });
+  }
+
  private:
   std::vector<AxisTaps> tables_;
   RowSources sources_;
   std::int64_t planes_;
   std::int64_t inner_;
+  std::int64_t pitch_;
   float extrapolation_value_;
 };
 
@@ -122,13 +132,25 @@ class NearestKernel final : public ResizeKernel {
  public:
   NearestKernel(const Extents& input, std::vector<AxisTaps> tables, float extrapolation_value,
                 ElementType type)
-      : ResizeKernel(input, std::move(tables), extrapolation_value), bytes_(byte_width(type)) {}
+      : ResizeKernel(input, std::move(tables), extrapolation_value),
+        bytes_(byte_width(type)),
+        keeps_channels_last_(last_axis().axis + 2 == std::ssize(input)) {}
 
   std::string name() const override { return "vector:resize_nearest"; }
+
+  bool spread_rows(std::int64_t pitch) override {
+    if (!keeps_channels_last_ || extrapolates()) return false;
+    set_pitch(pitch);
+    return true;
+  }
 
  private:
   void resize_rows(const std::byte* input, std::byte* output, std::int64_t begin, std::int64_t end,
                    std::byte* /*scratch*/) const override {
+    if (pitch() != inner()) {
+      spread_pixels(input, output, begin, end);
+      return;
+    }
     const auto select = chunk_selector(inner() * bytes_);
     const std::vector<std::int64_t>& rows = sources().rows;
     const std::size_t row_bytes = output_row() * bytes_;
@@ -143,7 +165,21 @@ class NearestKernel final : public ResizeKernel {
     }
   }
 
+  void spread_pixels(const std::byte* input, std::byte* output, std::int64_t begin,
+                     std::int64_t end) const {
+    const std::size_t pixel_bytes = inner() * bytes_;
+    output += begin * last_axis().output_size * pitch() * bytes_;
+    for (const std::int64_t row : std::span(sources().rows).subspan(begin, end - begin)) {
+      const std::byte* source = input + (row * input_row() * bytes_);
+      for (const std::int64_t index : last_axis().indices) {
+        std::memcpy(output, source + (index * pixel_bytes), pixel_bytes);
+        output += pitch() * bytes_;
+      }
+    }
+  }
+
   std::size_t bytes_;
+  bool keeps_channels_last_;
 };
 
 class FilterKernel final : public ResizeKernel {
