@@ -7,6 +7,7 @@
 #include "ir/strided_copy.h"
 #include "runtime/crowding.h"
 #include "runtime/kernels/threads.h"
+#include "runtime/planning/chains.h"
 
 namespace ingot {
 namespace {
@@ -158,13 +159,20 @@ void Executor::run_step(Step& step, BoundPlan& bound, const RunObserver& observe
       for (const std::size_t i : step.heap_outputs) *step.outputs[i] = view_of(step, i);
       break;
     case Step::Kind::Kernel:
+      if (step.chain_end && !step.chain && !observer) break;
       for (const std::size_t i : step.heap_outputs) {
         *step.outputs[i] = allocate_output(step.output_types[i]);
       }
       with_context([&] { return to_string(*step.node); },
                    [&] {
                      const ThreadScope threads(step.threads);
-                     run_kernel(*step.kernel, step, scratch_.memory.get());
+                     std::byte* const scratch = scratch_.memory.get();
+                     if (step.chain && !observer) {
+                       step.chain->kernels.run(step.chain->inputs, step.outputs[0]->tensor(),
+                                               scratch);
+                     } else {
+                       run_kernel(*step.kernel, step, scratch);
+                     }
                    });
       break;
     case Step::Kind::Dynamic:

@@ -44,6 +44,8 @@ const std::vector<KernelEntry>& kernel_table() {
       {{"Conv"}, kOneDnn, kF32, onednn::prepare_convolution},
       {{"FusedConv"}, kVector, kF32, winograd::prepare_convolution},
       {{"FusedConv"}, kVector, kF32AndU8, convolution::prepare_direct},
+      {{"FusedConv"}, kVector, kF32AndU8, convolution::prepare_depthwise},
+      {{"FusedPool"}, kVector, kF32AndU8, convolution::prepare_pooling},
       {{"FusedConv"}, kOneDnn, kF32AndU8, onednn::prepare_convolution},
       {{"AveragePool", "GlobalAveragePool", "GlobalMaxPool"},
        kOneDnn,

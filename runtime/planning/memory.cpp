@@ -28,7 +28,7 @@ class MemoryPlanner {
         if (sharing_.in_arena[id]) bytes_[id] = byte_size(type.element, *type.extents());
       }
       for (const Value* input : step.node->inputs()) {
-        if (input != nullptr) last_read_[input->id()] = index;
+        if (input != nullptr) last_read_[input->id()] = last_step_to_read(step, index, input);
       }
     }
     for (const GraphOutput& output : graph.outputs()) last_read_[output.value->id()] = kAfterTheRun;
@@ -75,6 +75,13 @@ class MemoryPlanner {
     std::size_t offset = 0;
   };
 
+  /// A chain reads what its steps take from outside when its last step runs.
+  std::size_t last_step_to_read(const Step& step, std::size_t index, const Value* input) const {
+    const bool is_inner = index > 0 && plan_.steps[index - 1].chain_end == step.chain_end &&
+                          input->producer() == plan_.steps[index - 1].node;
+    return is_inner ? index : step.chain_end.value_or(index);
+  }
+
   Place find_place(std::size_t index, std::size_t output) {
     const Step& step = plan_.steps[index];
     if (step.kind == Step::Kind::View) {
@@ -109,7 +116,7 @@ class MemoryPlanner {
   std::size_t reusable_buffer(std::size_t index) const {
     const Step& step = plan_.steps[index];
     const std::optional<std::size_t> slot = step.kernel->reusable_input();
-    if (!slot) return kNoBuffer;
+    if (!slot || step.chain_end) return kNoBuffer;
     const std::size_t buffer = places_[step.node->input(*slot)->id()].buffer;
     if (buffer == kNoBuffer || buffers_[buffer].last_step != index) return kNoBuffer;
     const auto readers = std::ranges::count_if(step.node->inputs(), [&](const Value* input) {

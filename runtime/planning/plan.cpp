@@ -3,6 +3,7 @@
 #include "ir/inference.h"
 #include "runtime/crowding.h"
 #include "runtime/kernels/threads.h"
+#include "runtime/planning/chains.h"
 #include "runtime/planning/constant_node.h"
 
 namespace ingot {
@@ -129,11 +130,14 @@ Plan make_plan(const Graph& graph, std::span<const Datum* const> inputs,
   for (std::size_t i = 0; i < inputs.size(); ++i) planner.add_input(graph.inputs()[i], inputs[i]);
   for (const Node& node : graph.nodes()) planner.add_step(node);
   Plan plan = planner.take();
+  chain_steps(plan);
   assign_memory(graph, plan);
   for (const Step& step : plan.steps) {
     if (!step.kernel) continue;
     const ThreadScope threads(step.threads);
     plan.scratch_bytes = std::max(plan.scratch_bytes, step.kernel->scratch_bytes());
+    if (step.chain)
+      plan.scratch_bytes = std::max(plan.scratch_bytes, step.chain->kernels.scratch_bytes());
   }
   return plan;
 }

@@ -6,6 +6,8 @@
 
 namespace ingot {
 
+struct StepChain;
+
 struct Step {
   enum class Kind {
     Constant,  ///< Computed while planning.
@@ -30,6 +32,10 @@ struct Step {
   std::vector<std::int64_t> view_starts;
   /// Not 0 if the kernel spreads the rows of output 0 this many elements apart.
   std::int64_t pitch = 0;
+  /// Set in all steps of a chain: the index of its last step, which holds the chain and runs it for
+  /// them all. Under an observer, who wants each node's output, they run one by one.
+  std::optional<std::size_t> chain_end;
+  std::shared_ptr<const StepChain> chain;
 
   /// Outputs that get new memory in every run. The others of a View or Kernel are in the arena.
   std::vector<std::size_t> heap_outputs;

@@ -1,6 +1,11 @@
 // Ingot's own kernels for channels-last images, on seeded random shapes.
+#include "ir/ops/elementwise/activations.h"
+#include "ir/ops/elementwise/binary.h"
 #include "ir/ops/fused/layers.h"
+#include "ir/ops/fused/pool.h"
 #include "runtime/kernels/gemm/machine.h"
+#include "runtime/kernels/threads.h"
+#include "runtime/planning/plan.h"
 #include "tests/runtime/dice.h"
 #include "tests/runtime/kernel_check.h"
 
@@ -48,13 +53,15 @@ void check_direct(unsigned seed, bool quantized) {
   Dice dice(seed);
   const std::int64_t rank = dice.between(0, 3) == 0 ? 1 : 2;
   const bool is_pointwise = dice.between(0, 2) == 0;
-  const Conv conv{{.strides = dice.several(rank, 1, 2),
-                   .dilations = dice.several(rank, 1, 2),
-                   .pads = dice.several(2 * rank, 0, is_pointwise || dice.flip() ? 0 : 3)}};
+  Conv conv{{.strides = dice.several(rank, 1, 2),
+             .dilations = dice.several(rank, 1, 2),
+             .pads = dice.several(2 * rank, 0, is_pointwise || dice.flip() ? 0 : 3)}};
   const Extents data =
       with_spatial(dice.between(1, 2), dice.between(1, 7), dice.several(rank, 5, 14));
-  const Extents weights =
-      with_spatial(dice.between(1, 100), data[1], dice.several(rank, 1, is_pointwise ? 1 : 3));
+  const Extents weights = with_spatial(dice.between(1, dice.flip() ? 24 : 100), data[1],
+                                       dice.several(rank, 1, is_pointwise ? 1 : 3));
+  // Winograd's method might take it otherwise.
+  if (spatial(weights) == Extents{3, 3}) conv.window.strides[dice.between(0, 1)] = 2;
   EXPECT_TRUE(kernel_matches_reference(convolution_case(dice, conv, data, weights, quantized),
                                        "vector:direct"));
 }
@@ -86,6 +93,147 @@ TEST(ConvolutionKernels, DirectInInt8) {
   if (!gemm::machine().has_vnni) GTEST_SKIP() << "this CPU has no AVX-512 VNNI";
   for (unsigned seed = 0; seed < 150; ++seed) check_direct(seed, true);
   check_large_direct(true);
+}
+
+/// The transforms cost about five of f32's 24 bits.
+KernelCase winograd_case(Dice& dice, const Extents& pads, const Extents& data, std::int64_t maps) {
+  KernelCase test = convolution_case(dice, {{.pads = pads}}, data, {maps, data[1], 3, 3}, false);
+  if (!test.op.as<FusedConv>()->epilogue.output) test.tolerance = {1e-4, 2e-3};
+  return test;
+}
+
+TEST(ConvolutionKernels, Winograd) {
+  for (unsigned seed = 0; seed < 10; ++seed) {
+    Dice dice(seed);
+    const Extents data{dice.between(1, 2), dice.between(24, 40), dice.between(18, 22),
+                       dice.between(18, 24)};
+    EXPECT_TRUE(kernel_matches_reference(
+        winograd_case(dice, dice.several(4, 0, 2), data, dice.between(25, 70)), "winograd"))
+        << seed;
+  }
+}
+
+TEST(ConvolutionKernels, WinogradFromTheTaps) {
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    Dice dice(seed);
+    // Four tiles, or six with two that only fill up their group.
+    const Extents data{1, dice.between(50, 75), seed % 2 == 0 ? 8 : 12,
+                       seed % 2 == 0 ? dice.between(7, 8) : 8};
+    EXPECT_TRUE(kernel_matches_reference(
+        winograd_case(dice, {1, 1, 1, 1}, data, dice.between(25, 70)), "winograd_taps"))
+        << seed;
+  }
+}
+
+TEST(ConvolutionKernels, Depthwise) {
+  for (unsigned seed = 0; seed < 250; ++seed) {
+    Dice dice(seed);
+    const std::int64_t channels = dice.flip() ? dice.between(2, 50) : 8 * dice.between(1, 4);
+    const Extents kernel = dice.flip() ? Extents{3, 3} : Extents{dice.between(1, 5), 5};
+    const Conv conv{
+        {.strides = {dice.between(1, 3), dice.between(1, 2)}, .pads = dice.several(4, 0, 3)},
+        channels};
+    const Extents data{dice.between(1, 2), channels,
+                       dice.between(kernel[0], seed % 8 == 0 ? 24 : 6),
+                       dice.between(kernel[1], 28)};
+    EXPECT_TRUE(kernel_matches_reference(
+        convolution_case(dice, conv, data, {channels, 1, kernel[0], kernel[1]}, dice.flip()),
+        "vector:depthwise"))
+        << seed;
+  }
+}
+
+TEST(ConvolutionKernels, MaxPooling) {
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    Dice dice(seed);
+    const std::int64_t rank = dice.between(1, 2);
+    FusedPool op{{.window = {.kernel_shape = dice.several(rank, 2, 4),
+                             .strides = dice.several(rank, 1, 3),
+                             .pads = dice.several(2 * rank, 0, 1)},
+                  .ceil_mode = dice.flip()},
+                 true};
+    if (dice.flip()) op.input = op.epilogue.output = dice.quantization();
+    const Extents data =
+        with_spatial(dice.between(1, 2), dice.between(1, 80), dice.several(rank, 4, 9));
+    EXPECT_TRUE(kernel_matches_reference(
+        {op, {dice.data(as_stored(data, true), op.input.has_value())}, 1, 1, {0, 0}},
+        "vector:max_pool"))
+        << seed;
+  }
+}
+
+TEST(ConvolutionKernels, GlobalAverage) {
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    Dice dice(seed);
+    FusedPool op{{PoolKind::Average, true}, true};
+    if (dice.flip()) op.input = dice.quantization();
+    const Extents data{dice.between(1, 3), dice.between(1, 14), dice.between(1, 14),
+                       dice.between(1, 50)};
+    std::vector inputs{dice.data(data, op.input.has_value())};
+    op.epilogue = layer_epilogue(dice, {data[0], 1, 1, data[3]}, inputs);
+    EXPECT_TRUE(kernel_matches_reference(
+        {op, inputs, 1, 1, op.epilogue.output ? kOneStep : kSummed}, "vector:global_average"))
+        << seed;
+  }
+}
+
+/// A dense or depthwise convolution or a pooling. It adds `residual` if that has its result's
+/// shape.
+Value* add_random_layer(Dice& dice, Graph& graph, Value* x, Value* residual) {
+  const std::int64_t channels = x->type.extents()->back();
+  const std::int64_t kind = dice.between(0, 3);
+  const std::int64_t size = kind == 0 ? 1 : kind == 2 && dice.flip() ? 5 : 3;
+  const Window window{.kernel_shape = {size, size},
+                      .strides = {dice.between(0, 3) == 0 ? 2 : 1, 1},
+                      .pads = Extents(4, dice.between(0, 2) > 0 ? size / 2 : 0)};
+  if (kind == 3) return graph.add(FusedPool{{.window = window}, true}, {x});
+  // A stride keeps Winograd's method, which does not work in bands, from a dense layer.
+  FusedConv conv{{}, {window, kind == 2 ? channels : 1}, true};
+  if (kind == 1) conv.conv.window.strides[0] = 2;
+  const Extents weights{dice.flip() || kind == 2 ? channels : dice.between(12, 28),
+                        kind == 2 ? 1 : channels, size, size};
+  std::vector<Value*> inputs{x, graph.add_constant(dice.real(weights, -0.3, 0.3))};
+  const Extents data = as_channels_first(*x->type.extents(), true);
+  if (as_stored(conv.conv.output_dims(to_dims(data), to_dims(weights)), true) ==
+      residual->type.shape) {
+    conv.epilogue.steps.push_back({EpilogueStep::Kind::Add});
+    inputs.resize(FusedConv::kFirstOperand);
+    inputs.push_back(residual);
+  }
+  return graph.add(conv, inputs);
+}
+
+TEST(ConvolutionKernels, ChainsGiveWhatTheirLayersGiveOneByOne) {
+  int chained_steps = 0;
+  for (unsigned seed = 0; seed < 16; ++seed) {
+    Dice dice(seed);
+    const Datum input =
+        dice.real({dice.between(1, 2), dice.between(80, 100), dice.between(100, 300), 16});
+    Graph graph;
+    // The residual is in the arena, where it could be overwritten too early.
+    Value* const residual = graph.add(Relu{}, {graph.add_input("x", Type::of(input.tensor()))});
+    Value* x = residual;
+    for (std::int64_t layers = dice.between(2, 4); layers > 0; --layers)
+      x = add_random_layer(dice, graph, x, residual);
+    graph.add_output("y", dice.flip() ? x : graph.add(Add{}, {x, x}));
+    const auto program = std::make_shared<const Program>(Model{std::move(graph)});
+
+    const Feed feed{{"x", input}};
+    const Datum expected = Session(program, {1, KernelChoice::LibraryOnly}).run(feed)[0];
+    for (const int threads : {1, 2}) {
+      Session session(program, {threads});
+      const Datum chained = session.run(feed)[0];
+      EXPECT_TRUE(is_close(chained, expected, kSummed)) << seed;
+      EXPECT_TRUE(chained.tensor() == session.run(feed, [](auto&&...) {})[0].tensor()) << seed;
+    }
+    const ThreadScope one_thread(1);
+    WeightCache weights;
+    const Plan plan =
+        make_plan(program->graph(), std::array{&input}, {weights, KernelChoice::Fastest});
+    chained_steps += std::ranges::count_if(
+        plan.steps, [](const Step& step) { return step.chain_end.has_value(); });
+  }
+  EXPECT_GE(chained_steps, 10);
 }
 
 }  // namespace

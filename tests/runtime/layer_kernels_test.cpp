@@ -41,22 +41,6 @@ TEST(LayerKernels, FloatConvolution) {
   }
 }
 
-TEST(LayerKernels, WinogradConvolution) {
-  Dice dice(8);
-  for (int trial = 0; trial < 12; ++trial) {
-    const FusedConv plain{{}, {{.pads = dice.several(4, 0, 2)}}, true};
-    const Extents data{dice.between(1, 3), dice.between(32, 50), dice.between(15, 24),
-                       dice.between(15, 24)};
-    const Extents weights{dice.between(32, 50), data[1], 3, 3};
-    const Extents result = *to_extents(plain.conv.output_dims(to_dims(data), to_dims(weights)));
-    auto inputs = dice.layer_inputs(as_stored(data, true), weights, weights[0], false);
-    FusedConv op = plain;
-    op.epilogue = dice.epilogue(as_stored(result, true), false, inputs);
-    // The sums are around 7, and the transforms cost about five of f32's 24 bits.
-    EXPECT_TRUE(kernel_matches_reference({op, inputs, 1, 1, {1e-4, 1e-3}}, "+winograd"));
-  }
-}
-
 TEST(LayerKernels, Int8Convolution) {
   Dice dice(2);
   for (int trial = 0; trial < 200; ++trial) {
@@ -164,8 +148,10 @@ TEST(LayerKernels, Pooling) {
     const Tensor input = dice.data(as_stored(data, op.channels_last), quantized);
     // oneDNN cannot count the padding and leave out ceil mode's overhang.
     const bool may_decline = op.pooling.ceil_mode && op.pooling.count_include_pad;
-    EXPECT_TRUE(kernel_matches_reference(
-        {op, {input}, 1, 1, op.epilogue.output ? kOneStep : kSummed}, may_decline ? "" : "onednn"));
+    const bool may_be_own = op.channels_last && rank < 3;
+    EXPECT_TRUE(
+        kernel_matches_reference({op, {input}, 1, 1, op.epilogue.output ? kOneStep : kSummed},
+                                 may_decline || may_be_own ? "" : "onednn"));
   }
 }
 

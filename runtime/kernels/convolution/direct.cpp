@@ -2,6 +2,7 @@
 #include <numeric>
 #include <utility>
 
+#include "runtime/kernels/bands/band_kernel.h"
 #include "runtime/kernels/convolution/kernels.h"
 #include "runtime/kernels/convolution/layer.h"
 #include "runtime/kernels/gemm/product.h"
@@ -11,22 +12,25 @@ namespace ingot::convolution {
 namespace {
 
 using gemm::kWordBytes;
-using Layer = BandKernel::Layer;
 
 /// Deeper int8 sums could overflow 32 bits.
 constexpr std::int64_t kDeepestInt8 = INT32_MAX / (UINT8_MAX * 128);
 
 /// How a window falls into runs: the taps of one row of the kernel lie side by side unless it is
-/// dilated. In int8, weights of zero fill each run up to whole words.
+/// dilated. Weights of zero fill each run up to whole words, or to whole pairs of them.
 struct WindowRuns {
-  explicit WindowRuns(const Layer& layer)
+  explicit WindowRuns(const ImageLayer& layer)
       : taps(layer.window.horizontal.dilation == 1 ? layer.window.horizontal.kernel : 1),
         count(layer.window.vertical.kernel * layer.window.horizontal.kernel / taps),
-        words(ceil_divide(taps * layer.input_pixel_bytes(), kWordBytes)),
+        is_paired(layer.input_element_bytes == kWordBytes &&
+                  gemm::Panels::gains_by_pairing(layer.maps)),
+        words(is_paired ? 2 * ceil_divide(taps * layer.window.channels, 2)
+                        : ceil_divide(taps * layer.input_pixel_bytes(), kWordBytes)),
         overshoots(words * kWordBytes != taps * layer.input_pixel_bytes()) {}
 
   std::int64_t taps;
   std::int64_t count;
+  bool is_paired;
   std::int64_t words;
   bool overshoots;
 };
@@ -36,14 +40,16 @@ struct Weights {
   std::vector<std::int32_t> sums;  ///< Of each map, in int8.
 };
 
-Weights pack(const Tensor& weights, const Layer& layer) {
+Weights pack(const Tensor& weights, const ImageLayer& layer) {
   const WindowRuns runs(layer);
   const std::int64_t taps = runs.count * runs.taps;
-  const std::int64_t depth = runs.count * runs.words;
-  if (weights.type() == ElementType::F32) {
-    return {gemm::Panels::from_columns(weights.data(), depth, layer.maps, taps)};
-  }
   const std::int64_t channels = layer.window.channels;
+  if (weights.type() == ElementType::F32) {
+    const gemm::Panels panels =
+        gemm::Panels::from_columns(weights.data(), channels * taps, layer.maps, taps);
+    return {runs.is_paired ? panels.paired(runs.taps * channels) : panels};
+  }
+  const std::int64_t depth = runs.count * runs.words;
   const std::int8_t* const source = weights.values<std::int8_t>().data();
   std::vector<std::int32_t> sums(layer.maps);
   for (std::int64_t map = 0; map < layer.maps; ++map) {
@@ -67,7 +73,7 @@ Weights pack(const Tensor& weights, const Layer& layer) {
 
 class DirectKernel final : public BandKernel {
  public:
-  DirectKernel(const Layer& layer, const KernelRequest& request)
+  DirectKernel(const ImageLayer& layer, const KernelRequest& request)
       : BandKernel(layer), start_(padded_bias(request)) {
     const WindowRuns runs(layer);
     const Tensor& weights = *request.in.constant(FusedConv::kWeights);
@@ -143,13 +149,15 @@ class DirectKernel final : public BandKernel {
     }
   }
 
- private:
-  bool is_int8() const { return layer().input_element_bytes == 1; }
+  std::int64_t weight_bytes() const override { return weights_->panels.bytes(); }
 
   std::int64_t row_cost() const override {
     return layer().window.horizontal.output * weights_->panels.depth() *
            gemm::vectors_for(layer().maps);
   }
+
+ private:
+  bool is_int8() const { return layer().input_element_bytes == 1; }
 
   void compute_panels(const Band& band, std::int64_t first_panel, std::int64_t last_panel,
                       std::byte* scratch) const {
@@ -199,6 +207,8 @@ class DirectKernel final : public BandKernel {
       std::memcpy(to + left, source.row(y), length);
       std::memset(to + left + length, padding_, pitch_ - left - length);
     }
+    // A run may overshoot, and zero times what the memory held need not be zero.
+    std::memset(to, 0, kWordBytes);
   }
 
   std::shared_ptr<const Weights> weights_;
@@ -216,7 +226,8 @@ class DirectKernel final : public BandKernel {
 
 std::unique_ptr<Kernel> prepare_direct(const KernelRequest& request) {
   const FusedConv& op = *request.op.as<FusedConv>();
-  const std::optional<Layer> layer = op.conv.group == 1 ? describe_layer(request) : std::nullopt;
+  const std::optional<ImageLayer> layer =
+      op.conv.group == 1 ? describe_layer(request) : std::nullopt;
   if (!layer) return nullptr;
   const std::int64_t depth = element_count(request.input_shape(FusedConv::kWeights)) / layer->maps;
   if (op.input && (!gemm::machine().has_vnni || depth > kDeepestInt8)) return nullptr;

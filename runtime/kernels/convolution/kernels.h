@@ -1,4 +1,4 @@
-// Ingot's own kernels for channels-last images. All are BandKernels.
+// Ingot's own kernels for channels-last images.
 #pragma once
 
 #include "runtime/kernels/kernel.h"
@@ -7,5 +7,11 @@ namespace ingot::convolution {
 
 /// A FusedConv without groups, as one matrix product that reads the windows where they lie.
 std::unique_ptr<Kernel> prepare_direct(const KernelRequest& request);
+
+/// A FusedConv that filters each channel by itself, 3x3 or five pixels wide.
+std::unique_ptr<Kernel> prepare_depthwise(const KernelRequest& request);
+
+/// A FusedPool that takes a maximum and nothing more, or a global average.
+std::unique_ptr<Kernel> prepare_pooling(const KernelRequest& request);
 
 }  // namespace ingot::convolution

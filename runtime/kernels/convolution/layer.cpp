@@ -21,22 +21,14 @@ Tensor padded_input(const KernelRequest& request, std::size_t slot) {
 
 }  // namespace
 
-std::optional<BandKernel::Layer> describe_layer(const KernelRequest& request) {
+std::optional<ImageLayer> describe_layer(const KernelRequest& request) {
   const FusedConv& op = *request.op.as<FusedConv>();
   if (!op.channels_last || !has_plain_constants(request.in)) return std::nullopt;
   const Extents data = request.input_shape(FusedConv::kData);
   const Extents weights = request.input_shape(FusedConv::kWeights);
   const std::optional<ImageWindow> window =
       ImageWindow::of(data, op.conv.geometry(as_channels_first(data, true), weights));
-  // An operand may broadcast the result to a larger output.
-  if (!window || window->output_pixels() * weights[0] != element_count(request.output_shape())) {
-    return std::nullopt;
-  }
-  std::optional<gemm::Finish> finish =
-      gemm::Finish::of(op.epilogue, request, FusedConv::kFirstOperand);
-  if (!finish) return std::nullopt;
-  return BandKernel::Layer{*window, op.input ? 1 : gemm::kWordBytes, weights[0],
-                           std::move(*finish)};
+  return ImageLayer::of(window, weights[0], op.epilogue, request, FusedConv::kFirstOperand);
 }
 
 Tensor padded_bias(const KernelRequest& request) { return padded_input(request, FusedConv::kBias); }

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "ir/ops/fused/layers.h"
-#include "runtime/kernels/bands/band_kernel.h"
+#include "runtime/kernels/bands/image_kernel.h"
 
 namespace ingot::convolution {
 
 /// Declines a FusedConv unless it is channels-last with one or two spatial axes, its weights and
 /// their parameters are constant, their zero points are zero, and a Finish can do its epilogue.
-std::optional<BandKernel::Layer> describe_layer(const KernelRequest& request);
+std::optional<ImageLayer> describe_layer(const KernelRequest& request);
 
 /// The bias, or zeros, in whole vectors.
 Tensor padded_bias(const KernelRequest& request);

@@ -23,6 +23,11 @@ HWY_INLINE void for_tile(const Work& work) {
   for (int i = 0; i < Rows * Vectors; ++i) work(i / Vectors, i % Vectors);
 }
 
+/// Asks for a line in the second-level cache. The address need not be valid.
+HWY_INLINE void prefetch(std::uintptr_t address) {
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(*-no-int-to-ptr)
+}
+
 template <class Codes>
 HWY_INLINE Floats dequantized(Codes codes, const Quantization& quantization) {
   const auto zero = hn::Set(kIntegerLanes, static_cast<std::int32_t>(quantization.zero_point));

@@ -33,7 +33,7 @@ void pack_columns(const std::uint32_t* from, std::int64_t depth, std::int64_t ta
                   const Panels::Panel& panel, std::uint32_t* to) {
   // So many rows of a panel stay in the first-level cache while they are filled.
   constexpr std::int64_t kRows = 64;
-  const std::int64_t width = panel.vectors * machine().lanes;
+  const std::int64_t width = panel.width;
   if (panel.columns < width) std::fill_n(to, depth * width, 0);
   std::array<std::int64_t, kRows> row_starts{};
   for (std::int64_t first = 0; first < depth; first += kRows, from += kRows) {
@@ -65,7 +65,8 @@ Panels::Panels(std::int64_t depth, std::int64_t columns, std::int64_t widest)
   std::int64_t left = vectors_for(columns);
   for (std::int64_t column = 0; left > 0;) {
     const std::int64_t vectors = ceil_divide(left, ceil_divide(left, widest));
-    panels_.push_back({column, std::min(vectors * machine().lanes, columns - column), vectors});
+    panels_.push_back({column, std::min(vectors * machine().lanes, columns - column), vectors,
+                       vectors * machine().lanes});
     column += panels_.back().columns;
     left -= vectors;
   }
@@ -76,7 +77,7 @@ Panels Panels::from_rows(const void* words, std::int64_t depth, std::int64_t col
   parallel_for(panels.count(), depth * machine().lanes, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t index = begin; index < end; ++index) {
       const Panel& panel = panels[index];
-      const std::int64_t width = panel.vectors * machine().lanes;
+      const std::int64_t width = panel.width;
       const float* from = static_cast<const float*>(words) + panel.column;
       float* to = panels.mutable_data(index);
       for (std::int64_t row = 0; row < depth; ++row, from += columns, to += width) {
@@ -99,6 +100,29 @@ Panels Panels::from_columns(const void* words, std::int64_t depth, std::int64_t 
     }
   });
   return panels;
+}
+
+bool Panels::gains_by_pairing(std::int64_t columns) {
+  return machine().tile_vectors > kMostPairedVectors &&
+         vectors_for(2 * columns) <= kMostPairedVectors;
+}
+
+Panels Panels::paired(std::int64_t run_words) const {
+  const Panel& source = panels_.front();
+  const std::int64_t even_words = run_words + (run_words % 2);
+  Panels result = *this;
+  result.depth_ = depth_ / run_words * even_words;
+  Panel& panel = result.panels_.front();
+  panel.width = vectors_for(2 * panel.columns) * machine().lanes / 2;
+  panel.is_paired = true;
+  result.words_ = Tensor::zeros(ElementType::F32, {result.depth_ * panel.width});
+  for (std::int64_t from = 0; from < depth_; ++from) {
+    const std::int64_t step = (from / run_words * even_words) + (from % run_words);
+    const float* const row = data(0) + (from * source.width);
+    float* const to = result.mutable_data(0) + (step / 2 * 2 * panel.width) + (step % 2);
+    for (std::int64_t column = 0; column < panel.columns; ++column) to[2 * column] = row[column];
+  }
+  return result;
 }
 
 Tensor padded_columns(const Tensor* values, std::int64_t count) {

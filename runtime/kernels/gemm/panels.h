@@ -3,6 +3,9 @@
 // They are a matrix of words: a word is one f32, or four s8 that follow each other along the depth.
 // A panel holds a few vectors of neighbouring columns, side by side for each step along the depth.
 // The last vector is filled up with zeros.
+//
+// A product with very few columns would load a number for each multiplication, and leave lanes
+// idle. Its f32 weights can be paired: two steps along the depth then share the vectors.
 #pragma once
 
 #include "ir/tensor.h"
@@ -11,13 +14,16 @@
 namespace ingot::gemm {
 
 inline constexpr std::int64_t kWordBytes = 4;
+inline constexpr int kMostPairedVectors = 3;
 
 class Panels {
  public:
   struct Panel {
     std::int64_t column;  ///< The first one.
     std::int64_t columns;
-    std::int64_t vectors;
+    std::int64_t vectors;  ///< That a row of its sums fills.
+    std::int64_t width;    ///< Its words for each step along the depth.
+    bool is_paired = false;
   };
 
   /// Uninitialized. The panels are about equally wide, and have at most `widest` vectors.
@@ -29,6 +35,12 @@ class Panels {
   /// From words [columns, depth / taps, taps]. The tap becomes the outer part of the depth.
   static Panels from_columns(const void* words, std::int64_t depth, std::int64_t columns,
                              std::int64_t taps = 1, std::int64_t widest = machine().tile_vectors);
+
+  /// Whether pairing is quicker for so many columns.
+  static bool gains_by_pairing(std::int64_t columns);
+
+  /// The paired form. The depth is cut into runs of this length, and each is made even with a zero.
+  Panels paired(std::int64_t run_words) const;
 
   std::int64_t depth() const { return depth_; }
   std::int64_t count() const { return std::ssize(panels_); }

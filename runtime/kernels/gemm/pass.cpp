@@ -23,17 +23,28 @@ using gemm::Pass;
 constexpr int kTileVectors = kIsAvx512 ? 4 : 2;
 constexpr std::int64_t kCacheLine = 64;
 
+enum class Words { Float, PairedFloats, Int8 };
+
 /// Integer words and sums travel in float vectors too, so that both kinds share all other code.
-template <bool Int8>
+template <Words Kind>
 HWY_INLINE Floats multiply_add(Floats data, Floats weights, Floats sum) {
 #if HWY_TARGET <= HWY_AVX3
-  if constexpr (Int8) {
+  if constexpr (Kind == Words::Int8) {
     // Highway has this instruction only in a target that leaves out the first CPUs with VNNI.
     asm("vpdpbusd %2, %1, %0" : "+v"(sum.raw) : "v"(data.raw), "v"(weights.raw));
     return sum;
   }
 #endif
   return hn::MulAdd(data, weights, sum);
+}
+
+/// The word, or the pair of them, in all lanes.
+template <Words Kind>
+HWY_INLINE Floats spread(const std::byte* from) {
+  using Lane = std::conditional_t<Kind == Words::PairedFloats, double, float>;
+  Lane lane = 0;
+  std::memcpy(&lane, from, sizeof(lane));
+  return hn::BitCast(kFloatLanes, hn::Set(hn::ScalableTag<Lane>(), lane));
 }
 
 /// How far a pass has come.
@@ -61,7 +72,7 @@ HWY_INLINE void take_rows(const gemm::Rows& source, Progress& at, const std::byt
   });
 }
 
-template <bool Int8, int Rows, int Vectors>
+template <Words Kind, int Rows, int Vectors>
 HWY_INLINE void add_products(const Pass& pass, Progress& at, Floats (&sums)[Rows][Vectors]) {
   const std::byte* rows[Rows];
   take_rows(pass.rows, at, rows);
@@ -72,21 +83,19 @@ HWY_INLINE void add_products(const Pass& pass, Progress& at, Floats (&sums)[Rows
         [&](int, int v) HWY_ATTR { columns[v] = hn::Load(kFloatLanes, weights + (v * kLanes)); });
     weights += Vectors * kLanes;
     for_tile<Rows, Vectors>([&](int r, int v) HWY_ATTR {
-      float word = 0;
-      std::memcpy(&word, rows[r] + offset, kWordBytes);
-      sums[r][v] = multiply_add<Int8>(splat(word), columns[v], sums[r][v]);
+      sums[r][v] = multiply_add<Kind>(spread<Kind>(rows[r] + offset), columns[v], sums[r][v]);
     });
   };
+  constexpr std::int64_t kStepBytes = (Kind == Words::PairedFloats ? 2 : 1) * kWordBytes;
   std::uintptr_t upcoming = at.upcoming;
   for (const gemm::Run& run : pass.rows.runs) {
     std::int64_t offset = run.offset;
-    const std::int64_t last = offset + ((run.words - 1) * kWordBytes);
-    for (; offset < last; offset += 2 * kWordBytes) {
+    const std::int64_t last = offset + (run.words * kWordBytes) - kStepBytes;
+    for (; offset < last; offset += 2 * kStepBytes) {
       step(offset);
-      step(offset + kWordBytes);
+      step(offset + kStepBytes);
       if constexpr (Vectors == kTileVectors) {
-        // NOLINTNEXTLINE(performance-no-int-to-ptr): it may pass the end of the weights.
-        __builtin_prefetch(reinterpret_cast<const void*>(upcoming), 0, 2);
+        prefetch(upcoming);
         upcoming += at.upcoming_step;
       }
     }
@@ -95,26 +104,49 @@ HWY_INLINE void add_products(const Pass& pass, Progress& at, Floats (&sums)[Rows
   at.upcoming = upcoming;
 }
 
-template <bool Int8, int Rows, int Vectors>
+/// Neighbouring lanes hold the two halves of one column's sum.
+template <int Paired, int Rows, int Vectors>
+HWY_INLINE void add_paired_products(const Pass& pass, Progress& at, const float* start,
+                                    Floats (&sums)[Rows][Vectors]) {
+  Floats halves[Rows][Paired];
+  for_tile<Rows, Paired>([&](int r, int v) HWY_ATTR { halves[r][v] = splat(0); });
+  add_products<Words::PairedFloats>(pass, at, halves);
+  for_tile<Rows, Vectors>([&](int r, int v) HWY_ATTR {
+    const Floats low = halves[r][2 * v];
+    const Floats high = halves[r][std::min((2 * v) + 1, Paired - 1)];
+    const Floats sum =
+        hn::Add(hn::ConcatEven(kFloatLanes, high, low), hn::ConcatOdd(kFloatLanes, high, low));
+    sums[r][v] =
+        hn::Add(sum, hn::Load(kFloatLanes, start + (r * pass.start_stride) + (v * kLanes)));
+  });
+}
+
+/// `Loaded` counts the vectors of weights in each step.
+template <Words Kind, int Rows, int Loaded>
 HWY_NOINLINE HWY_FLATTEN void run_tiles(const Pass& pass, Progress& progress, std::int64_t tiles) {
-  const auto each = [](const auto& work) HWY_ATTR { for_tile<Rows, Vectors>(work); };
-  const std::size_t last = pass.panel.columns - ((Vectors - 1) * kLanes);
+  constexpr int kVectors = Kind == Words::PairedFloats ? (Loaded + 1) / 2 : Loaded;
+  const auto each = [](const auto& work) HWY_ATTR { for_tile<Rows, kVectors>(work); };
+  const std::size_t last = pass.panel.columns - ((kVectors - 1) * kLanes);
   Progress at = progress;
   for (; tiles > 0; --tiles, at.row += Rows) {
-    Floats sums[Rows][Vectors];
+    Floats sums[Rows][kVectors];
     const float* start = pass.start + (at.row * pass.start_stride);
-    each([&](int r, int v) HWY_ATTR {
-      sums[r][v] = hn::Load(kFloatLanes, start + (r * pass.start_stride) + (v * kLanes));
-    });
-    add_products<Int8>(pass, at, sums);
-    if (pass.sums != nullptr) {
-      float* to = pass.sums + (at.row * Vectors * kLanes);
+    if constexpr (Kind == Words::PairedFloats) {
+      add_paired_products<Loaded>(pass, at, start, sums);
+    } else {
       each([&](int r, int v) HWY_ATTR {
-        hn::Store(sums[r][v], kFloatLanes, to + (((r * Vectors) + v) * kLanes));
+        sums[r][v] = hn::Load(kFloatLanes, start + (r * pass.start_stride) + (v * kLanes));
+      });
+      add_products<Kind>(pass, at, sums);
+    }
+    if (pass.sums != nullptr) {
+      float* to = pass.sums + (at.row * kVectors * kLanes);
+      each([&](int r, int v) HWY_ATTR {
+        hn::Store(sums[r][v], kFloatLanes, to + (((r * kVectors) + v) * kLanes));
       });
       continue;
     }
-    if constexpr (Int8) {
+    if constexpr (Kind == Words::Int8) {
       each([&](int r, int v) HWY_ATTR {
         sums[r][v] = hn::MulAdd(hn::ConvertTo(kFloatLanes, hn::BitCast(kIntegerLanes, sums[r][v])),
                                 hn::Load(kFloatLanes, pass.scales + (v * kLanes)),
@@ -135,10 +167,11 @@ std::int64_t upcoming_step(const Pass& pass, std::int64_t tiles) {
   return std::min(kCacheLine, (bytes + fetches) / (fetches + 1));
 }
 
-template <bool Int8, int Vectors = kTileVectors>
+template <Words Kind, int Vectors = kTileVectors>
 void run_panel(const Pass& pass) {
   if constexpr (Vectors > 1) {
-    if (pass.panel.vectors < Vectors) return run_panel<Int8, Vectors - 1>(pass);
+    const std::int64_t words = pass.panel.width * (Kind == Words::PairedFloats ? 2 : 1);
+    if (words < Vectors * kLanes) return run_panel<Kind, Vectors - 1>(pass);
   }
   // Narrow tiles need more rows to keep enough sums in flight.
   constexpr int kRows = Vectors * 2 <= kTileVectors ? 8 : 6;
@@ -154,19 +187,19 @@ void run_panel(const Pass& pass) {
   std::int64_t full = pass.row_count / kRows;
   const std::int64_t rest = pass.row_count % kRows;
   if (kRows == 6 && full > 0 && (rest == 1 || rest == 2)) --full;
-  if (full > 0) run_tiles<Int8, kRows, Vectors>(pass, at, full);
+  if (full > 0) run_tiles<Kind, kRows, Vectors>(pass, at, full);
   const auto left = [&] { return pass.row_count - at.row; };
-  if (left() >= 4 && left() != 6) run_tiles<Int8, 4, Vectors>(pass, at, left() / 4);
-  if (left() >= 3) run_tiles<Int8, 3, Vectors>(pass, at, left() / 3);
-  if (left() > 0) run_tiles<Int8, 1, Vectors>(pass, at, left());
+  if (left() >= 4 && left() != 6) run_tiles<Kind, 4, Vectors>(pass, at, left() / 4);
+  if (left() >= 3) run_tiles<Kind, 3, Vectors>(pass, at, left() / 3);
+  if (left() > 0) run_tiles<Kind, 1, Vectors>(pass, at, left());
 }
 
 void run_any_pass(const Pass& pass) {
-  if (kIsAvx512 && pass.is_int8) {
-    run_panel<kIsAvx512>(pass);
-  } else {
-    run_panel<false>(pass);
-  }
+#if HWY_TARGET <= HWY_AVX3
+  if (pass.is_int8) return run_panel<Words::Int8>(pass);
+  if (pass.panel.is_paired) return run_panel<Words::PairedFloats, gemm::kMostPairedVectors>(pass);
+#endif
+  run_panel<Words::Float>(pass);
 }
 
 gemm::Machine describe_vectors() {

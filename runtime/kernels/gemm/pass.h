@@ -38,7 +38,7 @@ struct Pass {
   const float* start = nullptr;
   std::int64_t start_stride = 0;
 
-  /// If set, the sums go here as they are, in rows as wide as the panel.
+  /// If set, the sums go here as they are, in rows of the panel's vectors.
   float* sums = nullptr;
   /// Otherwise they are finished, in int8 after they are scaled and shifted.
   const float* scales = nullptr;

@@ -44,7 +44,9 @@ std::pair<std::span<const Run>, std::int64_t> take_stretch(std::span<const Run>&
 
 void append_run(std::vector<Run>& runs, std::int64_t offset, std::int64_t words) {
   while (words > 0) {
-    const std::int64_t piece = ceil_divide(words, ceil_divide(words, kStretchWords));
+    const std::int64_t share = ceil_divide(words, ceil_divide(words, kStretchWords));
+    // No pair of words is torn apart.
+    const std::int64_t piece = std::min(words, share + (share % 2));
     runs.push_back({offset, piece});
     offset += piece * kWordBytes;
     words -= piece;
@@ -65,7 +67,7 @@ void multiply(const Product& product, std::int64_t first, std::int64_t last, std
     const bool fetches = pass.first_row == 0 || !are_resident(weight_bytes);
     for (std::int64_t index = first; index < last; ++index) {
       pass.panel = weights[index];
-      const std::int64_t width = pass.panel.vectors * machine().lanes;
+      const std::int64_t width = pass.panel.width;
       pass.start = product.start + pass.panel.column;
       pass.start_stride = 0;
       if (pass.is_int8) {
@@ -82,7 +84,7 @@ void multiply(const Product& product, std::int64_t first, std::int64_t last, std
         run_pass(pass);
         pass.weights = next;
         pass.start = partial_sums;
-        pass.start_stride = width;
+        pass.start_stride = pass.panel.vectors * machine().lanes;
       }
     }
   }

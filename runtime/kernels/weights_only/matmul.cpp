@@ -33,7 +33,7 @@ void multiply_expanded(const RowProduct& product, const float* weights, std::int
                            {&run, 1}},
                   .row_count = product.rows,
                   .weights = weights,
-                  .panel = {0, width, gemm::vectors_for(width)},
+                  .panel = {0, width, gemm::vectors_for(width), width},
                   .start = product.sums,
                   .start_stride = product.sums_stride,
                   .finish = &just_store,

@@ -1,171 +1,192 @@
 #include "runtime/kernels/winograd/convolution.h"
 
-#include "ir/ops/fused/layers.h"
-#include "runtime/kernels/onednn/primitive.h"
+#include "runtime/kernels/convolution/layer.h"
+#include "runtime/kernels/gemm/pass.h"
 #include "runtime/kernels/threads.h"
-#include "runtime/kernels/vector/epilogue_sweep.h"
-#include "runtime/kernels/winograd/transforms.h"
+#include "runtime/kernels/winograd/method.h"
+#include "runtime/kernels/winograd/tap_product.h"
 
 namespace ingot::winograd {
 namespace {
 
-using onednn::Desc;
+using gemm::kWordBytes;
 
-/// With fewer channels, the transforms cost more than the products save.
-constexpr std::int64_t kMinChannels = 32;
-/// With fewer tiles, reading the four times larger weights does.
-constexpr std::int64_t kMinTiles = 16;
-/// Tiles are worked on in groups of about this many, whose points stay in the second-level cache.
-constexpr std::int64_t kGroupTiles = 56;
+/// One cache line between the points keeps them from falling into the same sets of the cache.
+constexpr std::int64_t kSkew = kTensorAlignment / kWordBytes;
 
-/// The output, cut into tiles that are numbered image by image and row by row.
-struct Tiling {
-  Tiling(const FusedConv& op, const KernelRequest& request) {
-    const Extents data = as_channels_first(request.input_shape(FusedConv::kData), true);
-    const Extents weights = request.input_shape(FusedConv::kWeights);
-    geometry = op.conv.geometry(data, weights);
-    channels = data[1];
-    maps = weights[0];
-    down = ceil_divide(geometry.output[0], kTile);
-    across = ceil_divide(geometry.output[1], kTile);
-    count = data[0] * down * across;
-    group = ceil_divide(count, ceil_divide(count, kGroupTiles));
-    result_size = data[0] * element_count(geometry.output) * maps;
-  }
-
-  bool pays() const {
-    const Extents ones{1, 1};
-    // Tiles that hang over the edge are computed whole.
-    const bool mostly_inside = 2 * element_count(geometry.output) >= down * across * kTile * kTile;
-    return geometry.kernel == Extents{3, 3} && geometry.strides == ones &&
-           geometry.dilations == ones && std::min(channels, maps) >= kMinChannels &&
-           count >= kMinTiles && mostly_inside;
-  }
-
-  /// The image, and the output row and column at which a tile starts.
-  std::array<std::int64_t, 3> corner(std::int64_t tile) const {
-    return {tile / (down * across), tile / across % down * kTile, tile % across * kTile};
-  }
-
-  Geometry geometry;
-  std::int64_t channels;
-  std::int64_t maps;
-  std::int64_t down;
-  std::int64_t across;
-  std::int64_t count;
-  std::int64_t group;
-  std::int64_t result_size;
+struct Range {
+  std::int64_t begin;
+  std::int64_t end;
 };
 
-class WinogradKernel final : public Kernel {
+class WinogradKernel final : public ImageKernel {
  public:
-  WinogradKernel(const dnnl::matmul::primitive_desc& product, const Tiling& tiling,
-                 const FusedConv& op, const KernelRequest& request)
-      : tiling_(tiling),
-        product_(product),
-        sweep_(op.epilogue, request, FusedConv::kFirstOperand),
-        zeros_(std::max(tiling.channels, tiling.maps)) {
+  WinogradKernel(const ImageLayer& layer, const Method& method, const KernelRequest& request)
+      : ImageKernel(layer),
+        method_(method),
+        padded_channels_(ceil_divide(layer.window.channels, kBlockChannels) * kBlockChannels),
+        bias_(convolution::padded_bias(request)),
+        zeros_(gemm::padded_columns(nullptr, std::max(layer.window.channels, layer.maps))) {
     const Tensor& weights = *request.in.constant(FusedConv::kWeights);
-    const Desc wanted = product.weights_desc();
-    weights_ = request.weights.get(weights, "winograd" + onednn::fingerprint(wanted), [&] {
-      const Tensor points = transform_weights(weights);
-      return onednn::reordered(points, onednn::plain_desc(points.shape(), ElementType::F32),
-                               wanted);
+    const std::int64_t channels = layer.window.channels;
+    weights_ = request.weights.get(weights, method.reads_taps ? "taps" : "points", [&] {
+      return method.reads_taps ? gemm::Panels::from_columns(weights.data(), channels * kTaps,
+                                                            layer.maps, 1, widest_tap_panel())
+                               : transform_weights(weights);
     });
+    product_stride_ = (method.block * (*weights_)[0].width) + kSkew;
+    const std::int64_t point_stride = (method.block * padded_channels_) + kSkew;
+    strides_ = {point_stride, 3 * point_stride, kBlockChannels};
   }
 
-  std::string name() const override { return product_.name() + "+winograd"; }
-
-  std::size_t scratch_bytes() const override {
-    const std::int64_t floats = (kPoints * tiling_.group * (tiling_.channels + tiling_.maps)) +
-                                (thread_count() * kTile * kTile * tiling_.maps);
-    return product_.scratch_bytes() + (floats * sizeof(float));
+  std::string name() const override {
+    return method_.reads_taps ? "vector:winograd_taps" : "vector:winograd";
   }
 
+  std::size_t scratch_bytes() const override { return thread_count() * own_floats() * kWordBytes; }
+
+  /// The threads share out the weights if the tiles are too few to pay for reading them twice.
   void run(Inputs in, Outputs out, std::byte* scratch) override {
-    const std::int64_t group = tiling_.group;
-    auto* const patches = reinterpret_cast<float*>(scratch + product_.scratch_bytes());
-    float* const products = patches + (kPoints * group * tiling_.channels);
-    float* const tiles = products + (kPoints * group * tiling_.maps);
-    product_.set(DNNL_ARG_SRC, patches);
-    product_.set(DNNL_ARG_WEIGHTS, weights_->data());
-    product_.set(DNNL_ARG_DST, products);
-    for (std::int64_t first = 0; first < tiling_.count; first += group) {
-      // A shorter last group leaves rows of the one before it, which are multiplied but not read.
-      const std::int64_t count = std::min(group, tiling_.count - first);
-      parallel_for(count, kPoints * tiling_.channels, [&](std::int64_t begin, std::int64_t end) {
-        for (std::int64_t i = begin; i < end; ++i) {
-          read_patch(in[FusedConv::kData], first + i, patches + (i * tiling_.channels));
-        }
-      });
-      product_.execute(scratch);
-      parallel_for(count, kPoints * tiling_.maps, [&](std::int64_t begin, std::int64_t end) {
-        float* const tile = tiles + (thread_index() * kTile * kTile * tiling_.maps);
-        for (std::int64_t i = begin; i < end; ++i) {
-          write_tile(products + (i * tiling_.maps), first + i, tile, in, out[0]);
-        }
-      });
+    bind(in);
+    const std::int64_t panels = weights_->count();
+    const auto work = [&](Range tiles, Range own_panels) {
+      float* const points = reinterpret_cast<float*>(scratch) + (thread_index() * own_floats());
+      const std::int64_t step = method_.reads_taps ? kTileGroup : 1;
+      while (tiles.begin < tiles.end) {
+        const std::int64_t left = tiles.end - tiles.begin;
+        const std::int64_t even = ceil_divide(left, ceil_divide(left, method_.block));
+        const std::int64_t count = std::min(left, ceil_divide(even, step) * step);
+        run_block(in[0], {tiles.begin, tiles.begin + count}, own_panels, points, out[0]);
+        tiles.begin += count;
+      }
+    };
+    const std::int64_t tile_cost = weights_->depth() * gemm::vectors_for(layer().maps);
+    if (method_.tiles <= method_.block && panels >= thread_count()) {
+      parallel_for(
+          panels, method_.tiles * tile_cost / panels,
+          [&](std::int64_t begin, std::int64_t end) { work({0, method_.tiles}, {begin, end}); });
+    } else {
+      parallel_for(method_.tiles, tile_cost,
+                   [&](std::int64_t begin, std::int64_t end) { work({begin, end}, {0, panels}); });
     }
   }
 
  private:
-  void read_patch(const Tensor& data, std::int64_t tile, float* points) const {
-    const Geometry& geometry = tiling_.geometry;
-    const auto [image, top, left] = tiling_.corner(tile);
-    const auto [height, width] = std::pair(geometry.input[0], geometry.input[1]);
+  /// The image, and the output row and column at which a tile starts.
+  struct Corner {
+    std::int64_t image;
+    std::int64_t top;
+    std::int64_t left;
+  };
+
+  std::int64_t own_floats() const { return kPoints * (strides_.point + product_stride_); }
+
+  /// Calls `work(index in the range, corner)`.
+  template <class Work>
+  void for_each_tile(Range tiles, const Work& work) const {
+    const std::int64_t row = tiles.begin / method_.tiles_across;
+    Corner at{row / method_.tiles_down, row % method_.tiles_down * kTile,
+              tiles.begin % method_.tiles_across * kTile};
+    for (std::int64_t i = 0; i < tiles.end - tiles.begin; ++i) {
+      work(i, at);
+      at.left += kTile;
+      if (at.left == method_.tiles_across * kTile) at = {at.image, at.top + kTile, 0};
+      if (at.top == method_.tiles_down * kTile) at = {at.image + 1, 0, 0};
+    }
+  }
+
+  void run_block(const Tensor& data, Range tiles, Range panels, float* points,
+                 Tensor& output) const {
+    const ImageWindow& window = layer().window;
+    const std::int64_t count = tiles.end - tiles.begin;
+    const std::int64_t grouped =
+        method_.reads_taps ? ceil_divide(count, kTileGroup) * kTileGroup : count;
+    const PointStrides strides = method_.reads_taps ? tap_point_strides(grouped) : strides_;
+    const std::int64_t tile_stride = method_.reads_taps ? kTapTileStride : padded_channels_;
+    for_each_tile(tiles, [&](std::int64_t i, const Corner& corner) {
+      transform_patch(patch_at(data, corner), window.channels, points + (i * tile_stride), strides);
+    });
+    // What the memory held before might be slow to multiply.
+    for (std::int64_t i = count; i < grouped; ++i) {
+      transform_patch(patch_at(data, {0, -kPatch, 0}), window.channels, points + (i * tile_stride),
+                      strides);
+    }
+
+    float* const products = points + (kPoints * strides_.point);
+    for (std::int64_t index = panels.begin; index < panels.end; ++index) {
+      const gemm::Panels::Panel& panel = (*weights_)[index];
+      if (method_.reads_taps) {
+        multiply_taps({points, grouped, window.channels, weights_->data(index), panel.vectors,
+                       products, product_stride_});
+      } else {
+        multiply_points(points, count, index, products);
+      }
+      for_each_tile(tiles, [&](std::int64_t i, const Corner& corner) {
+        const gemm::Place row =
+            place_in(output, (corner.image * window.vertical.output) + corner.top);
+        transform_tile(
+            {products + (i * panel.width), product_stride_, &bias_.bits<float>()[panel.column],
+             panel.columns, layer().finish.moved(row, corner.left, panel.column),
+             window.horizontal.output, std::min(kTile, window.vertical.output - corner.top),
+             std::min(kTile, window.horizontal.output - corner.left)},
+            layer().finish);
+      });
+    }
+  }
+
+  std::array<const float*, kPoints> patch_at(const Tensor& data, const Corner& corner) const {
+    const auto& [images, channels, down, across] = layer().window;
     std::array<const float*, kPoints> pixels{};
-    for (std::int64_t point = 0; point < kPoints; ++point) {
-      const std::int64_t y = top + (point / kPatch) - geometry.pads_begin[0];
-      const std::int64_t x = left + (point % kPatch) - geometry.pads_begin[1];
-      const bool inside = y >= 0 && y < height && x >= 0 && x < width;
-      pixels[point] =
-          inside ? &data.bits<float>()[((((image * height) + y) * width) + x) * tiling_.channels]
-                 : zeros_.data();
+    pixels.fill(zeros_.bits<float>().data());
+    const std::int64_t top = down.start(corner.top);
+    const std::int64_t left = across.start(corner.left);
+    for (std::int64_t y = std::max<std::int64_t>(top, 0); y < std::min(top + kPatch, down.input);
+         ++y) {
+      const float* row =
+          &data.bits<float>()[((corner.image * down.input) + y) * across.input * channels];
+      for (std::int64_t x = std::max<std::int64_t>(left, 0);
+           x < std::min(left + kPatch, across.input); ++x) {
+        pixels[((y - top) * kPatch) + x - left] = row + (x * channels);
+      }
     }
-    transform_patch(pixels, tiling_.channels, points, tiling_.group * tiling_.channels);
+    return pixels;
   }
 
-  void write_tile(const float* points, std::int64_t tile, float* buffer, Inputs in,
-                  Tensor& target) const {
-    const std::int64_t maps = tiling_.maps;
-    const float* bias =
-        in.has(FusedConv::kBias) ? in[FusedConv::kBias].bits<float>().data() : zeros_.data();
-    transform_tile(points, tiling_.group * maps, bias, maps, buffer);
-    const auto [image, top, left] = tiling_.corner(tile);
-    const auto [height, width] = std::pair(tiling_.geometry.output[0], tiling_.geometry.output[1]);
-    for (std::int64_t row = 0; row < std::min(kTile, height - top); ++row) {
-      const std::int64_t pixel = (((image * height) + top + row) * width) + left;
-      sweep_.run_range(buffer + (row * kTile * maps), pixel * maps,
-                       std::min(kTile, width - left) * maps, in, target.mutable_data());
+  void multiply_points(const float* points, std::int64_t tiles, std::int64_t index,
+                       float* products) const {
+    const gemm::Run run{0, layer().window.channels};
+    gemm::Pass pass{.rows = {nullptr, padded_channels_ * kWordBytes, {&run, 1}},
+                    .row_count = tiles,
+                    .weights = weights_->data(index),
+                    .panel = (*weights_)[index],
+                    .start = zeros_.bits<float>().data()};
+    const std::int64_t size = layer().window.channels * pass.panel.width;
+    const float* const end = weights_->data(weights_->count());
+    for (std::int64_t point = 0; point < kPoints; ++point, pass.weights += size) {
+      const float* const next = pass.weights + size;
+      pass.rows.data = reinterpret_cast<const std::byte*>(points + (point * strides_.point));
+      pass.sums = products + (point * product_stride_);
+      pass.upcoming = {next, next + std::min(size, end - next)};
+      gemm::run_pass(pass);
     }
   }
 
-  Tiling tiling_;
-  onednn::Primitive product_;
-  EpilogueSweep sweep_;
-  std::vector<float> zeros_;
-  std::shared_ptr<const Tensor> weights_;
+  Method method_;
+  std::int64_t padded_channels_;
+  Tensor bias_;
+  Tensor zeros_;
+  std::shared_ptr<const gemm::Panels> weights_;
+  PointStrides strides_{};  ///< For transformed weights. The taps need no more memory.
+  std::int64_t product_stride_ = 0;
 };
 
 }  // namespace
 
 std::unique_ptr<Kernel> prepare_convolution(const KernelRequest& request) {
-  const FusedConv& op = *request.op.as<FusedConv>();
-  if (!op.channels_last || op.conv.group != 1 || request.in.rank(FusedConv::kData) != 4 ||
-      request.in.constant(FusedConv::kWeights) == nullptr) {
-    return nullptr;
-  }
-  const Tiling tiling(op, request);
-  if (!tiling.pays() || tiling.result_size != element_count(request.output_shape())) return nullptr;
-  const dnnl::matmul::primitive_desc product(
-      onednn::engine(),
-      onednn::plain_desc({kPoints, tiling.group, tiling.channels}, ElementType::F32),
-      Desc({kPoints, tiling.channels, tiling.maps}, dnnl::memory::data_type::f32,
-           dnnl::memory::format_tag::any),
-      onednn::plain_desc({kPoints, tiling.group, tiling.maps}, ElementType::F32),
-      onednn::strict_attributes(), /*allow_empty=*/true);
-  if (!onednn::is_optimized(product)) return nullptr;
-  return std::make_unique<WinogradKernel>(product, tiling, op, request);
+  if (request.op.as<FusedConv>()->conv.group != 1) return nullptr;
+  const std::optional<ImageLayer> layer = convolution::describe_layer(request);
+  const std::optional<Method> method = layer ? choose_method(*layer) : std::nullopt;
+  return method ? std::make_unique<WinogradKernel>(*layer, *method, request) : nullptr;
 }
 
 }  // namespace ingot::winograd

@@ -1,4 +1,5 @@
-// 3x3 convolution by Winograd's method: vector transforms around one batched oneDNN product.
+// 3x3 convolution by Winograd's method, in blocks of tiles that stay in the cache from the input's
+// transform to the epilogue.
 #pragma once
 
 #include "runtime/kernels/kernel.h"

@@ -1,23 +1,38 @@
 #include "runtime/kernels/winograd/transforms.h"
 
+#include "runtime/kernels/threads.h"
+
 // Highway compiles this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/kernels/winograd/transforms.cpp"
 #include <hwy/foreach_target.h>
 // This must follow foreach_target.h.
-#include "runtime/kernels/vector/lanes-inl.h"
+#include "runtime/kernels/gemm/finish-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ingot::HWY_NAMESPACE {
 namespace {
 
+using winograd::kBlockChannels;
 using winograd::kPatch;
 using winograd::kPoints;
+using winograd::kTaps;
 using winograd::kTile;
 
 using Line = std::array<Floats, kPatch>;
 
-HWY_INLINE Line to_points(const Line& d) {
+HWY_INLINE Line taps_to_points(Floats a, Floats b, Floats c) {
+  const Floats near = hn::Add(a, c);
+  const Floats far = hn::MulAdd(splat(4), c, a);
+  return {a,
+          hn::Add(near, b),
+          hn::Sub(near, b),
+          hn::MulAdd(splat(2), b, far),
+          hn::NegMulAdd(splat(2), b, far),
+          c};
+}
+
+HWY_INLINE Line pixels_to_points(const Line& d) {
   const Floats even_near = hn::NegMulAdd(splat(4), d[2], d[4]);
   const Floats odd_near = hn::NegMulAdd(splat(4), d[1], d[3]);
   const Floats even_far = hn::Sub(d[4], d[2]);
@@ -30,14 +45,15 @@ HWY_INLINE Line to_points(const Line& d) {
           hn::MulAdd(splat(4), d[1], hn::NegMulAdd(splat(5), d[3], d[5]))};
 }
 
-HWY_INLINE std::array<Floats, kTile> from_points(const Line& m) {
-  const Floats even_near = hn::Add(m[1], m[2]);
-  const Floats odd_near = hn::Sub(m[1], m[2]);
+HWY_INLINE std::array<Floats, kTile> points_to_pixels(const Line& m, Floats shift) {
+  const Floats even_near = hn::MulAdd(hn::Add(m[1], m[2]), splat(-1.0F / 6), shift);
+  const Floats odd_near = hn::MulAdd(hn::Sub(m[1], m[2]), splat(-1.0F / 6), shift);
   const Floats even_far = hn::Add(m[3], m[4]);
   const Floats odd_far = hn::Sub(m[3], m[4]);
-  return {hn::Add(m[0], hn::Add(even_near, even_far)), hn::MulAdd(splat(2), odd_far, odd_near),
-          hn::MulAdd(splat(4), even_far, even_near),
-          hn::Add(hn::MulAdd(splat(8), odd_far, odd_near), m[5])};
+  return {hn::MulAdd(m[0], splat(0.25F), hn::MulAdd(even_far, splat(1.0F / 24), even_near)),
+          hn::MulAdd(odd_far, splat(1.0F / 12), odd_near),
+          hn::MulAdd(even_far, splat(1.0F / 6), even_near),
+          hn::Add(hn::MulAdd(odd_far, splat(1.0F / 3), odd_near), m[5])};
 }
 
 /// The six vectors that `get` gives for 0 to 5.
@@ -46,43 +62,69 @@ HWY_INLINE Line line_of(const Get& get) {
   return {get(0), get(1), get(2), get(3), get(4), get(5)};
 }
 
-HWY_FLATTEN void patch_to_points(const std::array<const float*, kPoints>& pixels,
-                                 std::int64_t channels, float* points, std::int64_t point_stride) {
-  for_each_vector(channels, [&](std::size_t at, std::size_t count) HWY_ATTR {
-    std::array<Line, kPatch> rows;
-    for (std::int64_t y = 0; y < kPatch; ++y) {
-      rows[y] = to_points(line_of(
-          [&](int x) HWY_ATTR { return load(kFloatLanes, pixels[(y * kPatch) + x] + at, count); }));
-    }
-    for (std::int64_t x = 0; x < kPatch; ++x) {
-      const Line column = to_points(line_of([&](int y) HWY_ATTR { return rows[y][x]; }));
-      HWY_UNROLL(6)
-      for (std::int64_t y = 0; y < kPatch; ++y) {
-        store(column[y], kFloatLanes, points + (((y * kPatch) + x) * point_stride) + at, count);
+/// From a panel of the depth [channels, kTaps] to one of the depth [kPoints, channels].
+HWY_FLATTEN void panel_to_points(const float* taps, std::int64_t channels, std::int64_t width,
+                                 float* points) {
+  for (std::int64_t channel = 0; channel < channels; ++channel) {
+    for (std::int64_t at = 0; at < width; at += kLanes) {
+      const auto row = [&](int y) HWY_ATTR {
+        const float* first = taps + (((channel * kTaps) + (y * 3)) * width) + at;
+        return taps_to_points(hn::Load(kFloatLanes, first), hn::Load(kFloatLanes, first + width),
+                              hn::Load(kFloatLanes, first + (2 * width)));
+      };
+      const std::array rows{row(0), row(1), row(2)};
+      for (std::int64_t x = 0; x < kPatch; ++x) {
+        const Line column = taps_to_points(rows[0][x], rows[1][x], rows[2][x]);
+        for (std::int64_t y = 0; y < kPatch; ++y) {
+          hn::Store(column[y], kFloatLanes,
+                    points + (((((y * kPatch) + x) * channels) + channel) * width) + at);
+        }
       }
+    }
+  }
+}
+
+HWY_FLATTEN void patch_to_points(const std::array<const float*, kPoints>& pixels,
+                                 std::int64_t channels, float* points,
+                                 const winograd::PointStrides& strides) {
+  const auto [point, triple, block] = strides;
+  for_each_vector(channels, [&](std::size_t at, std::size_t count) HWY_ATTR {
+    std::array<Line, kPatch> columns;
+    HWY_UNROLL(6)
+    for (int x = 0; x < kPatch; ++x) {
+      columns[x] = pixels_to_points(line_of(
+          [&](int y) HWY_ATTR { return load(kFloatLanes, pixels[(y * kPatch) + x] + at, count); }));
+    }
+    float* to = points + (at / kBlockChannels * block) + (at % kBlockChannels);
+    HWY_UNROLL(6)
+    for (int y = 0; y < kPatch; ++y, to += 2 * triple) {
+      const Line row = pixels_to_points(line_of([&](int x) HWY_ATTR { return columns[x][y]; }));
+      for_tile<2, 3>([&](int half, int i) HWY_ATTR {
+        hn::Store(row[(half * 3) + i], kFloatLanes, to + (half * triple) + (i * point));
+      });
     }
   });
 }
 
-HWY_FLATTEN void points_to_tile(const float* points, std::int64_t point_stride, const float* bias,
-                                std::int64_t maps, float* tile) {
-  for_each_vector(maps, [&](std::size_t at, std::size_t count) HWY_ATTR {
-    std::array<std::array<Floats, kTile>, kPatch> rows;
-    for (std::int64_t y = 0; y < kPatch; ++y) {
-      rows[y] = from_points(line_of([&](int x) HWY_ATTR {
-        return load(kFloatLanes, points + (((y * kPatch) + x) * point_stride) + at, count);
-      }));
+HWY_FLATTEN void points_to_tile(const winograd::TileProducts& source, const gemm::Finish& finish) {
+  const winograd::TileProducts tile = source;
+  for (std::int64_t at = 0; at < tile.maps; at += kLanes) {
+    std::array<std::array<Floats, kTile>, kPatch> columns;
+    HWY_UNROLL(6)
+    for (int x = 0; x < kPatch; ++x) {
+      const Line column = line_of([&](int y) HWY_ATTR {
+        return hn::Load(kFloatLanes, tile.products + (((y * kPatch) + x) * tile.point_stride) + at);
+      });
+      columns[x] = points_to_pixels(column, splat(0));
     }
-    const Floats shift = load(kFloatLanes, bias + at, count);
-    for (std::int64_t x = 0; x < kTile; ++x) {
-      const auto column = from_points(line_of([&](int y) HWY_ATTR { return rows[y][x]; }));
-      HWY_UNROLL(4)
-      for (std::int64_t y = 0; y < kTile; ++y) {
-        store(hn::Add(column[y], shift), kFloatLanes, tile + (((y * kTile) + x) * maps) + at,
-              count);
-      }
+    for (std::int64_t y = 0; y < tile.height; ++y) {
+      const auto row = points_to_pixels(line_of([&](int x) HWY_ATTR { return columns[x][y]; }),
+                                        hn::Load(kFloatLanes, tile.bias + at));
+      Floats pixels[kTile][1] = {{row[0]}, {row[1]}, {row[2]}, {row[3]}};
+      finish_tile(pixels, finish, finish.moved(tile.place, y * tile.image_width, at), tile.width,
+                  std::min(kLanes, tile.maps - at));
     }
-  });
+  }
 }
 
 }  // namespace
@@ -91,53 +133,33 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace ingot {
-namespace {
 
-std::array<double, winograd::kPatch> taps_to_points(double a, double b, double c) {
-  const double far_even = (a / 24) + (c / 6);
-  return {a / 4, -(a + b + c) / 6, -(a - b + c) / 6, far_even + (b / 12), far_even - (b / 12), c};
-}
-
-}  // namespace
-
+HWY_EXPORT(panel_to_points);
 HWY_EXPORT(patch_to_points);
 HWY_EXPORT(points_to_tile);
 
-Tensor winograd::transform_weights(const Tensor& weights) {
+gemm::Panels winograd::transform_weights(const Tensor& weights) {
   const std::int64_t maps = weights.shape()[0];
   const std::int64_t channels = weights.shape()[1];
-  Tensor result = Tensor::uninitialized(ElementType::F32, {kPoints, channels, maps});
-  const std::span<const float> taps = weights.values<float>();
-  const std::span<float> points = result.mutable_values<float>();
-  // One channel at a time, so that the 36 far-apart rows are each written in one run.
-  std::vector<float> block(kPoints * maps);
-  for (std::int64_t channel = 0; channel < channels; ++channel) {
-    for (std::int64_t map = 0; map < maps; ++map) {
-      const float* g = &taps[((map * channels) + channel) * 9];
-      const std::array rows{taps_to_points(g[0], g[1], g[2]), taps_to_points(g[3], g[4], g[5]),
-                            taps_to_points(g[6], g[7], g[8])};
-      for (std::int64_t x = 0; x < kPatch; ++x) {
-        const auto column = taps_to_points(rows[0][x], rows[1][x], rows[2][x]);
-        for (std::int64_t y = 0; y < kPatch; ++y) {
-          block[(((y * kPatch) + x) * maps) + map] = static_cast<float>(column[y]);
-        }
-      }
+  const gemm::Panels taps = gemm::Panels::from_columns(weights.data(), channels * kTaps, maps);
+  gemm::Panels points(kPoints * channels, maps);
+  const std::int64_t lanes = gemm::machine().lanes;
+  parallel_for(taps.count(), points.depth() * lanes, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t i = begin; i < end; ++i) {
+      HWY_DYNAMIC_DISPATCH(panel_to_points)(taps.data(i), channels, taps[i].width,
+                                            points.mutable_data(i));
     }
-    for (std::int64_t point = 0; point < kPoints; ++point) {
-      std::copy_n(&block[point * maps], maps, &points[((point * channels) + channel) * maps]);
-    }
-  }
-  return result;
+  });
+  return points;
 }
 
 void winograd::transform_patch(const std::array<const float*, kPoints>& pixels,
-                               std::int64_t channels, float* points, std::int64_t point_stride) {
-  HWY_DYNAMIC_DISPATCH(patch_to_points)(pixels, channels, points, point_stride);
+                               std::int64_t channels, float* points, const PointStrides& strides) {
+  HWY_DYNAMIC_DISPATCH(patch_to_points)(pixels, channels, points, strides);
 }
 
-void winograd::transform_tile(const float* points, std::int64_t point_stride, const float* bias,
-                              std::int64_t maps, float* tile) {
-  HWY_DYNAMIC_DISPATCH(points_to_tile)(points, point_stride, bias, maps, tile);
+void winograd::transform_tile(const TileProducts& tile, const gemm::Finish& finish) {
+  HWY_DYNAMIC_DISPATCH(points_to_tile)(tile, finish);
 }
 
 }  // namespace ingot

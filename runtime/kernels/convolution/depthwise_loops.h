@@ -1,0 +1,33 @@
+// The loops of depthwise convolution. They take horizontal strides of 1 and 2, and no dilation.
+#pragma once
+
+#include "runtime/kernels/bands/image_kernel.h"
+#include "runtime/kernels/gemm/panels.h"
+
+namespace ingot::convolution {
+
+/// A few rows of output. Arrays with a value for each channel hold whole vectors.
+struct DepthwiseRows {
+  const ImageLayer* layer;
+  /// The input rows from the first window's top to the last one's bottom.
+  const std::byte* const* input;
+  /// A row that may be skipped, or null.
+  const std::byte* zeros;
+  std::int64_t count;
+  /// Panels of one vector, whose depth is the taps. They are f32 in int8 too, where f32 holds the
+  /// sums exactly.
+  const float* weights;
+  const float* start;
+  /// Set in int8: they turn the sums into real values.
+  const float* scales;
+  const float* shifts;
+  float padding;
+  gemm::Place place;
+};
+
+void convolve_3x3(const DepthwiseRows& rows);
+
+/// For kernels of five columns and any height.
+void convolve_five_wide(const DepthwiseRows& rows);
+
+}  // namespace ingot::convolution

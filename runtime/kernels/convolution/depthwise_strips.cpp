@@ -1,0 +1,113 @@
+// Wider kernels do not fit the registers. The sums of a strip of pixels do, and take one row of the
+// kernel after the other.
+#include <utility>
+
+#include "runtime/kernels/convolution/depthwise_loops.h"
+
+// Highway compiles this file once for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "runtime/kernels/convolution/depthwise_strips.cpp"
+#include <hwy/foreach_target.h>
+// This must follow foreach_target.h.
+#include "runtime/kernels/convolution/depthwise_loops-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ingot::HWY_NAMESPACE {
+namespace {
+
+using convolution::DepthwiseRows;
+
+/// The pixels that are summed side by side.
+constexpr int kStrip = 8;
+
+/// Adds one row of the kernel. `column(i)` gives the strip's input column i, for rising i.
+template <int Taps, int Stride, class Column>
+HWY_INLINE void add_row(Floats (&sums)[kStrip][1], const float* weights, const Column& column) {
+  Floats taps[Taps];
+  for_tile<1, Taps>([&](int, int tap)
+                        HWY_ATTR { taps[tap] = hn::Load(kFloatLanes, weights + (tap * kLanes)); });
+  for_tile<1, ((kStrip - 1) * Stride) + Taps>([&](int, int i) HWY_ATTR {
+    const Floats value = column(i);
+    for_tile<1, Taps>([&](int, int tap) HWY_ATTR {
+      const int pixel = (i - tap) / Stride;
+      if (i >= tap && (i - tap) % Stride == 0 && pixel < kStrip) {
+        sums[pixel][0] = hn::MulAdd(value, taps[tap], sums[pixel][0]);
+      }
+    });
+  });
+}
+
+/// The strip of all rows that starts at pixel `x`. Going down first finds the input in the cache.
+template <class T, int Taps, int Stride>
+HWY_NOINLINE HWY_FLATTEN void convolve_strip(const DepthwiseRows& rows, std::int64_t x) {
+  constexpr int kColumns = ((kStrip - 1) * Stride) + Taps;
+  const auto [images, channels, down, across] = rows.layer->window;
+  const gemm::Finish& finish = rows.layer->finish;
+  const std::int64_t left = across.start(x);
+  const std::int64_t pixels = std::min<std::int64_t>(kStrip, across.output - x);
+  unsigned inside = 0;
+  for (int i = 0; i < kColumns; ++i)
+    inside |= (left + i >= 0 && left + i < across.input ? 1U : 0U) << i;
+  const float* weights = rows.weights;
+  for (std::int64_t at = 0; at < channels; at += kLanes, weights += down.kernel * Taps * kLanes) {
+    const std::size_t count = std::min(kLanes, channels - at);
+    // Lanes beyond the last channel may read the next pixel's, as long as that is in the row.
+    const bool is_interior =
+        left >= 0 && ((left + kColumns - 1) * channels) + at + kLanes <= across.input * channels;
+    gemm::Place place = finish.moved(rows.place, x, at);
+    for (std::int64_t y = 0; y < rows.count; ++y, place = finish.moved(place, across.output, 0)) {
+      Floats sums[kStrip][1];
+      for_tile<kStrip, 1>([&](int i, int)
+                              HWY_ATTR { sums[i][0] = hn::Load(kFloatLanes, rows.start + at); });
+      for (std::int64_t tap = 0; tap < down.kernel; ++tap) {
+        const auto* row = reinterpret_cast<const T*>(rows.input[(y * down.stride) + tap]);
+        if (rows.input[(y * down.stride) + tap] == rows.zeros) continue;
+        std::int64_t offset = (left * channels) + at;
+        const auto next = [&] { return std::exchange(offset, offset + channels); };
+        if (is_interior) {
+          add_row<Taps, Stride>(sums, weights + (tap * Taps * kLanes),
+                                [&](int) HWY_ATTR { return read_pixel(row + next(), kLanes); });
+        } else {
+          add_row<Taps, Stride>(sums, weights + (tap * Taps * kLanes), [&](int i) HWY_ATTR {
+            const std::int64_t from = next();
+            return HWY_LIKELY((inside >> i) & 1U) ? read_pixel(row + from, count)
+                                                  : splat(rows.padding);
+          });
+        }
+      }
+      if constexpr (!std::is_same_v<T, float>) scale_sums(sums, rows, at);
+      finish_tile(sums, finish, place, pixels, count);
+    }
+  }
+}
+
+template <class T>
+void convolve_strips(const DepthwiseRows& rows) {
+  const WindowAxis& across = rows.layer->window.horizontal;
+  const auto convolve = across.stride == 2 ? convolve_strip<T, 5, 2> : convolve_strip<T, 5, 1>;
+  for (std::int64_t x = 0; x < across.output; x += kStrip) convolve(rows, x);
+}
+
+void convolve_rows(const DepthwiseRows& rows) {
+  if (rows.scales != nullptr) {
+    convolve_strips<std::uint8_t>(rows);
+  } else {
+    convolve_strips<float>(rows);
+  }
+}
+
+}  // namespace
+}  // namespace ingot::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ingot {
+
+HWY_EXPORT(convolve_rows);
+
+void convolution::convolve_five_wide(const DepthwiseRows& rows) {
+  HWY_DYNAMIC_DISPATCH(convolve_rows)(rows);
+}
+
+}  // namespace ingot
+#endif
