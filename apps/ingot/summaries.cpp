@@ -189,7 +189,7 @@ std::string summary(const QuantizeResult& result) {
 }
 
 std::string summary(const CalibrateResult& result) {
-  const std::string text = formatted("measured {} on {}\n", counted(result.tensors, "tensor"),
+  std::string text = formatted("measured {} on {}\n", counted(result.tensors, "tensor"),
                                      counted(result.samples, "sample"));
   if (result.unreached.empty()) return text;
   return text + formatted("no sample reached {}:\n", counted(result.unreached.size(), "tensor")) +

@@ -66,9 +66,10 @@ std::vector<std::vector<TimedNode>> regions_of(const std::vector<TimedNode>& nod
       if (const auto entry = waiting.extract(node)) region.push_back({node, entry.mapped()});
     };
     join(first.node);
-    for (std::size_t next = 0; next < region.size(); ++next) {
-      std::vector<Value*> values = region[next].node->outputs();
-      std::ranges::copy(region[next].node->inputs(), std::back_inserter(values));
+    for (std::size_t next = 0; next < region.size();) {
+      const Node* node = region[next++].node;
+      std::vector<Value*> values = node->outputs();
+      std::ranges::copy(node->inputs(), std::back_inserter(values));
       for (const Value* value : values) {
         if (value == nullptr || value->constant() || value->type.element != ElementType::U8)
           continue;

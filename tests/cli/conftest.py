@@ -182,7 +182,7 @@ def run_model(request, run_file, optimized):
 
 @pytest.fixture
 def quantized(ingot, new_path, save_arrays):
-    """Runs `ingot quantize`, on a dict of arrays unless that is None. Returns the path and the JSON."""
+    """Runs `ingot quantize` on a dict of arrays, or on None. Returns the path and the JSON."""
 
     def quantize(model, samples, *flags, ending=".ingot"):
         path = new_path(ending)

@@ -30,7 +30,7 @@ def chain(make_model):
 
 @pytest.mark.parametrize("ending", [".ingot", ".onnx"])
 @pytest.mark.parametrize(
-    ("flags", "has_data", "kind", "least"),
+    "mode",
     [
         ("--static", True, "static", 28),
         ("--static --fast", True, "static", 28),
@@ -41,7 +41,8 @@ def chain(make_model):
         ("--weights-only int4 --skip float-fallback", True, "weights-only", 15),
     ],
 )
-def test_each_mode(chain, quantized, run_file, flags, has_data, kind, least, ending):
+def test_each_mode(chain, quantized, run_file, mode, ending):
+    flags, has_data, kind, least = mode
     path, report = quantized(
         chain.path, CALIBRATION if has_data else None, *flags.split(), ending=ending
     )
@@ -199,8 +200,9 @@ def test_static_ranges_need_samples(chain, ingot):
     assert "--dynamic" in ingot.refuses("quantize", chain.path, "-o", "m.ingot")
 
 
-@pytest.mark.parametrize(("bits", "ratio", "least"), [("int8", 0.29, 38), ("int4", 0.18, 17)])
-def test_weights_only_shrinks_tables_too(make_model, quantized, run_file, bits, ratio, least):
+@pytest.mark.parametrize("form", [("int8", 0.29, 38), ("int4", 0.18, 17)])
+def test_weights_only_shrinks_tables_too(make_model, quantized, run_file, form):
+    bits, ratio, least = form
     table, w = floats(1000, 128), weights(128, 70, seed=1)
     nodes = [node("Gather", "table ids", "rows"), node("MatMul", "rows w", "y")]
     model = make_model(nodes, {"ids": (np.int64, ["n"])}, ["y"], {"table": table, "w": w}, opset=17)
@@ -264,10 +266,9 @@ def test_a_stream_is_calibrated_with_its_state(make_model, quantized):
 
 
 @pytest.mark.parametrize("flag", ["--static", "--dynamic"])
-@pytest.mark.parametrize(
-    ("op", "gates", "direction"), [("LSTM", 4, "forward"), ("GRU", 3, "bidirectional")]
-)
-def test_recurrent_layers(make_model, quantized, run_file, ingot, flag, op, gates, direction):
+@pytest.mark.parametrize("cell", [("LSTM", 4, "forward"), ("GRU", 3, "bidirectional")])
+def test_recurrent_layers(make_model, quantized, run_file, flag, cell):
+    op, gates, direction = cell
     count = 1 if direction == "forward" else 2
     constants = {
         "w": floats(count, gates * 16, WIDTH) / 6,
@@ -277,8 +278,8 @@ def test_recurrent_layers(make_model, quantized, run_file, ingot, flag, op, gate
     model = make_model(
         [node(op, "x w r", "y", hidden_size=16, direction=direction)], {"x": x}, ["y"], constants
     )
-    path, _ = quantized(model, {"x": x}, flag)
-    assert "int8" in {n["precision"] for n in ingot.json("inspect", path)["nodes"]}
+    path, report = quantized(model, {"x": x}, flag)
+    assert report["layers"][0]["arithmetic"] == flag.removeprefix("--")
     assert decibels(run_file(path, {"x": x})["y"], run_file(model, {"x": x})["y"]) > 30
 
 

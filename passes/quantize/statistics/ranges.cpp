@@ -80,9 +80,9 @@ std::vector<double> even_bins(const Sides& sides, double extent, std::size_t cou
     for (const Histogram::Bin& bin : side.bins) {
       const double high = std::min(bin.high * per_unit, static_cast<double>(count));
       const double low = std::min(bin.low * per_unit, high * (1 - 1e-9));
-      for (double at = std::floor(low); at < high; ++at) {
-        const double overlap = std::min(at + 1, high) - std::max(at, low);
-        even[static_cast<std::size_t>(at)] += bin.count * overlap / (high - low);
+      for (auto at = static_cast<std::size_t>(low); static_cast<double>(at) < high; ++at) {
+        const auto edge = static_cast<double>(at);
+        even[at] += bin.count * (std::min(edge + 1, high) - std::max(edge, low)) / (high - low);
       }
     }
   }
