@@ -190,7 +190,7 @@ std::string summary(const QuantizeResult& result) {
 
 std::string summary(const CalibrateResult& result) {
   std::string text = formatted("measured {} on {}\n", counted(result.tensors, "tensor"),
-                                     counted(result.samples, "sample"));
+                               counted(result.samples, "sample"));
   if (result.unreached.empty()) return text;
   return text + formatted("no sample reached {}:\n", counted(result.unreached.size(), "tensor")) +
          names_text(result.unreached);

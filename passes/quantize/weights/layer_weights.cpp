@@ -13,13 +13,18 @@ namespace {
 constexpr int kLargestInt4 = 7;
 constexpr std::int64_t kInt4Block = 32;
 
-/// The SQNR that the weights of a layer with this much work, as a multiple of the average layer's,
-/// have to keep. Long runs save time in proportion to the work, so small layers give up less.
-double wanted_decibels(double relative_work) {
-  constexpr double kForAverageLayer = 35.5;
-  constexpr double kMostMore = 12;
-  constexpr double kMostLess = 2;
-  return kForAverageLayer + std::clamp(-10 * std::log10(relative_work), -kMostLess, kMostMore);
+/// The SQNR that a layer's weights have to keep. Long runs save time in proportion to the work,
+/// given here as a multiple of the average layer's, so small layers give up less. So do the layers
+/// of a compact model, which has few weights to spare.
+double wanted_decibels(double relative_work, double model_weights) {
+  constexpr double kUsual = 35.5;
+  constexpr double kMostForLittleWork = 12;
+  constexpr double kMostForMuchWork = -2;
+  constexpr double kLargeModel = 2e7;
+  constexpr double kForCompactModel = 3;
+  return kUsual +
+         std::clamp(-10 * std::log10(relative_work), kMostForMuchWork, kMostForLittleWork) +
+         (kForCompactModel * std::clamp(std::log10(kLargeModel / model_weights), 0.0, 1.0));
 }
 
 /// The longest runs that keep `wanted`, or that cost next to nothing.
@@ -132,7 +137,9 @@ void quantize_weights(const std::vector<std::size_t>& sharers, const std::vector
       task = {{kLargestInt4}, kInt4Block};
     } else if (meets_bytes && !first.is_depthwise() && options.weight_range != WeightRange::Full) {
       task.grid.bounds_neighbours = matrix.depth % 2 == 1 && matrix.taps() > 1;
-      const double wanted = wanted_decibels(work * static_cast<double>(layers.size()));
+      const double wanted = wanted_decibels(
+          work * static_cast<double>(layers.size()),
+          static_cast<double>(matrix.values.size()) / plan.layers[sharers.front()].weight_share);
       const bool has_long_runs =
           first.kind == LayerKind::Convolution || first.kind == LayerKind::Product;
       task.grid.pairs =
