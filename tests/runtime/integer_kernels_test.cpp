@@ -61,7 +61,8 @@ TEST(PartialSums, AreExactAtTheBoundAndShortenOnePastIt) {
   for (const int pairs : {1, 2, 4, 8}) {
     for (const int sign : {1, -1}) {
       for (const int excess : {0, 1}) {
-        Tensor weights = filled({kDepth, kChannels}, I8, sign * kMaxRunSum / (2 * pairs));
+        const int share = kMaxRunSum / (2 * pairs);
+        Tensor weights = filled({kDepth, kChannels}, I8, sign * share);
 
         std::int8_t& heavier = weights.mutable_values<std::int8_t>()[(35 * kChannels) - 1];
         heavier = static_cast<std::int8_t>(heavier + (sign * excess));
@@ -69,7 +70,7 @@ TEST(PartialSums, AreExactAtTheBoundAndShortenOnePastIt) {
 
         const KernelCase layer = bare_sums(FusedMatMul{{Quantization{}}}, data, weights, kChannels);
         EXPECT_EQ(evaluate(layer.op, layer.inputs).values<float>().back(),
-                  255 * sign * ((kDepth * 64 / pairs) + excess));
+                  255 * sign * ((kDepth * share) + excess));
         EXPECT_TRUE(kernel_matches_reference(layer, layer_kernel(expected)));
         // Weights of rank 3 take Ingot's own loops on every CPU.
         const Tensor zero = Tensor::scalar<std::uint8_t>(0);

@@ -145,6 +145,7 @@ HWY_NOINLINE HWY_FLATTEN void multiply_blocks(PanelWork& remaining) {
     Rows<const std::byte> data = work.data;
     const std::byte* panel = work.panel;
     for (; panel != runs_end; panel += Method::kSteps * kPanelStepBytes) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): as a pointer it could not leave the weights.
       __builtin_prefetch(reinterpret_cast<const void*>(work.ahead), 0, 2);
       work.ahead += work.ahead_advance;
       Method::template add<Height, Width>(sums, data, panel);
