@@ -80,11 +80,13 @@ struct RecognizeRowScaling {
     std::optional<float> least;
     std::optional<std::int64_t> high;
     std::optional<std::int64_t> low;
-    for (const Value* term : match.node(scale).inputs()) {
-      if (!least && (least = number(term))) continue;
-      if (!high && (high = read_term<ReduceMax>(term, match[x], above, nodes))) continue;
-      if (low || !(low = read_term<ReduceMin>(term, match[x], below, nodes))) return decline();
+    const std::vector<Value*>& terms = match.node(scale).inputs();
+    for (const Value* term : terms) {
+      if (!least) least = number(term);
+      if (!high) high = read_term<ReduceMax>(term, match[x], above, nodes);
+      if (!low) low = read_term<ReduceMin>(term, match[x], below, nodes);
     }
+    if (terms.size() != (high && low ? 3 : 2)) return decline();
     if (grid.scale != 1 || !least || high.has_value() != (above != 0) ||
         low.has_value() != (below != 0) || (high && low && high != low)) {
       return decline();
