@@ -204,7 +204,7 @@ TEST(IntegerLayer, DoesEveryOrderOfTheUsualSteps) {
         step.activation = {std::array{Relu, Clip, Gelu}[choice], -0.3F, 0.8F};
         continue;
       }
-      step.kind = choice == 3 ? Kind::Multiply : Kind::Add;
+      step.kind = choice == 3 || (choice == 4 && dice.flip()) ? Kind::Multiply : Kind::Add;
       const std::array<Extents, 4> shapes{
           {{2, rows, 1}, {channels}, {2, rows, channels}, {rows, 1}}};
       if (choice < 7) {

@@ -33,6 +33,7 @@ std::optional<LayerOutput::Stage> LayerOutput::stage_of(const EpilogueStep& step
   const std::int64_t rows = element_count(request.output_shape()) / channels_;
   if (step.kind == EpilogueStep::Kind::Multiply) {
     if (!step.operand && width == 1 && size == rows) return Stage::RowFactors;
+    if (!step.operand && width == channels_ && size == channels_) return Stage::ChannelFactors;
   } else if (!step.operand && width == channels_ && size == channels_) {
     return Stage::ChannelTerms;
   } else if (size == rows * channels_) {
@@ -50,6 +51,7 @@ bool LayerOutput::plan_passes(const Epilogue& epilogue, const KernelRequest& req
     if (*stage < passes_.back().next) passes_.emplace_back();
     Pass& pass = passes_.back();
     pass.next = static_cast<Stage>(static_cast<int>(*stage) + 1);
+    if (stage == Stage::ChannelFactors) pass.channel_factors = slot++;
     if (stage == Stage::RowFactors) pass.row_factors = slot++;
     if (stage == Stage::ChannelTerms) pass.channel_terms = slot++;
     if (stage == Stage::Residual) {
@@ -85,6 +87,8 @@ SumSink LayerOutput::sink(Inputs in, std::byte* target) {
 
 void LayerOutput::add_steps(const Pass& pass, const SumTile& tile, Inputs in,
                             OutputPass& loop) const {
+  if (pass.channel_factors)
+    loop.channel_factors = &in[*pass.channel_factors].bits<float>()[tile.first_channel];
   if (pass.row_factors) loop.row_factors = &in[*pass.row_factors].bits<float>()[tile.first_row];
   if (pass.channel_terms)
     loop.channel_terms = &in[*pass.channel_terms].bits<float>()[tile.first_channel];

@@ -23,11 +23,12 @@ class LayerOutput {
 
  private:
   /// The steps of an OutputPass, in their order.
-  enum class Stage { RowFactors, ChannelTerms, Residual, Clamp, Activation, Done };
+  enum class Stage { ChannelFactors, RowFactors, ChannelTerms, Residual, Clamp, Activation, Done };
 
   /// Operands are given by their slots.
   struct Pass {
-    Stage next = Stage::RowFactors;
+    Stage next = Stage::ChannelFactors;
+    std::optional<std::size_t> channel_factors;
     std::optional<std::size_t> row_factors;
     std::optional<std::size_t> channel_terms;
     std::optional<std::size_t> residual;

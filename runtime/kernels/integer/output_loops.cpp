@@ -95,6 +95,10 @@ HWY_INLINE void run_columns(const OutputPass& pass, const Constants& constants,
                           reals(pass.scales + at), reals(pass.biases + at));
       });
     }
+    if (pass.channel_factors != nullptr) {
+      apply([&](Floats x, std::int64_t at)
+                HWY_ATTR { return hn::Mul(x, reals(pass.channel_factors + at)); });
+    }
     if (pass.row_factors != nullptr) {
       const Floats factor = splat(pass.row_factors[row]);
       apply([&](Floats x, std::int64_t /*at*/) HWY_ATTR { return hn::Mul(x, factor); });

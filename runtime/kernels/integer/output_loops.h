@@ -17,6 +17,7 @@ struct OutputPass {
   Rows<const float> values;
   const float* scales = nullptr;
   const float* biases = nullptr;  ///< Needed with the scales.
+  const float* channel_factors = nullptr;
   const float* row_factors = nullptr;
   const float* channel_terms = nullptr;
   Rows<const float> real_residual;
