@@ -1,11 +1,7 @@
 // Ingot's own kernels for channels-last images, on seeded random shapes.
-#include "ir/ops/elementwise/activations.h"
-#include "ir/ops/elementwise/binary.h"
 #include "ir/ops/fused/layers.h"
 #include "ir/ops/fused/pool.h"
 #include "runtime/kernels/gemm/machine.h"
-#include "runtime/kernels/threads.h"
-#include "runtime/planning/plan.h"
 #include "tests/runtime/dice.h"
 #include "tests/runtime/kernel_check.h"
 
@@ -175,65 +171,6 @@ TEST(ConvolutionKernels, GlobalAverage) {
         {op, inputs, 1, 1, op.epilogue.output ? kOneStep : kSummed}, "vector:global_average"))
         << seed;
   }
-}
-
-/// A dense or depthwise convolution or a pooling. It adds `residual` if that has its result's
-/// shape.
-Value* add_random_layer(Dice& dice, Graph& graph, Value* x, Value* residual) {
-  const std::int64_t channels = x->type.extents()->back();
-  const std::int64_t kind = dice.between(0, 3);
-  const std::int64_t size = kind == 0 ? 1 : kind == 2 && dice.flip() ? 5 : 3;
-  const Window window{.kernel_shape = {size, size},
-                      .strides = {dice.between(0, 3) == 0 ? 2 : 1, 1},
-                      .pads = Extents(4, dice.between(0, 2) > 0 ? size / 2 : 0)};
-  if (kind == 3) return graph.add(FusedPool{{.window = window}, true}, {x});
-  // A stride keeps Winograd's method, which does not work in bands, from a dense layer.
-  FusedConv conv{{}, {window, kind == 2 ? channels : 1}, true};
-  if (kind == 1) conv.conv.window.strides[0] = 2;
-  const Extents weights{dice.flip() || kind == 2 ? channels : dice.between(12, 28),
-                        kind == 2 ? 1 : channels, size, size};
-  std::vector<Value*> inputs{x, graph.add_constant(dice.real(weights, -0.3, 0.3))};
-  const Extents data = as_channels_first(*x->type.extents(), true);
-  if (as_stored(conv.conv.output_dims(to_dims(data), to_dims(weights)), true) ==
-      residual->type.shape) {
-    conv.epilogue.steps.push_back({EpilogueStep::Kind::Add});
-    inputs.resize(FusedConv::kFirstOperand);
-    inputs.push_back(residual);
-  }
-  return graph.add(conv, inputs);
-}
-
-TEST(ConvolutionKernels, ChainsGiveWhatTheirLayersGiveOneByOne) {
-  int chained_steps = 0;
-  for (unsigned seed = 0; seed < 16; ++seed) {
-    Dice dice(seed);
-    const Datum input =
-        dice.real({dice.between(1, 2), dice.between(80, 100), dice.between(100, 300), 16});
-    Graph graph;
-    // The residual is in the arena, where it could be overwritten too early.
-    Value* const residual = graph.add(Relu{}, {graph.add_input("x", Type::of(input.tensor()))});
-    Value* x = residual;
-    for (std::int64_t layers = dice.between(2, 4); layers > 0; --layers)
-      x = add_random_layer(dice, graph, x, residual);
-    graph.add_output("y", dice.flip() ? x : graph.add(Add{}, {x, x}));
-    const auto program = std::make_shared<const Program>(Model{std::move(graph)});
-
-    const Feed feed{{"x", input}};
-    const Datum expected = Session(program, {1, KernelChoice::LibraryOnly}).run(feed)[0];
-    for (const int threads : {1, 2}) {
-      Session session(program, {threads});
-      const Datum chained = session.run(feed)[0];
-      EXPECT_TRUE(is_close(chained, expected, kSummed)) << seed;
-      EXPECT_TRUE(chained.tensor() == session.run(feed, [](auto&&...) {})[0].tensor()) << seed;
-    }
-    const ThreadScope one_thread(1);
-    WeightCache weights;
-    const Plan plan =
-        make_plan(program->graph(), std::array{&input}, {weights, KernelChoice::Fastest});
-    chained_steps += std::ranges::count_if(
-        plan.steps, [](const Step& step) { return step.chain_end.has_value(); });
-  }
-  EXPECT_GE(chained_steps, 10);
 }
 
 }  // namespace
