@@ -1,15 +1,18 @@
 #include "runtime/crowding.h"
 
 #include <omp.h>
+#include <sched.h>
 #include <sys/resource.h>
 
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <cstdint>
 #include <future>
 #include <mutex>
 #include <system_error>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace ingot {
@@ -23,9 +26,33 @@ constexpr Clock::duration kCheckEvery = 2ms;
 /// is 100 times a second or more.
 constexpr long kCrowdedInterruptions = 8;
 constexpr Clock::duration kWindow = 90ms;
-/// After this time the threads try spinning again. It doubles while the crowd stays.
-constexpr Clock::duration kShortestHold = 50ms;
-constexpr Clock::duration kLongestHold = 3200ms;
+/// The threads try spinning again after so many checks, and twice as many each time that the crowd
+/// is still there. Idle time does not count, or every request after a pause would meet it anew.
+constexpr int kShortestHold = 64;
+constexpr int kLongestHold = 4096;
+
+/// A thread that wakes may be put on its waker's core, and left there while both spin. This moves
+/// it to a core that the team does not use, and leaves its affinity as it was.
+void spread_team() {
+  cpu_set_t taken{};
+  CPU_SET(::sched_getcpu(), &taken);
+#pragma omp parallel default(none) shared(taken)
+  if (omp_get_thread_num() > 0) {
+#pragma omp critical(ingot_spread_team)
+    {
+      cpu_set_t allowed{};
+      if (CPU_ISSET(::sched_getcpu(), &taken) &&
+          ::sched_getaffinity(0, sizeof(allowed), &allowed) == 0) {
+        cpu_set_t unused{};
+        CPU_XOR(&unused, &allowed, &taken);
+        CPU_AND(&unused, &unused, &allowed);
+        if (::sched_setaffinity(0, sizeof(unused), &unused) == 0)
+          ::sched_setaffinity(0, sizeof(allowed), &allowed);
+      }
+      CPU_SET(::sched_getcpu(), &taken);
+    }
+  }
+}
 
 /// OpenMP ends the process if it cannot create a thread, so this is tried first. Throws.
 void try_threads(int count) {
@@ -38,7 +65,7 @@ void try_threads(int count) {
 /// OpenMP reads its wait policy once, before any of our code runs. But it all but stops spinning
 /// while it has more threads than CPUs, and a team stays, asleep, as long as the thread that made
 /// it.
-void hold_idle_team(Clock::time_point until) {
+void hold_idle_team(const std::future<void>& end) {
   const int size = omp_get_num_procs() + 1;
   try {
     try_threads(size);
@@ -48,41 +75,56 @@ void hold_idle_team(Clock::time_point until) {
   std::atomic<int> members;
 #pragma omp parallel num_threads(size) default(none) shared(members)
   ++members;
-  std::this_thread::sleep_until(until);
+  end.wait();
 }
 
 /// Tells a crowd from the rate of involuntary context switches. Threads that wake each other cause
 /// those too, so it looks only while they spin.
 class Watcher {
  public:
-  /// Returns the time of the next check.
-  Clock::time_point check(Clock::time_point now) {
-    rusage usage{};
-    ::getrusage(RUSAGE_SELF, &usage);
-    const long total = usage.ru_nivcsw;  // NOLINT(cppcoreguidelines-pro-type-union-access)
+  void check(Clock::time_point now) {
+    if (--checks_left_ == 0) release_.set_value();
+    if (checks_left_ >= 0) return;
+    const long before = std::exchange(interruptions_, count_interruptions());
     if (now - window_start_ >= kWindow) {
       window_start_ = now;
-      at_window_start_ = total;
+      at_window_start_ = interruptions_;
     }
-    if (total - at_window_start_ < kCrowdedInterruptions) return now + kCheckEvery;
-
-    const bool is_same_crowd = now - hold_end_ < 2 * kWindow;
-    hold_ = is_same_crowd ? std::min(2 * hold_, kLongestHold) : kShortestHold;
-    hold_end_ = now + hold_;
-    window_start_ = {};
-    try {
-      std::thread(hold_idle_team, hold_end_).detach();
-    } catch (const std::system_error&) {
-      return Clock::time_point::max();
+    if (interruptions_ - at_window_start_ >= kCrowdedInterruptions) {
+      start_hold();
+    } else if (interruptions_ != before) {
+      spread_team();
     }
-    return hold_end_;
   }
 
  private:
+  static long count_interruptions() {
+    rusage usage{};
+    ::getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_nivcsw;  // NOLINT(cppcoreguidelines-pro-type-union-access)
+  }
+
+  void start_hold() {
+    const bool is_same_crowd = -checks_left_ < kShortestHold;
+    hold_ = is_same_crowd ? std::clamp(2 * hold_, kShortestHold, kLongestHold) : kShortestHold;
+    checks_left_ = hold_;
+    window_start_ = {};
+    release_ = {};
+    try {
+      std::thread(hold_idle_team, release_.get_future()).detach();
+    } catch (const std::system_error&) {
+      // Without a thread to spare, the others keep spinning.
+      return;
+    }
+  }
+
+  long interruptions_ = 0;
   Clock::time_point window_start_;
   long at_window_start_ = 0;
-  Clock::duration hold_ = kShortestHold;
-  Clock::time_point hold_end_;
+  int hold_ = 0;
+  /// Until the hold ends. Below zero it counts the checks since then.
+  std::int64_t checks_left_ = 0;
+  std::promise<void> release_;
 };
 
 }  // namespace
@@ -93,9 +135,12 @@ void watch_for_crowding() {
   if (now < next_check.load(std::memory_order_relaxed)) return;
 
   static std::mutex mutex;
-  static Watcher watcher;
+  // Never destroyed, since a session may run while the process exits.
+  static auto* const watcher = new Watcher;
   const std::unique_lock lock(mutex, std::try_to_lock);
-  if (lock && now >= next_check.load()) next_check = watcher.check(now);
+  if (!lock) return;
+  next_check = now + kCheckEvery;
+  watcher->check(now);
 }
 
 }  // namespace ingot
