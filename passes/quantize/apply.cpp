@@ -1,5 +1,6 @@
 #include "passes/quantize/apply.h"
 
+#include <cmath>
 #include <utility>
 
 #include "ir/ops/elementwise/binary.h"
@@ -13,17 +14,44 @@
 namespace ingot {
 namespace {
 
+/// Raises each scale until the bias, in steps of the sums, fits 32 bits beside them. What the
+/// weights lose by that is below the rounding of such a bias in f32.
+QuantizedWeights with_room_for_bias(QuantizedWeights weights, const std::vector<double>& bias,
+                                    float input_step) {
+  constexpr double kMostSteps = 1U << 30U;
+  const std::span<const float> old = weights.scales.values<float>();
+  std::vector<float> scales(old.begin(), old.end());
+  for (std::size_t channel = 0; channel < bias.size(); ++channel) {
+    float& scale = scales[channel % scales.size()];
+    scale =
+        std::max(scale, static_cast<float>(std::abs(bias[channel]) / (input_step * kMostSteps)));
+  }
+  if (std::ranges::equal(scales, old)) return weights;
+  weights.codes = weights.codes.clone();
+  const std::int64_t inner = AxisSplit(weights.codes.shape(), weights.axis).inner;
+  const std::span<std::int8_t> codes = weights.codes.mutable_values<std::int8_t>();
+  for (std::size_t i = 0; i < codes.size(); ++i) {
+    const std::size_t channel = i / inner % scales.size();
+    // Towards zero, so that runs keep their bound.
+    codes[i] =
+        static_cast<std::int8_t>(static_cast<float>(codes[i]) * (old[channel] / scales[channel]));
+  }
+  weights.scales = Tensor::of(weights.scales.shape(), scales);
+  return weights;
+}
+
 /// Quantizes the layers of one graph, without those of its subgraphs.
 class PlanWriter {
  public:
   PlanWriter(Graph& graph, const QuantizationPlan& plan) : graph_(graph), plan_(plan) {}
 
   void store_activations(const std::vector<Layer>& static_layers) {
-    const auto has_range = [&](const std::string& name) {
-      return plan_.activations.contains(name);
+    const auto step_of = [&](const std::string& name) {
+      const auto found = plan_.activations.find(name);
+      return found != plan_.activations.end() ? std::optional(found->second.scale) : std::nullopt;
     };
     for (const StoredValue& stored :
-         find_stored_values(graph_, static_layers, plan_.excluded, has_range)) {
+         find_stored_values(graph_, static_layers, plan_.excluded, step_of)) {
       store_as_u8(stored, plan_.activations.at(stored.range_of));
     }
   }
@@ -38,7 +66,12 @@ class PlanWriter {
     const bool lacks_bias = !plan.bias_shift.empty() && !layer.has_constant_bias();
     const std::int64_t bias_rank =
         layer.channel_axis() == 1 ? std::ssize(layer.weight_shape()) - 1 : 1;
-    store_weights(layer, plan);
+    std::vector<QuantizedWeights> weights = plan.weights;
+    if (plan_.fits_integer_biases && plan.arithmetic == Arithmetic::Static && bias) {
+      const float step = layer.data()->producer()->input(1)->constant()->values<float>()[0];
+      weights.front() = with_room_for_bias(weights.front(), *bias, step);
+    }
+    store_weights(layer, weights);
     if (plan.arithmetic == Arithmetic::Dynamic && layer.kind == LayerKind::Recurrent) {
       const ScaledRows rows = scaled_rows(layer, plan);
       graph_.set_input(*layer.node, 0, add(Mul{}, {rows.steps, rows.scale}, layer.node));
@@ -66,10 +99,10 @@ class PlanWriter {
     for (const Use& use : stored.readers) graph_.set_input(*use.node, use.slot, real);
   }
 
-  void store_weights(const Layer& layer, const LayerPlan& plan) {
+  void store_weights(const Layer& layer, const std::vector<QuantizedWeights>& all) {
     const std::vector<std::size_t> slots = layer.weight_slots();
     for (std::size_t i = 0; i < slots.size(); ++i) {
-      const QuantizedWeights& weights = plan.weights.at(i);
+      const QuantizedWeights& weights = all.at(i);
       Value* old = layer.node->input(slots[i]);
       Value*& real = dequantized_[weights.codes.data()];
       if (real == nullptr) {

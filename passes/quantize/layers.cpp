@@ -11,7 +11,6 @@
 #include "passes/quantize/statistics/profile.h"
 #include "passes/rewrite/channel_affine.h"
 #include "passes/rewrite/pattern.h"
-#include "passes/rewrite/rebuild.h"
 
 namespace ingot {
 namespace {
@@ -46,7 +45,8 @@ std::optional<LayerKind> kind_of(const Node& node) {
 
 WeightChannels channels_of(const Layer& layer) {
   const auto* gemm = layer.node->op().as<Gemm>();
-  return {layer.kind == LayerKind::Convolution || (gemm != nullptr && gemm->trans_b),
+  return {layer.kind == LayerKind::Convolution || layer.kind == LayerKind::Recurrent ||
+              (gemm != nullptr && gemm->trans_b),
           layer.groups()};
 }
 
@@ -69,49 +69,19 @@ std::optional<std::string> obstacle_in_weights(const Value* value) {
   if (!std::ranges::all_of(weights->values<float>(), is_ordinary)) {
     return "its weights hold masks, infinities or NaN";
   }
+  const auto is_tiny = [](float weight) { return std::abs(weight) < kSmallestMagnitude; };
+  if (std::ranges::all_of(weights->values<float>(), is_tiny) &&
+      std::ranges::count(weights->values<float>(), 0.0F) < weights->size()) {
+    return "its weights are too small for a scale";
+  }
   return std::nullopt;
-}
-
-void give_bias(const Layer& layer) {
-  const Node& node = *layer.node;
-  if (!is_any_of<Conv, Gemm>(node) || layer.obstacle() ||
-      (node.input(kBias) != nullptr && bias_gain(node) != 0)) {
-    return;
-  }
-  Operator op = node.op();
-  if (const auto* gemm = op.as<Gemm>()) op = Gemm{gemm->alpha, 1, gemm->trans_a, gemm->trans_b};
-  Value* zeros =
-      layer.graph->add_constant(Tensor::zeros(ElementType::F32, {layer.output_channels()}));
-  rebuild_node(*layer.graph, node, op, {node.input(0), node.input(1), zeros},
-               [](Value* fresh, const Value& /*old*/, const Node& /*before*/) { return fresh; });
-  layer.graph->erase_if_unread(node.output());
-}
-
-/// `repeats` counts the values that have asked for each name.
-void name_activations(Graph& graph, std::map<std::string, std::size_t>& repeats) {
-  const auto name = [&](Value* value, const std::string& fallback) {
-    std::string& tensor = value->origin.tensor;
-    if (tensor.empty()) tensor = fallback;
-    while (const std::size_t earlier = repeats[tensor]++) tensor += formatted("#{}", earlier + 1);
-  };
-  for (const GraphInput& input : graph.inputs()) {
-    if (is_activation_tensor(input.value)) name(input.value, "input");
-  }
-  for (Node& node : graph.nodes()) {
-    for (Value* output : node.outputs()) {
-      if (is_activation_tensor(output)) name(output, node.name() + "/output");
-    }
-  }
-  for (Node& node : graph.nodes()) {
-    for (Graph& body : node.bodies) name_activations(body, repeats);
-  }
 }
 
 }  // namespace
 
 std::optional<std::string> Layer::obstacle() const {
   if (kind == LayerKind::Product && node->input(1)->constant() == nullptr) {
-    return "its weights are its first operand";
+    return "its weights are its first operand, and no matrix";
   }
   for (const std::size_t slot : weight_slots()) {
     if (auto obstacle = obstacle_in_weights(node->input(slot))) return obstacle;
@@ -171,13 +141,18 @@ std::int64_t Layer::output_channels() const {
 }
 
 bool Layer::is_scalable() const {
-  return kind != LayerKind::Recurrent && kind != LayerKind::Table &&
-         weights()->sole_reader() != nullptr;
+  // A copy of this many costs nothing that anyone would notice.
+  constexpr std::int64_t kFewWeights = 16384;
+  return kind != LayerKind::Table &&
+         (weights()->sole_reader() != nullptr || weights()->constant()->size() <= kFewWeights);
 }
 
 void Layer::scale_inputs(std::span<const double> factors) const {
+  Tensor old = *weights()->constant();
+  if (kind == LayerKind::Recurrent)
+    old = old.reshaped({old.size() / input_channels(), input_channels()});
   replace_constant(*graph, *node, 1,
-                   channels_of(*this).scaled(*weights()->constant(), factors, true));
+                   channels_of(*this).scaled(old, factors, true).reshaped(weight_shape()));
 }
 
 void Layer::scale_outputs(std::span<const double> factors) const {
@@ -219,12 +194,6 @@ std::vector<Layer> find_layers(Graph& graph) {
     if (const std::optional<Layer> layer = as_layer(graph, node)) layers.push_back(*layer);
   }
   return layers;
-}
-
-void prepare_layers(Graph& graph) {
-  for (const Layer& layer : find_layers(graph)) give_bias(layer);
-  std::map<std::string, std::size_t> repeats;
-  name_activations(graph, repeats);
 }
 
 bool is_activation_tensor(const Value* value) {

@@ -35,7 +35,7 @@ struct Layer {
   std::int64_t input_channels() const;
   std::int64_t output_channels() const;
 
-  /// Whether its channels can be scaled without making a second copy of shared weights.
+  /// Whether its channels can be scaled without a second copy of large, shared weights.
   bool is_scalable() const;
   /// Multiplies the weights that each channel of the data meets.
   void scale_inputs(std::span<const double> factors) const;
@@ -53,10 +53,6 @@ std::optional<Layer> as_layer(Graph& graph, Node& node);
 
 /// In the order of the nodes, with those of a subgraph ahead of its node.
 std::vector<Layer> find_layers(Graph& graph);
-
-/// Gives each f32 activation, in subgraphs too, a name of its own, and each Conv and Gemm a bias.
-/// Where names repeat, the first keeps the original's.
-void prepare_layers(Graph& graph);
 
 /// An f32 tensor that is no constant.
 bool is_activation_tensor(const Value* value);

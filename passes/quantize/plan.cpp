@@ -53,16 +53,16 @@ std::uint8_t dynamic_zero_point(const Value* data, const TensorStatistics* seen,
       std::clamp(double{UINT8_MAX} * -low / (high - low), kFewestSteps, UINT8_MAX - kFewestSteps)));
 }
 
-/// Whether a typical row would use so little of the static range that finding its own is worth a
+/// Whether rows would use so little of the static range that finding their own is worth a
 /// sweep at run time.
 bool gains_from_own_ranges(const TensorStatistics& seen, const Quantization& fixed,
                            double work_share) {
-  constexpr double kLeastRatio = 2;
+  constexpr double kLeastRatio = 2.1;
   // A classifier's head takes no time, and its errors go straight into the output.
   constexpr double kNegligibleWork = 0.005;
-  const double row_span = double{seen.typical_row.high} - seen.typical_row.low;
-  return !seen.is_fixed && row_span > 0 &&
-         (work_share < kNegligibleWork || fixed.scale * UINT8_MAX > kLeastRatio * row_span);
+  return !seen.is_fixed && seen.row_fineness > 0 &&
+         (work_share < kNegligibleWork ||
+          fixed.scale * UINT8_MAX * seen.row_fineness > kLeastRatio);
 }
 
 std::optional<std::string> obstacle_to_dynamic(const Layer& layer) {
@@ -106,7 +106,7 @@ class LayerPlanner {
       if (obstacle) result.keep_float(*obstacle);
     } else if (!plan_.activations.contains(tensor)) {
       result.keep_float(seen == nullptr ? "no sample reached it"
-                                        : "its input was zero in every sample");
+                                        : "its input was zero, or nearly, in every sample");
       result.needs_samples = true;
     } else if (options_.mode == QuantizeMode::Static || obstacle || layer.channel_axis() == 1 ||
                !gains_from_own_ranges(*seen, plan_.activations.at(tensor), result.work_share)) {
@@ -132,10 +132,11 @@ std::size_t QuantizationPlan::quantized_layers() const {
 }
 
 QuantizationPlan plan_layers(Graph& graph, const Profile* profile, const QuantizeOptions& options) {
-  QuantizationPlan plan{.excluded = options.excluded};
+  QuantizationPlan plan{.excluded = options.excluded,
+                        .fits_integer_biases = options.weight_range == WeightRange::Safe};
   if (profile != nullptr) {
     for (const auto& [tensor, statistics] : *profile) {
-      if (statistics.range.magnitude() == 0) continue;
+      if (statistics.range.magnitude() < kSmallestMagnitude) continue;
       plan.activations[tensor] =
           quantization_for(choose_range(statistics, options.ranges), options.symmetric);
     }
@@ -168,7 +169,7 @@ std::map<std::string, std::int64_t> tensors_to_calibrate(Graph& graph) {
   std::map<std::string, std::int64_t> tensors;
   for (const auto& [owner, layers] : by_graph) {
     for (const StoredValue& stored :
-         find_stored_values(*owner, layers, {}, [](const auto&) { return true; })) {
+         find_stored_values(*owner, layers, {}, [](const auto&) { return std::optional(1.0F); })) {
       tensors[stored.value->origin.tensor] = stored.channel_axis;
     }
   }

@@ -66,6 +66,8 @@ struct QuantizationPlan {
   /// By tensor. One without an entry is never stored as u8.
   std::map<std::string, Quantization> activations;
   std::set<std::string> excluded;
+  /// Other runtimes turn a bias into 32-bit multiples of the sums' scale, without a check.
+  bool fits_integer_biases = false;
 
   /// The share of the layers' multiply-adds that is in int8.
   double int8_share() const;

@@ -1,5 +1,6 @@
 #include "passes/quantize/region.h"
 
+#include <cmath>
 #include <ranges>
 
 #include "ir/ops/convolution/pool.h"
@@ -9,13 +10,19 @@
 namespace ingot {
 namespace {
 
+/// A stored input's step may be this many times the one that its result ends up with.
+constexpr float kCoarsest = 4;
+constexpr float kAveraging = 8;
+
 /// What a node that is no layer does with u8 data.
 enum class Role { None, Selects, Averages, Adds, Activates };
 
 Role role_of(const Node& node) {
   if (node.output_count() != 1 || !is_activation_tensor(node.output())) return Role::None;
   if (const Pooling* pooling = pooling_of(node.op())) {
-    if (pooling->kind == PoolKind::Lp) return Role::None;
+    // ONNX Runtime's int8 average gets the second kind wrong.
+    if (pooling->kind == PoolKind::Lp || (pooling->ceil_mode && pooling->count_include_pad))
+      return Role::None;
     return pooling->kind == PoolKind::Max ? Role::Selects : Role::Averages;
   }
   if (node.op().has(Trait::SelectsElements)) return Role::Selects;
@@ -37,15 +44,18 @@ const Value* value_of(const Use& use) { return use.node->input(use.slot); }
 
 class RegionFinder {
  public:
-  RegionFinder(const Graph& graph, const std::set<std::string>& excluded, const HasRange& has_range)
-      : graph_(graph), excluded_(excluded), has_range_(has_range), facts_(graph.value_id_limit()) {}
+  RegionFinder(const Graph& graph, const std::set<std::string>& excluded, const StepOf& step_of)
+      : graph_(graph), excluded_(excluded), step_of_(step_of), facts_(graph.value_id_limit()) {}
 
   std::vector<StoredValue> find(const std::vector<Layer>& layers) {
     for (const Layer& layer : layers) add_layer(layer);
     for (const Node& node : std::views::reverse(graph_.nodes())) {
       if (role(node) == Role::None || !facts(node.output()).reaches_layer) continue;
       const std::int64_t axis = pooling_of(node.op()) ? 1 : *facts(node.output()).reaches_layer;
-      for (const Use& use : data_uses(node)) reach(value_of(use), axis);
+      // An average has less noise than its inputs.
+      const float step =
+          facts(node.output()).finest_step * (role(node) == Role::Averages ? kAveraging : 1);
+      for (const Use& use : data_uses(node)) reach(value_of(use), axis, step);
     }
     for (const Node& node : graph_.nodes()) extend_through(node);
     for (const Node& node : graph_.nodes()) join_readers(node);
@@ -56,6 +66,8 @@ class RegionFinder {
   struct Facts {
     /// The axis that holds its channels, if it does.
     std::optional<std::int64_t> reaches_layer;
+    /// The finest step among the layers that it reaches.
+    float finest_step = INFINITY;
     bool comes_from_layer = false;
     /// It is a layer's result, or would be computed in that layer's epilogue.
     bool in_epilogue = false;
@@ -68,13 +80,21 @@ class RegionFinder {
     return is_excluded(node, excluded_) ? Role::None : role_of(node);
   }
 
-  void reach(const Value* value, std::int64_t channel_axis) {
+  void reach(const Value* value, std::int64_t channel_axis, float step) {
+    facts(value).finest_step = std::min(facts(value).finest_step, step);
     if (!facts(value).reaches_layer) facts(value).reaches_layer = channel_axis;
+  }
+
+  /// For a reader that is no layer.
+  void store_if_fine(const Use& use) {
+    const std::optional<float> step = step_of_(value_of(use)->origin.tensor);
+    const float allowed = kCoarsest * facts(use.node->output()).finest_step *
+                          (role(*use.node) == Role::Averages ? kAveraging : 1);
+    if (step && *step <= allowed) store(use);
   }
 
   void store(const Use& use) {
     Value* value = use.node->input(use.slot);
-    if (!has_range_(value->origin.tensor)) return;
     std::optional<std::size_t>& index = facts(value).stored;
     if (!index) {
       index = values_.size();
@@ -88,7 +108,7 @@ class RegionFinder {
   }
 
   void add_layer(const Layer& layer) {
-    reach(layer.data(), layer.channel_axis());
+    reach(layer.data(), layer.channel_axis(), step_of_(layer.data()->origin.tensor).value());
     store({layer.node, 0});
     Facts& output = facts(layer.node->output());
     output.comes_from_layer = output.in_epilogue = layer.kind != LayerKind::Recurrent;
@@ -113,7 +133,7 @@ class RegionFinder {
       output.in_epilogue = true;
     }
     if (output.reaches_layer && (role == Role::Adds || role == Role::Averages)) {
-      for (const Use& use : uses) store(use);
+      for (const Use& use : uses) store_if_fine(use);
     }
   }
 
@@ -123,13 +143,15 @@ class RegionFinder {
     if (role == Role::None || !facts(node.output()).reaches_layer) return;
     const std::vector<Use> uses = data_uses(node);
     for (const Use& use : uses) {
-      if (facts(value_of(use)).stored) store(use);
+      if (facts(value_of(use)).stored) store_if_fine(use);
     }
     // Selecting from stored values needs no new scale.
     const std::optional<std::size_t> output = facts(node.output()).stored;
     if (role == Role::Selects && output && node.op().signature().inputs.most != kVariadic &&
         !uses.empty()) {
-      if (const std::optional<std::size_t> input = facts(value_of(uses[0])).stored) {
+      const std::optional<std::size_t> input = facts(value_of(uses[0])).stored;
+      const auto is_this = [&](const Use& use) { return use.node == &node; };
+      if (input && std::ranges::any_of(values_[*input].readers, is_this)) {
         values_[*output].range_of = values_[*input].range_of;
       }
     }
@@ -137,7 +159,7 @@ class RegionFinder {
 
   const Graph& graph_;
   const std::set<std::string>& excluded_;
-  const HasRange& has_range_;
+  const StepOf& step_of_;
   std::vector<Facts> facts_;
   std::vector<StoredValue> values_;
 };
@@ -146,8 +168,8 @@ class RegionFinder {
 
 std::vector<StoredValue> find_stored_values(const Graph& graph, const std::vector<Layer>& layers,
                                             const std::set<std::string>& excluded,
-                                            const HasRange& has_range) {
-  return RegionFinder(graph, excluded, has_range).find(layers);
+                                            const StepOf& step_of) {
+  return RegionFinder(graph, excluded, step_of).find(layers);
 }
 
 bool passes_on_values(const Node& node) {

@@ -2,7 +2,8 @@
 //
 // A static layer's data always is. Between two such layers, so are the inputs of poolings and the
 // operands of adds that no layer's epilogue takes. Anything else reads f32, which its producer then
-// writes directly.
+// writes directly. So does a node whose result needs far finer steps than its input has, as behind
+// a mask.
 #pragma once
 
 #include "passes/quantize/layers.h"
@@ -19,13 +20,13 @@ struct StoredValue {
   std::int64_t channel_axis;
 };
 
-/// Says for which original tensors calibration has, or will have, a range.
-using HasRange = std::function<bool(const std::string&)>;
+/// The step of a tensor, by its name. Nothing if it has no range.
+using StepOf = std::function<std::optional<float>(const std::string&)>;
 
 /// `layers` are the graph's static layers, whose data has a range.
 std::vector<StoredValue> find_stored_values(const Graph& graph, const std::vector<Layer>& layers,
                                             const std::set<std::string>& excluded,
-                                            const HasRange& has_range);
+                                            const StepOf& step_of);
 
 /// Whether the node only selects or averages elements of input 0.
 bool passes_on_values(const Node& node);

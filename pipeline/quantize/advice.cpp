@@ -5,7 +5,7 @@ namespace {
 
 std::string flag_to_try(const QuantizeRequest& request, const QuantizeResult& result) {
   const QuantizeOptions& options = result.options;
-  if (request.data.empty()) return "give real samples with --data";
+  if (request.data.empty()) return "generated inputs can mislead, so give real samples with --data";
   if (options.mode == QuantizeMode::WeightsInt4) return "try --weights-only int8, or --min-sqnr 25";
   if (!options.per_channel) return "try it without --per-tensor, or --min-sqnr 25";
   if (!options.skipped.empty()) return "try it without --fast and --skip, or --min-sqnr 25";
@@ -21,8 +21,7 @@ std::string why_nothing_is_quantized(const QuantizeRequest& request, const Quant
   const auto is_unreached = [](const LayerPlan& layer) { return layer.needs_samples; };
   return std::ranges::any_of(plan.layers, is_unreached)
              ? "try other samples, or --dynamic, which needs none"
-             : "--keep-input and --set decide which inputs are constant, and `ingot optimize` does "
-               "the rest";
+             : "if its weights are inputs, --set freezes them; otherwise use `ingot optimize`";
 }
 
 }  // namespace

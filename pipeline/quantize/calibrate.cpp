@@ -3,6 +3,7 @@
 #include "ir/files.h"
 #include "ir/output_guard.h"
 #include "passes/quantize/plan.h"
+#include "passes/quantize/prepare.h"
 #include "pipeline/quantize/profile_file.h"
 #include "pipeline/quantize/watch.h"
 

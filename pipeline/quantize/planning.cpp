@@ -98,6 +98,7 @@ class WeightPlanner {
         entry.range = entry.range.joined(channel.range);
       entry.histogram = std::move(seen.histogram);
       entry.typical_row = seen.typical_row;
+      entry.row_fineness = seen.row_fineness;
     }
   }
 

@@ -44,6 +44,7 @@ std::string observed_text(const TensorStatistics& seen, const Interval& chosen) 
   return object_text(
       {R"("range": )" + range_text(seen.range), R"("chosen": )" + range_text(chosen),
        R"("typical_row": )" + range_text(seen.typical_row),
+       formatted(R"("row_fineness": {})", seen.row_fineness),
        formatted(R"("elements": {})", seen.elements),
        formatted(R"("zeros": {})", seen.histogram.zeros),
        R"("positive": )" + list_text(seen.histogram.positive),
@@ -98,9 +99,11 @@ const Json& list(const Json& object, const char* key, std::size_t least, std::si
 }
 
 TensorStatistics statistics_of(const Json& object) {
-  TensorStatistics seen{.range = range_of(member(object, "range")),
-                        .elements = count(member(object, "elements"), "elements"),
-                        .typical_row = range_of(member(object, "typical_row"))};
+  TensorStatistics seen{
+      .range = range_of(member(object, "range")),
+      .elements = count(member(object, "elements"), "elements"),
+      .typical_row = range_of(member(object, "typical_row")),
+      .row_fineness = number(member(object, "row_fineness"), "row_fineness", 0, INFINITY)};
   require(seen.elements > 0 && seen.typical_row.low <= 0 && seen.typical_row.high >= 0,
           "its figures contradict each other");
   seen.histogram.peak = seen.range.magnitude();

@@ -3,6 +3,7 @@
 #include "importer/samples/labels.h"
 #include "ir/output_guard.h"
 #include "passes/quantize/apply.h"
+#include "passes/quantize/prepare.h"
 #include "pipeline/provenance.h"
 #include "pipeline/quantize/advice.h"
 #include "pipeline/quantize/exclusion.h"
@@ -93,8 +94,8 @@ class Quantizer {
     plan_ =
         make_plan(model_, calibration_ ? &*calibration_ : nullptr, samples_, options_, context_);
     if (data_ && options_.uses(Recovery::FloatFallback)) fall_back();
-    if (request_.tune) tune();
     const bool is_met = request_.budget.empty() || fit_budget();
+    if (is_met && request_.tune) tune();
     return finish(is_met);
   }
 
@@ -229,6 +230,9 @@ class Quantizer {
     require(exam_.size() > 0, "--tune needs inputs that the model runs on; give --data");
     plan_ = tune_plan(plan_, candidates_, exam_.read(0));
     scores_.reset();
+    // More float all but always keeps a budget, and all float does.
+    if (!request_.budget.empty() && !fit_budget())
+      plan_ = all_float(plan_, "the budget needs it in float");
   }
 
   QuantizeResult finish(bool is_met) {

@@ -12,7 +12,7 @@ std::vector<LayerHarm> measure_harm(const Candidates& candidates, const Quantiza
   for (std::size_t i = 0; i < plan.layers.size(); ++i) {
     if (plan.layers[i].is_quantized()) quantized.push_back(i);
   }
-  QuantizationPlan alone = with_float(plan, quantized, {});
+  QuantizationPlan alone = all_float(plan, {});
   std::vector<LayerHarm> harms;
   for (const std::size_t index : quantized) {
     const LayerPlan& layer = alone.layers[index] = plan.layers[index];

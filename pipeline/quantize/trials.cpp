@@ -140,4 +140,11 @@ QuantizationPlan with_float(QuantizationPlan plan, std::span<const std::size_t> 
   return plan;
 }
 
+QuantizationPlan all_float(QuantizationPlan plan, const std::string& reason) {
+  for (LayerPlan& layer : plan.layers) {
+    if (layer.is_quantized()) layer.keep_float(reason);
+  }
+  return plan;
+}
+
 }  // namespace ingot

@@ -68,4 +68,7 @@ class Candidates {
 QuantizationPlan with_float(QuantizationPlan plan, std::span<const std::size_t> layers,
                             const std::string& reason);
 
+/// The same for all that are quantized.
+QuantizationPlan all_float(QuantizationPlan plan, const std::string& reason);
+
 }  // namespace ingot

@@ -124,12 +124,7 @@ QuantizationPlan tune_plan(QuantizationPlan plan, const Candidates& candidates,
   constexpr std::size_t kRounds = 4;
   // What is within the noise of being no faster is not worth its loss of accuracy.
   constexpr double kClearlyFaster = 0.98;
-  std::vector<std::size_t> quantized;
-  for (std::size_t i = 0; i < plan.layers.size(); ++i) {
-    if (plan.layers[i].is_quantized()) quantized.push_back(i);
-  }
-  const QuantizationPlan all_float = with_float(plan, quantized, kReason);
-  Runner floats = candidates.build(all_float);
+  Runner floats = candidates.build(all_float(plan, kReason));
   const std::vector<TimedNode> float_times = time_nodes(floats, sample);
   Runner best = candidates.build(plan);
   for (std::size_t round = 0; round < kRounds; ++round) {
@@ -147,7 +142,7 @@ QuantizationPlan tune_plan(QuantizationPlan plan, const Candidates& candidates,
     if (!has_improved) break;
   }
   candidates.context().progress("tuning", kRounds, kRounds);
-  return time_ratio(best, floats, sample) < kClearlyFaster ? plan : all_float;
+  return time_ratio(best, floats, sample) < kClearlyFaster ? plan : all_float(plan, kReason);
 }
 
 }  // namespace ingot

@@ -173,7 +173,7 @@ def test_poor_fidelity_names_a_flag(chain, quantized):
 
 def test_samples_of_zeros_set_no_range(chain, quantized):
     _, report = quantized(chain.path, {"x": np.zeros((4, WIDTH), np.float32)})
-    assert set(float_layers(report).values()) == {"its input was zero in every sample"}
+    assert set(float_layers(report).values()) == {"its input was zero, or nearly, in every sample"}
 
 
 @pytest.mark.parametrize(

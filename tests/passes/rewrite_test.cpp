@@ -7,6 +7,7 @@
 #include "ir/interpreter.h"
 #include "ir/ops/normalization/batch_normalization.h"
 #include "passes/quantize/apply.h"
+#include "passes/quantize/prepare.h"
 #include "passes/quantize/weights/layer_weights.h"
 
 namespace ingot::test {

@@ -44,6 +44,7 @@ TensorStatistics rescaled(const TensorStatistics& old, const std::vector<double>
                           ? (result.range.high - result.range.low) / (covered.high - covered.low)
                           : 1;
   result.typical_row = {old.typical_row.low * ratio, old.typical_row.high * ratio};
+  result.row_fineness = old.row_fineness / ratio;
   return result;
 }
 
@@ -123,7 +124,7 @@ class Equalizer {
         // An origin can state factors along axis 1 only.
         origin = {new_name(origin.tensor, kEqualizedEnding)};
       }
-      if (seen != nullptr) record(origin.tensor, *seen, factors);
+      if (seen != nullptr) record(origin.tensor, *seen, factors, choice.headroom);
     }
   }
 
@@ -152,7 +153,7 @@ class Equalizer {
         first.graph->add_node({Mul{}, {data, first.graph->add_constant(factors)}}, before).output();
     smoothed->origin.tensor = new_name(data->origin.tensor, kSmoothedEnding);
     settled_.insert(smoothed);
-    record(smoothed->origin.tensor, *statistics_of(data), choice.factors);
+    record(smoothed->origin.tensor, *statistics_of(data), choice.factors, choice.headroom);
     for (const ChannelReader& reader : readers) {
       reader.layer.scale_inputs(reciprocals(to_vector<double>(factors)));
       first.graph->set_input(*reader.layer.node, 0, smoothed);
@@ -167,8 +168,8 @@ class Equalizer {
   }
 
   void record(const std::string& tensor, const TensorStatistics& old,
-              const std::vector<double>& factors) {
-    profile_[tensor] = rescaled(old, factors, options_.ranges);
+              const std::vector<double>& factors, float headroom) {
+    (profile_[tensor] = rescaled(old, factors, options_.ranges)).headroom = headroom;
     changed_.insert(tensor);
   }
 

@@ -48,10 +48,10 @@ class NoiseModel {
   /// The sum of the squares of the weights that each channel meets.
   const std::vector<double>& gains() const { return gains_; }
 
-  double noise(std::span<const double> all_factors) const {
+  double noise(std::span<const double> all_factors, double room) const {
     std::vector<double> factors;
     for (const std::size_t index : reader_.factor_of) factors.push_back(all_factors[index]);
-    return signal_ > 0 ? (activation_noise(factors) + weight_noise(factors)) / signal_ : 0;
+    return signal_ > 0 ? (activation_noise(factors, room) + weight_noise(factors)) / signal_ : 0;
   }
 
  private:
@@ -64,14 +64,14 @@ class NoiseModel {
     }
   }
 
-  double activation_noise(const std::vector<double>& factors) const {
+  double activation_noise(const std::vector<double>& factors, double room) const {
     // Clipping errors have one sign and hit the values that matter most, so they count for more.
     constexpr double kClippingWeight = 10;
     double low = 0;
     double high = 0;
     for (std::size_t i = 0; i < channels_.size(); ++i) {
-      low = std::min(low, factors[i] * channels_[i].range.low);
-      high = std::max(high, factors[i] * channels_[i].range.high);
+      low = std::min(low, room * factors[i] * channels_[i].range.low);
+      high = std::max(high, room * factors[i] * channels_[i].range.high);
     }
     const double rounding = square((high - low) / UINT8_MAX) / 12;
     const double count = values_per_channel(*reader_.data);
@@ -188,20 +188,35 @@ ChannelFactors choose_factors(const std::vector<ChannelReader>& readers, std::si
                               const QuantizeOptions& options) {
   std::vector<NoiseModel> models;
   for (const ChannelReader& reader : readers) models.emplace_back(reader, options);
-  const auto decibels = [&](const std::vector<double>& factors) {
+  const auto decibels = [&](const std::vector<double>& factors, double room) {
     double noise = 0;
-    for (const NoiseModel& model : models) noise += model.noise(factors);
+    for (const NoiseModel& model : models) noise += model.noise(factors, room);
     return -10 * std::log10(noise / static_cast<double>(models.size()));
   };
-  ChannelFactors best{std::vector<double>(factor_count, 1)};
-  best.decibels = best.plain_decibels = decibels(best.factors);
   const Balance balance = balance_of(readers, models, factor_count);
-  for (const double strength : {0.3, 0.5, 0.7, 0.9}) {
-    std::vector<double> factors = factors_at(balance, strength);
-    const double tried = decibels(factors);
-    if (tried > best.decibels) best = {std::move(factors), tried, best.plain_decibels};
+  const auto best_with = [&](float room) {
+    ChannelFactors best{std::vector<double>(factor_count, 1), 0, 0, room};
+    best.decibels = best.plain_decibels = decibels(best.factors, room);
+    for (const double strength : {0.3, 0.5, 0.7, 0.9}) {
+      std::vector<double> factors = factors_at(balance, strength);
+      const double tried = decibels(factors, room);
+      if (tried > best.decibels) best = {std::move(factors), tried, best.plain_decibels, room};
+    }
+    return best;
+  };
+  // With few samples, channels that all touch the range would often pass it. Headroom mends that,
+  // and is taken only where the factors, and not the headroom alone, then gain this much.
+  constexpr double kLeastGainWithRoom = 3;
+  const ChannelFactors tight = best_with(1);
+  ChannelFactors roomy = tight;
+  double to_beat = tight.decibels;
+  for (const float room : {1.5F, 2.25F}) {
+    ChannelFactors tried = best_with(room);
+    to_beat = std::max(to_beat, tried.plain_decibels);
+    if (tried.decibels > roomy.decibels) roomy = std::move(tried);
   }
-  return best;
+  roomy.plain_decibels = tight.plain_decibels;
+  return roomy.decibels > to_beat + kLeastGainWithRoom ? roomy : tight;
 }
 
 }  // namespace ingot

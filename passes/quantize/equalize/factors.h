@@ -21,6 +21,8 @@ struct ChannelFactors {
   /// The expected SQNR of the readers' outputs, with the factors and without.
   double decibels = 0;
   double plain_decibels = 0;
+  /// For the scaled data: see TensorStatistics.
+  float headroom = 1;
 };
 
 ChannelFactors choose_factors(const std::vector<ChannelReader>& readers, std::size_t factor_count,

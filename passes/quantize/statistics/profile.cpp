@@ -41,8 +41,11 @@ void add_rows(const float* values, const AxisSplit& split, TensorStatistics& res
       high = high.max(row);
       sum += row;
       squares += row.square();
-      low_roots += std::sqrt(std::max(-row.minCoeff(), 0.0F));
-      high_roots += std::sqrt(std::max(row.maxCoeff(), 0.0F));
+      const double below = std::max(-row.minCoeff(), 0.0F);
+      const double above = std::max(row.maxCoeff(), 0.0F);
+      low_roots += std::sqrt(below);
+      high_roots += std::sqrt(above);
+      if (below + above > 0) result.row_fineness += 1 / ((below + above) * double(split.outer));
     }
     for (std::int64_t i = 0; i < split.size; ++i) {
       ChannelStatistics& channel = result.channels[i];
@@ -79,7 +82,8 @@ std::optional<TensorStatistics> TensorStatistics::of(const Tensor& tensor,
                           .channel_axis = channel_axis,
                           .channels = std::vector<ChannelStatistics>(split.size, {kNoRange})};
   (split.inner == 1 ? add_rows : add_planes)(values.data(), split, result);
-  if (channel_axis != -1) result.typical_row = {};
+  if (channel_axis != -1)
+    std::tie(result.typical_row, result.row_fineness) = std::pair(Interval{}, 0);
 
   // A mask's square overflows, and NaN spreads to the sums.
   bool is_ordinary = true;
@@ -124,6 +128,7 @@ void TensorStatistics::merge(const TensorStatistics& other) {
   const auto typical = [&](double ours, double theirs) {
     return static_cast<float>(std::pow(std::lerp(std::sqrt(ours), std::sqrt(theirs), share), 2));
   };
+  row_fineness = channels.empty() ? 0 : std::lerp(row_fineness, other.row_fineness, share);
   typical_row = channels.empty() ? Interval{}
                                  : Interval{-typical(-typical_row.low, -other.typical_row.low),
                                             typical(typical_row.high, other.typical_row.high)};

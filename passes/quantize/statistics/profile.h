@@ -13,6 +13,9 @@ namespace ingot {
 /// Magnitudes from here on are masks, such as -3.4e38, and no measure of a tensor's scale.
 inline constexpr float kMaskMagnitude = 1e30F;
 
+/// Below this, a scale times another would no longer be a normal float.
+inline constexpr float kSmallestMagnitude = 1e-15F;
+
 struct Interval {
   float low = 0;
   float high = 0;
@@ -46,6 +49,11 @@ struct TensorStatistics {
   /// Where the channels are the last axis: the range of a typical row, as the squared mean of the
   /// square roots of the rows' bounds, which a few extreme rows hardly move.
   Interval typical_row;
+  /// There too: the mean of one over a row's width, in which quiet rows weigh most. A row of zeros
+  /// counts as 0.
+  double row_fineness = 0;
+  /// Above 1, the range is what was seen times this, as new data is likely to pass it.
+  float headroom = 1;
 
   /// The range is the user's own, to be used as it is.
   bool is_fixed = false;

@@ -130,6 +130,8 @@ Bounds by_entropy(const Sides& sides) {
 
 Interval choose_range(const TensorStatistics& statistics, const RangeRule& rule) {
   const Interval& seen = statistics.range;
+  if (statistics.headroom > 1)
+    return {seen.low * statistics.headroom, seen.high * statistics.headroom};
   const Histogram& histogram = statistics.histogram;
   const Sides sides{{{histogram.bins(histogram.negative), std::max(-seen.low, 0.0F)},
                      {histogram.bins(histogram.positive), std::max(seen.high, 0.0F)}}};

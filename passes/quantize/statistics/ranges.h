@@ -7,8 +7,8 @@
 
 namespace ingot {
 
-/// It lies within the range that was seen. That range itself is the answer if it is fixed, or if
-/// there is no histogram.
+/// Without headroom, it lies within the range that was seen. That range itself is the answer if it
+/// is fixed, or if there is no histogram.
 Interval choose_range(const TensorStatistics& statistics, const RangeRule& rule);
 
 /// Zero is always one of the steps, so that padding is exact.

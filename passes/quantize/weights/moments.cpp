@@ -16,8 +16,15 @@ std::int64_t taps_of(const Layer& layer) {
 }  // namespace
 
 bool knows_channels(const Layer& layer, const TensorStatistics& data) {
-  return data.channel_axis == layer.channel_axis() &&
-         std::ssize(data.channels) == layer.input_channels();
+  if (data.channel_axis != layer.channel_axis() ||
+      std::ssize(data.channels) != layer.input_channels()) {
+    return false;
+  }
+  // Rows of padding, at -10000 or so, would make the figures their own.
+  double power = 0;
+  for (const ChannelStatistics& channel : data.channels) power += channel.mean_square;
+  const double width = double{data.typical_row.high} - data.typical_row.low;
+  return width == 0 || power / static_cast<double>(data.channels.size()) < 4 * width * width;
 }
 
 InputMoments channel_moments(const Layer& layer, const TensorStatistics& data) {

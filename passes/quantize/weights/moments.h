@@ -31,7 +31,7 @@ InputMoments channel_moments(const Layer& layer, const TensorStatistics& data);
 /// None if the layer gains nothing from correlations.
 std::vector<StepBlock> correlated_blocks(const Layer& layer);
 
-/// Whether the statistics have the channels that the layer sums over.
+/// Whether the statistics have the channels that the layer sums over, and speak for its usual rows.
 bool knows_channels(const Layer& layer, const TensorStatistics& data);
 
 }  // namespace ingot

@@ -11,6 +11,7 @@
 #include "ir/ops/normalization/layer_normalization.h"
 #include "ir/ops/shape/concat.h"
 #include "ir/ops/shape/reshape.h"
+#include "passes/quantize/prepare.h"
 #include "tests/passes/rewrite_test.h"
 
 namespace ingot::test {
@@ -88,9 +89,9 @@ TEST_F(ChannelGroups, AReshapeThatMixesChannelsCannotBeScaled) {
   EXPECT_EQ(scale_last_group(), 0);
 }
 
-TEST_F(ChannelGroups, SharedWeightsAreNotCopied) {
-  Value* shared = weights({4, 4});
-  output(add(MatMul{}, {relu(add(MatMul{}, {input("x", {2, 4}), shared})), shared}));
+TEST_F(ChannelGroups, LargeSharedWeightsAreNotCopied) {
+  Value* shared = weights({160, 160});
+  output(add(MatMul{}, {relu(add(MatMul{}, {input("x", {2, 160}), shared})), shared}));
   EXPECT_EQ(scale_last_group(), 0);
 }
 
