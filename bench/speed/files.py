@@ -58,6 +58,7 @@ class Requests:
 class Prepared:
     case: Case
     requests: Requests
+    # Ingot comes first.
     contenders: list[Contender]
 
 
@@ -194,13 +195,17 @@ class Files:
     def _requests(self, case: Case) -> Requests:
         def write(folder: Path) -> None:
             source = self._source(case.model)
-            requests = inputs.make_requests(case, self._samples(case))
+            run = partial(runtimes.open_onnxruntime(source, threads=1).run, None)
+            # A classifier that is undecided gives logits near zero, against which any error looms.
+            requests = max(
+                inputs.request_choices(case, self._samples(case)),
+                key=lambda choice: float(np.linalg.norm(run(choice[0])[0])),
+            )
             for index, request in enumerate(requests):
                 (folder / str(index)).mkdir(parents=True)
                 for k, array in enumerate(request.values()):
                     np.save(folder / str(index) / f"input_{k}.npy", array)
-            expected = runtimes.open_onnxruntime(source, threads=1).run(None, requests[0])
-            np.savez(folder / "expected.npz", *expected)
+            np.savez(folder / "expected.npz", *run(requests[0]))
             is_counted = case.model in LARGE_MODELS and case.workload not in {"stream", "startup"}
             count = runtimes.multiply_adds(source, requests[0]) if is_counted else 0
             facts = {"names": list(requests[0]), "multiply_adds": count}

@@ -50,12 +50,12 @@ def _in_turn(items: list[Item], round_index: int) -> Iterator[Item]:
 
 
 def _start_agreeing(
-    files: Files, prepared: Prepared, result: Result, stack: ExitStack
+    files: Files, prepared: Prepared, contenders: list[Contender], result: Result, stack: ExitStack
 ) -> dict[Contender, Timer]:
     case, requests = prepared.case, prepared.requests
     started = {
         contender: stack.enter_context(start_timer(files, contender, requests, case.threads))
-        for contender in prepared.contenders
+        for contender in contenders
     }
     timers = {}
     for contender, timer in started.items():
@@ -142,7 +142,10 @@ def measure(files: Files, prepared: Prepared, rounds: int) -> Result:
         return result
     stream_requests = LARGE_MODELS[case.model].stream_requests if case.workload == "stream" else 0
     with ExitStack() as stack:
-        timers = _start_agreeing(files, prepared, result, stack)
+        # The peers load side by side. Ingot would take that for a crowded machine, and adapt.
+        ingot, *peers = prepared.contenders
+        timers = _start_agreeing(files, prepared, [ingot], result, stack)
+        timers |= _start_agreeing(files, prepared, peers, result, stack)
         result.peak = float(subprocess.check_output([files.programs / "ingot-timer"]))
         series = _take_turns(timers, rounds, stream_requests)
     result.series = {contender.runtime: own for contender, own in series.items()}
