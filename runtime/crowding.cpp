@@ -8,6 +8,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <fstream>
 #include <future>
 #include <mutex>
 #include <system_error>
@@ -22,9 +23,9 @@ using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 constexpr Clock::duration kCheckEvery = 2ms;
-/// Threads that keep each other from running are interrupted at every tick of the scheduler, which
-/// is 100 times a second or more.
-constexpr long kCrowdedInterruptions = 8;
+/// A crowd keeps a thread from its core for several time slices, and for a third of the time.
+constexpr Clock::duration kLeastDelay = 12ms;
+constexpr int kCrowdedShare = 3;
 constexpr Clock::duration kWindow = 90ms;
 /// The threads try spinning again after so many checks, and twice as many each time that the crowd
 /// is still there. Idle time does not count, or every request after a pause would meet it anew.
@@ -78,21 +79,39 @@ void hold_idle_team(const std::future<void>& end) {
   end.wait();
 }
 
-/// Tells a crowd from the rate of involuntary context switches. Threads that wake each other cause
+/// How long the calling thread has waited for a core. Zero if the system does not say.
+Clock::duration time_kept_waiting() {
+  std::int64_t running = 0;
+  std::int64_t waiting = 0;
+  std::ifstream("/proc/thread-self/schedstat") >> running >> waiting;
+  return std::chrono::nanoseconds(waiting);
+}
+
+/// Whether the calling thread lost much of its recent time, counted from `since` at the earliest.
+bool is_crowded(Clock::time_point now, Clock::time_point since) {
+  thread_local Clock::time_point window_start;
+  thread_local Clock::duration waited_before;
+  const Clock::duration waited = time_kept_waiting();
+  if (now - window_start >= kWindow || window_start < since) {
+    window_start = now;
+    waited_before = waited;
+  }
+  const Clock::duration delay = waited - waited_before;
+  return delay >= kLeastDelay && kCrowdedShare * delay >= now - window_start;
+}
+
+/// Looks for a crowd after each involuntary context switch. Threads that wake each other cause
 /// those too, so it looks only while they spin.
 class Watcher {
  public:
   void check(Clock::time_point now) {
-    if (--checks_left_ == 0) release_.set_value();
+    if (--checks_left_ == 0) end_hold();
     if (checks_left_ >= 0) return;
     const long before = std::exchange(interruptions_, count_interruptions());
-    if (now - window_start_ >= kWindow) {
-      window_start_ = now;
-      at_window_start_ = interruptions_;
-    }
-    if (interruptions_ - at_window_start_ >= kCrowdedInterruptions) {
+    if (interruptions_ == before) return;
+    if (is_crowded(now, hold_end_)) {
       start_hold();
-    } else if (interruptions_ != before) {
+    } else {
       spread_team();
     }
   }
@@ -108,23 +127,30 @@ class Watcher {
     const bool is_same_crowd = -checks_left_ < kShortestHold;
     hold_ = is_same_crowd ? std::clamp(2 * hold_, kShortestHold, kLongestHold) : kShortestHold;
     checks_left_ = hold_;
-    window_start_ = {};
     release_ = {};
     try {
-      std::thread(hold_idle_team, release_.get_future()).detach();
+      holder_ = std::thread(hold_idle_team, release_.get_future());
     } catch (const std::system_error&) {
       // Without a thread to spare, the others keep spinning.
       return;
     }
   }
 
+  /// Waits for the idle team to be gone, so that no waking is counted as a sign of the crowd.
+  void end_hold() {
+    release_.set_value();
+    if (holder_.joinable()) holder_.join();
+    spread_team();
+    hold_end_ = Clock::now();
+  }
+
   long interruptions_ = 0;
-  Clock::time_point window_start_;
-  long at_window_start_ = 0;
+  Clock::time_point hold_end_;
   int hold_ = 0;
   /// Until the hold ends. Below zero it counts the checks since then.
   std::int64_t checks_left_ = 0;
   std::promise<void> release_;
+  std::thread holder_;
 };
 
 }  // namespace

@@ -8,7 +8,7 @@
 namespace ingot {
 
 /// Call it after each parallel step; it mostly only reads the clock. It parts threads of the
-/// team that share a core. While the system keeps interrupting them all the same, it makes them
+/// team that share a core. While they are kept from their cores all the same, it makes them
 /// sleep when they wait. No result changes.
 void watch_for_crowding();
 
