@@ -161,7 +161,7 @@ std::vector<std::string> Budget::failures(const OutputScore& output, bool margin
   if (fidelity.nan_mismatches + fidelity.infinity_mismatches > 0) {
     failures.emplace_back("NaN or infinity on one side only");
   }
-  const double spare = margin ? std::min(10 * std::log10(1 + output.noise_error), 1.0) : 0;
+  const double spare = margin ? 10 * std::log10(1 + output.noise_error) : 0;
   if (decibels && fidelity.sqnr_db - spare < *decibels) {
     failures.push_back(formatted("SQNR is {:.1f} dB, below {:g} dB", fidelity.sqnr_db, *decibels));
   }

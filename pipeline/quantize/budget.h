@@ -29,7 +29,7 @@ struct Budget {
   void check(const Scores& scores) const;
 
   /// Each limit that an output misses, in words. With `margin`, the SQNR has to clear its limit by
-  /// its standard error, up to 1 dB.
+  /// its standard error.
   std::vector<std::string> failures(const OutputScore& output, bool margin) const;
 };
 
