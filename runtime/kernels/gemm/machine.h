@@ -9,7 +9,7 @@ struct Machine {
   std::int64_t lanes;         ///< The floats in a vector.
   std::int64_t tile_vectors;  ///< The width of the widest tile of sums that fits the registers.
   std::int64_t cache_bytes;   ///< One core's second-level cache.
-  bool has_vnni;              ///< Whether `multiply` takes int8.
+  bool has_vnni;              ///< Whether `multiply` takes int8. With AMX, oneDNN is faster.
 };
 
 const Machine& machine();

@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "runtime/kernels/onednn/primitive.h"
+#include "runtime/kernels/integer/byte_instructions.h"
 
 // Highway compiles this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
@@ -203,7 +203,8 @@ void run_any_pass(const Pass& pass) {
 }
 
 gemm::Machine describe_vectors() {
-  return {kLanes, kTileVectors, 0, kIsAvx512 && onednn::gemm_sums_in_32_bits()};
+  return {kLanes, kTileVectors, 0,
+          kIsAvx512 && integer::byte_instructions() == integer::ByteInstructions::Vnni512};
 }
 
 }  // namespace

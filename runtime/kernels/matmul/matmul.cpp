@@ -1,7 +1,6 @@
 #include "runtime/kernels/matmul/matmul.h"
 
 #include "runtime/kernels/gemm/product.h"
-#include "runtime/kernels/integer/byte_instructions.h"
 #include "runtime/kernels/integer/layer_output.h"
 #include "runtime/kernels/matmul/weights.h"
 #include "runtime/kernels/threads.h"
@@ -203,8 +202,8 @@ std::unique_ptr<Kernel> prepare(const KernelRequest& request) {
   const std::optional<gemm::Finish> finish =
       gemm::Finish::of(op.epilogue, request, Layer::kFirstOperand);
   if (!op.input) return finish ? std::make_unique<FinishingKernel>(op, request, *finish) : nullptr;
-  if (!gemm::machine().has_vnni || integer::byte_instructions() == integer::ByteInstructions::Amx ||
-      depth % kWordBytes != 0 || depth > kDeepestInt8 || in.has(Layer::kWeightZeroPoint)) {
+  if (!gemm::machine().has_vnni || depth % kWordBytes != 0 || depth > kDeepestInt8 ||
+      in.has(Layer::kWeightZeroPoint)) {
     return nullptr;
   }
   if (finish) return std::make_unique<FinishingKernel>(op, request, *finish);
