@@ -25,6 +25,9 @@ Epilogue layer_epilogue(Dice& dice, const Extents& shape, std::vector<Tensor>& i
     epilogue.steps.push_back({.activation = activations[dice.between(0, 3)]});
   if (dice.between(0, 3) == 0) {
     add_operand(dice.flip() ? EpilogueStep::Kind::Add : EpilogueStep::Kind::Multiply);
+  } else if (dice.between(0, 3) == 0) {
+    epilogue.steps.push_back({EpilogueStep::Kind::Multiply});
+    inputs.push_back(dice.data({shape.back()}, false));
   }
   if (dice.flip()) epilogue.output = dice.quantization();
   return epilogue;

@@ -80,6 +80,9 @@ void recognize_short_form(Finish& finish) {
   finish.has_residual =
       !rest.empty() && rest[0].step.kind == EpilogueStep::Kind::Add && !rest[0].is_scalar;
   rest = rest.subspan(finish.has_residual ? 1 : 0);
+  finish.scales_columns = !rest.empty() && rest.back().step.kind == EpilogueStep::Kind::Multiply &&
+                          !rest.back().step.operand && !rest.back().is_scalar && rest.back().row_stride == 0;
+  rest = rest.first(rest.size() - (finish.scales_columns ? 1 : 0));
   if (rest.size() == 1 && !rest[0].step.has_operand()) {
     const Activation& activation = rest[0].step.activation;
     const bool is_relu = activation.kind == Kind::Relu;
@@ -97,9 +100,10 @@ void set_codes(Finish& finish, const Quantization& output) {
   const auto code = [&](float real) {
     return kRounder + static_cast<float>(output.quantize(real));
   };
-  finish.lowest_code = code(finish.clips ? finish.alpha : -INFINITY);
-  finish.highest_code = code(finish.clips ? finish.beta : INFINITY);
-  finish.clips = false;
+  const bool clips_last = finish.clips && !finish.scales_columns;
+  finish.lowest_code = code(clips_last ? finish.alpha : -INFINITY);
+  finish.highest_code = code(clips_last ? finish.beta : INFINITY);
+  if (clips_last) finish.clips = false;
 }
 
 }  // namespace

@@ -50,16 +50,17 @@ struct Finish {
   std::optional<Quantization> output;
 
   /// The usual epilogue is short enough to run in registers: a residual, then a clip or a hard
-  /// swish, all optional. The fields below describe it.
+  /// swish, then a factor for each column, all optional. The fields below describe it.
   bool is_short = false;
   bool has_residual = false;
   bool clips = false;
   bool swishes = false;
+  bool scales_columns = false;
   float alpha = 0;
   float beta = 0;
 
   /// A code is the low byte of clamp(x * code_scale + code_shift, lowest_code, highest_code). The
-  /// shift is so large that the sum rounds to an integer. A short epilogue's clip is in the bounds.
+  /// shift is so large that the sum rounds to an integer. A short epilogue's last clip is in the bounds.
   float code_scale = 0;
   float code_shift = 0;
   float lowest_code = 0;
