@@ -10,7 +10,7 @@ WIDTH = 32
 
 def decibels(actual, expected):
     expected = np.asarray(expected, np.float64)
-    return 10 * np.log10(np.sum(expected**2) / np.sum((actual - expected) ** 2))
+    return 10 * np.log10(np.sum(expected**2) / max(np.sum((actual - expected) ** 2), 1e-300))
 
 
 def weights(rows, columns, seed):

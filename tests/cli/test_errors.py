@@ -86,9 +86,6 @@ def test_bad_flags(ingot, fashion, flags, cause):
 def test_commands_that_do_not_exist(ingot):
     assert "command" in ingot.refuses()
     assert "frobnicate" in ingot.refuses("frobnicate")
-    assert "not supported yet" in ingot.refuses(
-        "calibrate", "m.onnx", "--data", "d", "-o", "p.json"
-    )
 
 
 def test_an_error_under_json_is_an_object_too(ingot):

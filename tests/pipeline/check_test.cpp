@@ -108,6 +108,7 @@ TEST(Check, KeepsAWrongResultFromBeingWritten) {
   write_onnx(model_of([](Sketch& s) { return s.op("Relu", {s.x}); }), folder / "relu.onnx");
   for (const char* output : {"out.ingot", "out.onnx"}) {
     Compilation compilation({folder / "relu.onnx", folder / output}, {.threads = 1});
+    compilation.specialize();
     compilation.simplify();
     Graph& graph = compilation.model().graph;
     graph.set_output(0, graph.inputs()[0].value);

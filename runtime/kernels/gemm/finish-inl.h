@@ -104,8 +104,10 @@ HWY_INLINE void finish_tile(Floats (&sums)[Rows][Vectors], const gemm::Finish& f
     });
   }
   if (finish.scales_columns) {
-    const auto* factors = reinterpret_cast<const float*>(finish.steps.back().operand) + place.column;
-    each([&](int r, int v) HWY_ATTR { sums[r][v] = hn::Mul(sums[r][v], read(kFloatLanes, factors, v)); });
+    const auto* factors =
+        reinterpret_cast<const float*>(finish.steps.back().operand) + place.column;
+    each([&](int r, int v)
+             HWY_ATTR { sums[r][v] = hn::Mul(sums[r][v], read(kFloatLanes, factors, v)); });
   }
   std::byte* const target = place.target;
   const std::int64_t pitch = place.pitch;

@@ -81,7 +81,8 @@ void recognize_short_form(Finish& finish) {
       !rest.empty() && rest[0].step.kind == EpilogueStep::Kind::Add && !rest[0].is_scalar;
   rest = rest.subspan(finish.has_residual ? 1 : 0);
   finish.scales_columns = !rest.empty() && rest.back().step.kind == EpilogueStep::Kind::Multiply &&
-                          !rest.back().step.operand && !rest.back().is_scalar && rest.back().row_stride == 0;
+                          !rest.back().step.operand && !rest.back().is_scalar &&
+                          rest.back().row_stride == 0;
   rest = rest.first(rest.size() - (finish.scales_columns ? 1 : 0));
   if (rest.size() == 1 && !rest[0].step.has_operand()) {
     const Activation& activation = rest[0].step.activation;

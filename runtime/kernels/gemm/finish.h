@@ -60,7 +60,8 @@ struct Finish {
   float beta = 0;
 
   /// A code is the low byte of clamp(x * code_scale + code_shift, lowest_code, highest_code). The
-  /// shift is so large that the sum rounds to an integer. A short epilogue's last clip is in the bounds.
+  /// shift is so large that the sum rounds to an integer. A short epilogue's last clip is in the
+  /// bounds.
   float code_scale = 0;
   float code_shift = 0;
   float lowest_code = 0;

@@ -30,7 +30,8 @@ bool sums_in_32_bits(std::string_view implementation, bool is_depthwise) {
     return implementation.find(word) != std::string::npos;
   };
   if (mentions("vnni") || mentions("amx") || mentions("avx10")) return true;
-  return implementation.starts_with("gemm") ? gemm_sums_in_32_bits() : is_depthwise;
+  return implementation.starts_with("gemm") || mentions(":gemm") ? gemm_sums_in_32_bits()
+                                                                 : is_depthwise;
 }
 
 bool is_exact(const LayerProblem& problem, const KernelRequest& request,
