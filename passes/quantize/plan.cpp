@@ -57,7 +57,7 @@ std::uint8_t dynamic_zero_point(const Value* data, const TensorStatistics* seen,
 /// sweep at run time.
 bool gains_from_own_ranges(const TensorStatistics& seen, const Quantization& fixed,
                            double work_share) {
-  constexpr double kLeastRatio = 2.1;
+  constexpr double kLeastRatio = 1.9;
   // A classifier's head takes no time, and its errors go straight into the output.
   constexpr double kNegligibleWork = 0.005;
   return !seen.is_fixed && seen.row_fineness > 0 &&

@@ -8,7 +8,7 @@ namespace {
 /// Above 30 dB, quantization seldom changes a decision that was not a near tie.
 constexpr FallbackPolicy kUsual{30, 0.9, 4};
 /// Errors that are fed back build up over longer streams than calibration saw.
-constexpr FallbackPolicy kWithState{36, 0, 0.5};
+constexpr FallbackPolicy kWithState{34, 0, 0.5};
 
 /// A layer that leaves 26 dB or less by itself, and causes most of the noise, ruins an output.
 constexpr double kRuinousNoise = 2.5e-3;
@@ -46,15 +46,20 @@ std::vector<std::size_t> layers_to_fall_back(const QuantizationPlan& plan, const
   const std::vector<double> total = total_noise(harms);
   std::vector<double> left = total;
   double int8_share = plan.int8_share();
-  std::vector<std::size_t> chosen;
+  std::vector<LayerHarm> chosen;
+  // Noise beyond the layers' sum may go with the first of them, so it is left to the next
+  // measurement.
+  const auto is_short = [&](std::size_t output, double layers_noise) {
+    const double measured = scores.outputs[output].noise();
+    return falls_short(
+        scores.outputs[output],
+        chosen.empty() ? measured : layers_noise * std::min(measured / total[output], 1.0), policy);
+  };
   while (harms.size() > 1) {
     // They turn noise into a share of an output's, and are zero for one that is good by now.
     std::vector<double> weights(total.size());
-    for (std::size_t i = 0; i < total.size(); ++i) {
-      const OutputScore& output = scores.outputs[i];
-      weights[i] =
-          falls_short(output, output.noise() * left[i] / total[i], policy) ? 1 / total[i] : 0;
-    }
+    for (std::size_t i = 0; i < total.size(); ++i)
+      weights[i] = is_short(i, left[i]) ? 1 / total[i] : 0;
     const bool is_last_int8 = std::ranges::count_if(harms, is_int8) == 1;
     const auto is_worth_it = [&](const LayerHarm& harm) {
       if (is_last_int8 && is_int8(harm)) return false;
@@ -71,12 +76,24 @@ std::vector<std::size_t> layers_to_fall_back(const QuantizationPlan& plan, const
     rank_by_harm(harms, weights);
     const auto next = std::ranges::find_if(harms, is_worth_it);
     if (next == harms.end()) break;
-    chosen.push_back(next->layer);
+    chosen.push_back(*next);
     int8_share -= work_of(*next);
     std::ranges::transform(left, next->noise, left.begin(), std::minus());
     harms.erase(next);
   }
-  return chosen;
+  // A large layer that came last may have made cheap ones needless.
+  std::vector<std::size_t> layers;
+  for (const LayerHarm& harm : chosen) {
+    bool is_needed = &harm == &chosen.back();
+    for (std::size_t i = 0; i < total.size(); ++i)
+      is_needed = is_needed || is_short(i, left[i] + harm.noise[i]);
+    if (is_needed) {
+      layers.push_back(harm.layer);
+    } else {
+      std::ranges::transform(left, harm.noise, left.begin(), std::plus());
+    }
+  }
+  return layers;
 }
 
 }  // namespace ingot

@@ -193,7 +193,7 @@ class Quantizer {
     // 1 dB less noise in some output.
     constexpr double kFelt = 0.8;
     // The layers' noises add up only roughly, so the choice is measured and made again.
-    constexpr int kRounds = 3;
+    constexpr int kRounds = 5;
     const auto scores_of = [&](const QuantizationPlan& plan) {
       Runner runner = candidates_.build(plan);
       return take_exam(runner, exam_);

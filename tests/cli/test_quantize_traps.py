@@ -49,8 +49,8 @@ def test_weights_on_either_side_and_of_any_rank(holds, product):
 
 
 def test_outlier_channels_with_few_samples(holds):
-    w = W / OUTLIERS[:, None]
-    holds([node("MatMul", "x w", "y")], {"w": w}, X * OUTLIERS, X @ W)
+    x, w, sizes = floats(64, 64), weights(64, 64, seed=1), np.pad(OUTLIERS, (0, 48), mode="edge")
+    holds([node("MatMul", "x w", "y")], {"w": w / sizes[:, None]}, x * sizes, x @ w)
 
 
 def test_outlier_channels_ahead_of_shared_weights(holds):

@@ -49,9 +49,13 @@ TEST(Fallback, TakesALargeLayerThatRuinsTheOutputButNeverTheLast) {
   EXPECT_EQ(fallen_back({{0.5, 15}, {0.5, 5}}), Indices{1});
 }
 
+TEST(Fallback, TakesBackACheapLayerThatALargeOneMadeNeedless) {
+  EXPECT_EQ(fallen_back({{0.5, 50}, {0.499, 20}, {0.001, 36}}), Indices{1});
+}
+
 TEST(Fallback, AsksMoreOfAStream) {
-  EXPECT_EQ(fallen_back({{0.5, 33}, {0.5, 45}}), Indices{});
-  EXPECT_EQ(fallen_back({{0.5, 33}, {0.5, 45}}, true), Indices{0});
+  EXPECT_EQ(fallen_back({{0.5, 32}, {0.5, 45}}), Indices{});
+  EXPECT_EQ(fallen_back({{0.5, 32}, {0.5, 45}}, true), Indices{0});
 }
 
 class Tuning : public testing::Test {

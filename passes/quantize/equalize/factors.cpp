@@ -207,13 +207,18 @@ ChannelFactors choose_factors(const std::vector<ChannelReader>& readers, std::si
   // With few samples, channels that all touch the range would often pass it. Headroom mends that,
   // and is taken only where the factors, and not the headroom alone, then gain this much.
   constexpr double kLeastGainWithRoom = 3;
+  // The estimate of clipping errs on the safe side, so a mild one is no reason.
+  constexpr double kPoorWithoutRoom = 24;
+  constexpr double kEnoughWithRoom = 20;
   const ChannelFactors tight = best_with(1);
+  if (tight.decibels > kPoorWithoutRoom) return tight;
   ChannelFactors roomy = tight;
   double to_beat = tight.decibels;
-  for (const float room : {1.5F, 2.25F}) {
+  for (const float room : {1.5F, 2.25F, 3.4F, 5.0F}) {
     ChannelFactors tried = best_with(room);
     to_beat = std::max(to_beat, tried.plain_decibels);
     if (tried.decibels > roomy.decibels) roomy = std::move(tried);
+    if (roomy.decibels > std::max(kEnoughWithRoom, to_beat + kLeastGainWithRoom)) break;
   }
   roomy.plain_decibels = tight.plain_decibels;
   return roomy.decibels > to_beat + kLeastGainWithRoom ? roomy : tight;
