@@ -210,7 +210,7 @@ ChannelFactors choose_factors(const std::vector<ChannelReader>& readers, std::si
   // The estimate of clipping errs on the safe side, so a mild one is no reason.
   constexpr double kPoorWithoutRoom = 24;
   constexpr double kEnoughWithRoom = 20;
-  const ChannelFactors tight = best_with(1);
+  ChannelFactors tight = best_with(1);
   if (tight.decibels > kPoorWithoutRoom) return tight;
   ChannelFactors roomy = tight;
   double to_beat = tight.decibels;
