@@ -33,10 +33,8 @@ KernelEntry elementwise_entry(ElementType type) {
   return {elementwise::operators_for(type), kVector, {type}, elementwise::prepare};
 }
 
-}  // namespace
-
-const std::vector<KernelEntry>& kernel_table() {
-  static const std::vector<KernelEntry> table{
+std::vector<KernelEntry> layer_entries() {
+  return {
       // Int8 layers, where Ingot's own products beat oneDNN's.
       {{"FusedConv", "FusedMatMul"}, kVector, {ElementType::U8}, integer::prepare_faster_layer},
 
@@ -77,7 +75,11 @@ const std::vector<KernelEntry>& kernel_table() {
       {{"DequantizeLinear"}, kVector, kBytes | kTinyIntegers, prepare_linear_quantization},
       {{"DynamicQuantizeLinear"}, kVector, kF32, prepare_dynamic_quantization},
       {{"Cast"}, kVector, kNumbers | kBooleans, prepare_cast},
+  };
+}
 
+std::vector<KernelEntry> other_entries() {
+  return {
       // Normalization and recurrence.
       {{"BatchNormalization"}, kVector, kF32, prepare_batch_normalization},
       {{"GroupNormalization", "InstanceNormalization"}, kVector, kF32, prepare_group_normalization},
@@ -142,6 +144,16 @@ const std::vector<KernelEntry>& kernel_table() {
        onednn::prepare_tiling_deconvolution},
       {{"ConvTranspose", "FusedConvTranspose"}, kOneDnn, kF32, onednn::prepare_deconvolution},
   };
+}
+
+}  // namespace
+
+const std::vector<KernelEntry>& kernel_table() {
+  static const std::vector<KernelEntry> table = [] {
+    std::vector<KernelEntry> entries = layer_entries();
+    std::ranges::move(other_entries(), std::back_inserter(entries));
+    return entries;
+  }();
   return table;
 }
 
