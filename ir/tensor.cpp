@@ -15,12 +15,15 @@ std::shared_ptr<std::byte> allocate_aligned(std::size_t bytes) {
   // they cost no memory.
   constexpr std::size_t kHugePage = std::size_t{2} << 20U;
   const bool is_huge = padded >= kHugePage;
-  void* memory = nullptr;
-  if (::posix_memalign(&memory, is_huge ? kHugePage : kTensorAlignment, padded) != 0) {
-    unsupported("out of memory: a tensor needs {} bytes", bytes);
-  }
+  // Small blocks are aligned by hand. glibc cuts splinters off an aligned block that can keep it
+  // from being used again, and then each run's outputs take new memory.
+  void* memory = is_huge ? nullptr : std::malloc(padded + kTensorAlignment);
+  if (is_huge && ::posix_memalign(&memory, kHugePage, padded) != 0) memory = nullptr;
+  if (memory == nullptr) unsupported("out of memory: a tensor needs {} bytes", bytes);
   if (is_huge) ::madvise(memory, padded / kHugePage * kHugePage, MADV_HUGEPAGE);
-  return {static_cast<std::byte*>(memory), std::free};
+  const std::size_t gap = -reinterpret_cast<std::uintptr_t>(memory) % kTensorAlignment;
+  return {static_cast<std::byte*>(memory) + gap,
+          [memory](std::byte* /*aligned*/) { std::free(memory); }};
 }
 
 std::size_t byte_size(ElementType type, std::span<const std::int64_t> shape) {
