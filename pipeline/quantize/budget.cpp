@@ -5,8 +5,6 @@
 namespace ingot {
 namespace {
 
-constexpr const char* kReason = "the budget needs it in float";
-
 void check_limits(const OutputLimits& limits, std::string_view flag, double least, double most,
                   std::string_view form, const Graph& graph) {
   const auto check_value = [&](double value) {
@@ -41,15 +39,15 @@ class BudgetSearch {
 
   bool holds_with(const std::vector<std::size_t>& in_float) {
     constexpr std::size_t kUsualTrials = 20;
-    Runner runner = candidates_.build(with_float(plan_, in_float, kReason));
+    Runner runner = candidates_.build(with_float(plan_, in_float, kBudgetReason));
     candidates_.context().progress("meeting the budget", std::min(trials_++, kUsualTrials - 1),
                                    kUsualTrials);
-    const auto passes = [&](const Exam& exam, bool margin) {
+    const auto passes = [&](const Exam& exam) {
       return std::ranges::all_of(take_exam(runner, exam).outputs, [&](const OutputScore& output) {
-        return budget_.failures(output, margin).empty();
+        return budget_.failures(output, margin_).empty();
       });
     };
-    return passes(exams_.calibration, margin_) && passes(exams_.held_out, margin_);
+    return passes(exams_.calibration) && passes(exams_.held_out);
   }
 
   /// The layers to return, given that returning none is not enough.
@@ -195,7 +193,7 @@ std::optional<QuantizationPlan> meet_budget(const Budget& budget, const Quantiza
     if (in_float) break;
   }
   candidates.context().progress("meeting the budget", 1, 1);
-  return in_float ? std::optional(with_float(plan, *in_float, kReason)) : std::nullopt;
+  return in_float ? std::optional(with_float(plan, *in_float, kBudgetReason)) : std::nullopt;
 }
 
 }  // namespace ingot

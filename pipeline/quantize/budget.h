@@ -5,6 +5,9 @@
 
 namespace ingot {
 
+/// Why a layer that a budget returned to float is there.
+inline constexpr const char* kBudgetReason = "the budget needs it in float";
+
 struct OutputLimits {
   /// For each output that it can apply to.
   std::optional<double> all;

@@ -231,8 +231,7 @@ class Quantizer {
     plan_ = tune_plan(plan_, candidates_, exam_.read(0));
     scores_.reset();
     // More float all but always keeps a budget, and all float does.
-    if (!request_.budget.empty() && !fit_budget())
-      plan_ = all_float(plan_, "the budget needs it in float");
+    if (!request_.budget.empty() && !fit_budget()) plan_ = all_float(plan_, kBudgetReason);
   }
 
   QuantizeResult finish(bool is_met) {
