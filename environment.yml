@@ -23,6 +23,12 @@ dependencies:
   - libpng=1.6
   - libzip=1
   - gtest=1.18
+  # The Python module and the packages.
+  - nanobind=2.12
+  - scikit-build-core=1.1
+  - pip=26
+  - patchelf=0.19
+  - pkg-config=0.29
   # The Python tests and linters. The onnx package also carries ONNX's test cases.
   - python=3.11
   - onnx=1.22
