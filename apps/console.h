@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "ir/registry.h"
+#include "ir/settings.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 namespace CLI {
@@ -36,14 +37,6 @@ void align_help(CLI::App& program);
 /// Adds a flag that takes one value each time that it is given.
 void add_repeated(CLI::App& command, const std::string& flag, const std::string& form,
                   std::vector<std::string>& values, const std::string& help);
-
-/// Splits each NAME=VALUE at its first "=". Raises Invalid, naming the flag, if there is none.
-std::vector<std::pair<std::string, std::string>> split_pairs(
-    std::string_view flag, const std::vector<std::string>& arguments);
-
-/// The same, but raises Invalid for a name that repeats.
-std::map<std::string, std::string> split_settings(std::string_view flag,
-                                                  const std::vector<std::string>& arguments);
 
 /// Writes one line to standard error, and takes the place of a progress bar that stands there.
 void print_remark(std::string_view kind, std::string_view message);

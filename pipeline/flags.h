@@ -1,14 +1,13 @@
-// The command line as the user typed it, and the requests that it stands for.
+// Flags as the user gave them, on the command line or in Python, and the requests they stand for.
 #pragma once
 
-#include "apps/console.h"
 #include "pipeline/bench.h"
 #include "pipeline/quantize/calibrate.h"
 #include "pipeline/quantize/quantize.h"
 #include "pipeline/run.h"
 #include "pipeline/verify/verify.h"
 
-namespace ingot::cli {
+namespace ingot {
 
 struct QuantizeFlags {
   std::vector<std::string> profiles;
@@ -32,8 +31,7 @@ struct QuantizeFlags {
 };
 
 /// Each command fills the fields that it has flags for.
-struct Flags {
-  CommonFlags common;
+struct JobFlags {
   std::string model;
   std::string second_model;
   std::string output;
@@ -53,16 +51,15 @@ struct Flags {
   bool per_node = false;
   std::optional<std::int64_t> opset;
   bool no_check = false;
-  bool explain = false;
 };
 
 /// These raise Invalid, naming the flag, for a value that they cannot read.
-OptimizeRequest optimize_request(const Flags& flags);
-QuantizeRequest quantize_request(const Flags& flags);
-CalibrateRequest calibrate_request(const Flags& flags);
-VerifyRequest verify_request(const Flags& flags);
-RunRequest run_request(const Flags& flags);
-BenchRequest bench_request(const Flags& flags);
-InspectRequest inspect_request(const Flags& flags);
+OptimizeRequest optimize_request(const JobFlags& flags);
+QuantizeRequest quantize_request(const JobFlags& flags);
+CalibrateRequest calibrate_request(const JobFlags& flags);
+VerifyRequest verify_request(const JobFlags& flags);
+RunRequest run_request(const JobFlags& flags);
+BenchRequest bench_request(const JobFlags& flags);
+InspectRequest inspect_request(const JobFlags& flags);
 
-}  // namespace ingot::cli
+}  // namespace ingot

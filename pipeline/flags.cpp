@@ -1,12 +1,13 @@
-#include "apps/ingot/flags.h"
+#include "pipeline/flags.h"
 
 #include <charconv>
 #include <utility>
 
+#include "ir/settings.h"
 #include "pipeline/data/values.h"
 #include "pipeline/quantize/choices.h"
 
-namespace ingot::cli {
+namespace ingot {
 namespace {
 
 template <class T>
@@ -21,12 +22,12 @@ std::map<std::string, T> parse_settings(std::string_view flag,
   return settings;
 }
 
-InputSizes sizes_of(const Flags& flags) {
+InputSizes sizes_of(const JobFlags& flags) {
   return {parse_settings("--shape", flags.shapes, parse_extents),
           parse_settings("--dim", flags.dims, parse_size)};
 }
 
-DataOptions data_of(const Flags& flags) {
+DataOptions data_of(const JobFlags& flags) {
   return {flags.data, flags.images, split_pairs("--state", flags.state)};
 }
 
@@ -86,7 +87,7 @@ QuantizeOptions options_of(const QuantizeFlags& flags) {
 
 }  // namespace
 
-OptimizeRequest optimize_request(const Flags& flags) {
+OptimizeRequest optimize_request(const JobFlags& flags) {
   const InputSizes sizes = sizes_of(flags);
   return {.model = flags.model,
           .output = flags.output,
@@ -102,7 +103,7 @@ OptimizeRequest optimize_request(const Flags& flags) {
           .check_state = data_of(flags).state};
 }
 
-QuantizeRequest quantize_request(const Flags& flags) {
+QuantizeRequest quantize_request(const JobFlags& flags) {
   const QuantizeFlags& own = flags.quantize;
   return {.optimize = optimize_request(flags),
           .data = flags.data,
@@ -119,7 +120,7 @@ QuantizeRequest quantize_request(const Flags& flags) {
           .tune = own.tune};
 }
 
-CalibrateRequest calibrate_request(const Flags& flags) {
+CalibrateRequest calibrate_request(const JobFlags& flags) {
   const RangeRule usual;
   return {optimize_request(flags),
           flags.data,
@@ -128,7 +129,7 @@ CalibrateRequest calibrate_request(const Flags& flags) {
            flags.quantize.percentile.value_or(usual.percentile)}};
 }
 
-VerifyRequest verify_request(const Flags& flags) {
+VerifyRequest verify_request(const JobFlags& flags) {
   VerifyRequest request{flags.model,     flags.second_model, data_of(flags),
                         sizes_of(flags), flags.labels,       flags.thresholds};
   require(flags.expect.empty() != flags.second_model.empty(),
@@ -141,14 +142,16 @@ VerifyRequest verify_request(const Flags& flags) {
   return request;
 }
 
-RunRequest run_request(const Flags& flags) { return {flags.model, data_of(flags), flags.output}; }
+RunRequest run_request(const JobFlags& flags) {
+  return {flags.model, data_of(flags), flags.output};
+}
 
-BenchRequest bench_request(const Flags& flags) {
+BenchRequest bench_request(const JobFlags& flags) {
   return {flags.model, data_of(flags), sizes_of(flags), flags.runs, flags.per_node};
 }
 
-InspectRequest inspect_request(const Flags& flags) {
+InspectRequest inspect_request(const JobFlags& flags) {
   return {flags.model, data_of(flags), sizes_of(flags)};
 }
 
-}  // namespace ingot::cli
+}  // namespace ingot
