@@ -1,6 +1,7 @@
 #include "ir/interpreter.h"
 
 #include "ir/inference.h"
+#include "ir/stop.h"
 
 namespace ingot {
 namespace {
@@ -10,6 +11,7 @@ class BodyInterpreter final : public BodyRunner {
   explicit BodyInterpreter(const Node& node) : node_(node) {}
 
   std::vector<Datum> run(std::size_t body, std::span<const Datum> inputs) override {
+    StopScope::check();
     return interpret(node_.bodies.at(body), inputs);
   }
   Types infer(std::size_t body, std::span<const Datum> inputs) override {

@@ -1,5 +1,6 @@
 #include "ir/mapping.h"
 
+#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -21,6 +22,12 @@ Mappings& mappings() {
   static auto* const all = new Mappings;
   return *all;
 }
+
+void unlock_mappings() { mappings().mutex.unlock(); }
+
+/// A forked child must not inherit the lock from a thread that it does not have.
+[[maybe_unused]] const int kRegistration =
+    ::pthread_atfork([] { mappings().mutex.lock(); }, unlock_mappings, unlock_mappings);
 
 std::uintptr_t start_of(std::span<const std::byte> bytes) {
   return reinterpret_cast<std::uintptr_t>(bytes.data());

@@ -153,6 +153,9 @@ class Watcher {
   std::thread holder_;
 };
 
+/// Never destroyed, since a session may run while the process exits.
+Watcher* watcher = nullptr;
+
 }  // namespace
 
 void watch_for_crowding() {
@@ -161,12 +164,13 @@ void watch_for_crowding() {
   if (now < next_check.load(std::memory_order_relaxed)) return;
 
   static std::mutex mutex;
-  // Never destroyed, since a session may run while the process exits.
-  static auto* const watcher = new Watcher;
   const std::unique_lock lock(mutex, std::try_to_lock);
   if (!lock) return;
   next_check = now + kCheckEvery;
+  if (watcher == nullptr) watcher = new Watcher;
   watcher->check(now);
 }
+
+void forget_crowding() { watcher = nullptr; }
 
 }  // namespace ingot

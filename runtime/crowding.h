@@ -12,4 +12,7 @@ namespace ingot {
 /// sleep when they wait. No result changes.
 void watch_for_crowding();
 
+/// For a forked child, which has none of the threads that were watched.
+void forget_crowding();
+
 }  // namespace ingot

@@ -4,6 +4,7 @@
 #include "ir/interpreter.h"
 #include "ir/ops/control/bodies.h"
 #include "ir/ops/control/if.h"
+#include "ir/stop.h"
 #include "ir/strided_copy.h"
 #include "runtime/crowding.h"
 #include "runtime/kernels/threads.h"
@@ -65,6 +66,44 @@ void observe(const Step& step, std::chrono::nanoseconds time, const RunObserver&
   observer(*step.node, outputs, time);
 }
 
+/// The value that this one is a reshaped form of, or itself.
+const Value* unreshaped(const Value* value) {
+  while (value->producer() != nullptr && value->producer()->op().has(Trait::Reshapes) &&
+         value->producer()->output_count() == 1) {
+    value = value->producer()->input(0);
+  }
+  return value;
+}
+
+/// Puts a run's inputs into the plan. However the run ends, the plan holds on to none of its data.
+class RunData {
+ public:
+  RunData(const Graph& graph, Plan& plan, std::span<const Datum* const> inputs)
+      : graph_(graph), plan_(plan), inputs_(inputs) {
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      if (inputs_[i] != nullptr) input_slot(i) = *inputs_[i];
+    }
+  }
+  RunData(const RunData&) = delete;
+  RunData& operator=(const RunData&) = delete;
+
+  ~RunData() {
+    for (const Step& step : plan_.steps) {
+      for (const std::size_t i : step.heap_outputs) *step.outputs[i] = {};
+    }
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      if (inputs_[i] != nullptr) input_slot(i) = {};
+    }
+  }
+
+ private:
+  Datum& input_slot(std::size_t i) { return plan_.slots[graph_.inputs()[i].value->id()]; }
+
+  const Graph& graph_;
+  Plan& plan_;
+  std::span<const Datum* const> inputs_;
+};
+
 }  // namespace
 
 class Executor::Bodies final : public BodyRunner {
@@ -118,40 +157,53 @@ Executor::BoundPlan& Executor::plan_for(std::span<const Datum* const> inputs) {
   return bound;
 }
 
-std::vector<Datum> Executor::run(std::span<const Datum* const> inputs,
-                                 const RunObserver& observer) {
+std::vector<Datum> Executor::run(std::span<const Datum* const> inputs, const RunObserver& observer,
+                                 OutputBuffers buffers) {
+  // The body of a Loop may have no steps.
+  StopScope::check();
   BoundPlan& bound = plan_for(inputs);
-  std::vector<Datum>& slots = bound.plan.slots;
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i] != nullptr) slots[graph_.inputs()[i].value->id()] = *inputs[i];
+  const RunData data(graph_, bound.plan, inputs);
+  run_steps(bound, observer, buffers);
+  std::vector<Datum> results;
+  results.reserve(graph_.outputs().size());
+  for (const GraphOutput& output : graph_.outputs()) {
+    const Datum& result = bound.plan.slots[output.value->id()];
+    const std::size_t index = results.size();
+    const bool is_in_buffer = index < buffers.size() && !buffers[index].empty() &&
+                              result.is_tensor() && result.tensor().data() == buffers[index].data();
+    results.push_back(is_in_buffer ? result : result.owned());
   }
+  return results;
+}
+
+void Executor::run_steps(BoundPlan& bound, const RunObserver& observer, OutputBuffers buffers) {
   using Clock = std::chrono::steady_clock;
   for (Step& step : bound.plan.steps) {
     const Clock::time_point start = observer ? Clock::now() : Clock::time_point();
-    run_step(step, bound, observer);
+    run_step(step, bound, observer, buffers);
     if (observer) {
       const bool ran = step.kind != Step::Kind::Constant;
       observe(step, ran ? Clock::now() - start : Clock::duration(), observer);
     }
     for (Datum* slot : step.expiring) *slot = {};
+    StopScope::check();
   }
-
-  std::vector<Datum> results;
-  results.reserve(graph_.outputs().size());
-  for (const GraphOutput& output : graph_.outputs()) {
-    results.push_back(slots[output.value->id()].owned());
-  }
-  // A cached plan holds on to no data of a past run.
-  for (const Step& step : bound.plan.steps) {
-    for (const std::size_t i : step.heap_outputs) *step.outputs[i] = {};
-  }
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i] != nullptr) slots[graph_.inputs()[i].value->id()] = {};
-  }
-  return results;
 }
 
-void Executor::run_step(Step& step, BoundPlan& bound, const RunObserver& observer) {
+Datum Executor::new_output(const Step& step, std::size_t index, OutputBuffers buffers) const {
+  const Type& type = step.output_types[index];
+  for (std::size_t i = 0; i < buffers.size(); ++i) {
+    if (buffers[i].empty() || unreshaped(graph_.outputs()[i].value) != step.node->output(index)) {
+      continue;
+    }
+    Tensor tensor = Tensor::wrap(type.element, *type.extents(), buffers[i].data());
+    if (byte_size(type.element, tensor.shape()) <= buffers[i].size()) return tensor;
+  }
+  return allocate_output(type);
+}
+
+void Executor::run_step(Step& step, BoundPlan& bound, const RunObserver& observer,
+                        OutputBuffers buffers) {
   switch (step.kind) {
     case Step::Kind::Constant:
       break;
@@ -160,9 +212,7 @@ void Executor::run_step(Step& step, BoundPlan& bound, const RunObserver& observe
       break;
     case Step::Kind::Kernel:
       if (step.chain_end && !step.chain && !observer) break;
-      for (const std::size_t i : step.heap_outputs) {
-        *step.outputs[i] = allocate_output(step.output_types[i]);
-      }
+      for (const std::size_t i : step.heap_outputs) *step.outputs[i] = new_output(step, i, buffers);
       with_context([&] { return to_string(*step.node); },
                    [&] {
                      const ThreadScope threads(step.threads);

@@ -13,8 +13,10 @@ class Executor {
   Executor(const Graph& graph, KernelContext context);
   ~Executor();
 
-  /// Inputs are as for `make_plan`. The results borrow nothing.
-  std::vector<Datum> run(std::span<const Datum* const> inputs, const RunObserver& observer);
+  /// Inputs are as for `make_plan`. The results borrow nothing but the buffers, which kernels may
+  /// write at any time, and which therefore start at kTensorAlignment.
+  std::vector<Datum> run(std::span<const Datum* const> inputs, const RunObserver& observer,
+                         OutputBuffers buffers = {});
 
   void list_kernels(std::map<const Node*, std::string>& kernels) const;
   std::size_t arena_bytes() const;
@@ -38,7 +40,9 @@ class Executor {
   class Bodies;
 
   BoundPlan& plan_for(std::span<const Datum* const> inputs);
-  void run_step(Step& step, BoundPlan& bound, const RunObserver& observer);
+  void run_steps(BoundPlan& bound, const RunObserver& observer, OutputBuffers buffers);
+  void run_step(Step& step, BoundPlan& bound, const RunObserver& observer, OutputBuffers buffers);
+  Datum new_output(const Step& step, std::size_t index, OutputBuffers buffers) const;
   void run_dynamic(Step& step, BoundPlan& bound);
   void run_control(Step& step, const RunObserver& observer);
   std::vector<Datum> run_body(const Graph& body, std::span<const Datum* const> inputs,

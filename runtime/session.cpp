@@ -1,8 +1,10 @@
 #include "runtime/session.h"
 
 #include "runtime/executor.h"
+#include "runtime/fork_guard.h"
 #include "runtime/kernels/instruction_set.h"
 #include "runtime/kernels/threads.h"
+#include "runtime/output_buffers.h"
 
 namespace ingot {
 namespace {
@@ -78,8 +80,19 @@ Session& Session::operator=(Session&& other) noexcept = default;
 Session::~Session() = default;
 
 std::vector<Datum> Session::run(const Feed& feed, const RunObserver& observer) {
+  const ForkGuard guard;
   const ThreadScope threads(options_.threads);
   return executor_->run(OrderedFeed(program_->graph(), feed).inputs(), observer);
+}
+
+std::vector<Datum> Session::run_into(const Feed& feed, OutputBuffers buffers) {
+  require_separate(program_->graph(), buffers);
+  const ForkGuard guard;
+  const ThreadScope threads(options_.threads);
+  std::vector<Datum> results =
+      executor_->run(OrderedFeed(program_->graph(), feed).inputs(), {}, for_kernels(buffers, feed));
+  move_into(buffers, results);
+  return results;
 }
 
 std::map<const Node*, std::string> Session::kernels() const {

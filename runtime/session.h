@@ -44,7 +44,13 @@ struct SessionOptions {
 using RunObserver = std::function<void(const Node& node, std::span<Datum* const> outputs,
                                        std::chrono::nanoseconds time)>;
 
+/// The caller's memory for each of the graph's outputs. An empty span, or none, offers no memory.
+using OutputBuffers = std::span<const std::span<std::byte>>;
+
 /// Plans for each new set of input shapes, and keeps the most recent plans.
+///
+/// A StopScope (ir/stop.h) around a run cancels it, limits its time or polls. A forked child may go
+/// on using sessions, unless one was running at that moment (runtime/fork_guard.h).
 class Session {
  public:
   explicit Session(std::shared_ptr<const Program> program, SessionOptions options = {});
@@ -58,6 +64,11 @@ class Session {
   /// The outputs, in the graph's order; they share no memory with the feed or the session. Raises
   /// Invalid for an input that is missing, unknown, or of the wrong type or shape.
   std::vector<Datum> run(const Feed& feed, const RunObserver& observer = {});
+
+  /// As `run`, but a tensor that fits its buffer is returned there, borrowed. Buffers must not
+  /// overlap each other. One at kTensorAlignment that overlaps no input is written by the kernel
+  /// itself where the shape is known ahead; the others get a copy at the end.
+  std::vector<Datum> run_into(const Feed& feed, OutputBuffers buffers);
 
   /// The kernel of each node in the latest plan: "onednn:...", "vector:...", "reference", "view" or
   /// "constant". A node whose shapes depend on data, or that is in a subgraph, appears once it ran.

@@ -21,7 +21,9 @@ LIBRARY_HEADERS = {
     "protobuf": "google/protobuf/",
     "xxHash": "xxhash.h",
 }
-SYSTEM_HEADER = re.compile(r"[a-z_]+|sys/\w+\.h|(dlfcn|fcntl|fnmatch|sched|std\w+|unistd)\.h")
+SYSTEM_HEADER = re.compile(
+    r"[a-z_]+|sys/\w+\.h|(dlfcn|fcntl|fnmatch|pthread|sched|std\w+|unistd)\.h"
+)
 
 BELOW_PIPELINE = ["ir/", "importer/", "passes/", "runtime/", "exporter/"]
 # The folders and libraries that each folder may use, beside itself. The longest match applies.

@@ -1,0 +1,19 @@
+// Keeps a forked child from waiting for threads that it does not have.
+//
+// OpenMP's team is dismissed before a fork, so parent and child each make a new one. Locks that
+// another thread holds at that moment stay locked in the child, which therefore refuses to work.
+#pragma once
+
+namespace ingot {
+
+/// Hold one during any work that takes locks. Raises Invalid in a child that was forked while one
+/// was held.
+class ForkGuard {
+ public:
+  ForkGuard();
+  ForkGuard(const ForkGuard&) = delete;
+  ForkGuard& operator=(const ForkGuard&) = delete;
+  ~ForkGuard();
+};
+
+}  // namespace ingot
