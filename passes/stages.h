@@ -9,9 +9,20 @@
 
 namespace ingot {
 
+struct Pass;
+
+/// Gives what runs in a pass's place, which may call the pass itself.
+using PassWrapper = std::function<Pass(const Pass&)>;
+
+/// Sees the valid graph after each run of a pass that changed it.
+using PassObserver = std::function<void(std::string_view pass, const Graph& graph)>;
+
 struct PassOptions {
   /// Names of passes to skip.
   std::set<std::string, std::less<>> disabled;
+  /// Both may be empty.
+  PassWrapper wrapper;
+  PassObserver observer;
 };
 
 struct PassDescription {

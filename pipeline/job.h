@@ -7,6 +7,8 @@
 
 namespace ingot {
 
+struct KernelEntry;
+
 /// Hears that `done` of `total` steps of an activity are over. It may throw to stop the job.
 using Progress =
     std::function<void(std::string_view activity, std::size_t done, std::size_t total)>;
@@ -17,6 +19,8 @@ struct JobContext {
   int threads = 0;
   Notes notes = [](const std::string&) {};
   Progress progress = [](std::string_view, std::size_t, std::size_t) {};
+  /// The kernels of a model that is checked against its original: see `SessionOptions`.
+  const std::vector<KernelEntry>* kernel_table = nullptr;
 };
 
 /// Loads a file that ends in .ingot, and imports any other as ONNX with no pass applied.

@@ -9,6 +9,7 @@ namespace ingot {
 
 class Executor;
 class WeightCache;
+struct KernelEntry;
 
 /// A model, and the packed weights that all of its sessions share.
 class Program {
@@ -37,6 +38,8 @@ struct SessionOptions {
   /// 0 means one for each CPU that this process may use.
   int threads = 0;
   KernelChoice kernels = KernelChoice::Fastest;
+  /// The fast kernels to choose from, which must outlive the session. Null means `kernel_table()`.
+  const std::vector<KernelEntry>* kernel_table = nullptr;
 };
 
 /// Hears of each node, in subgraphs too, right after it ran. The data is valid only during the

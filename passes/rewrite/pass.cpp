@@ -60,16 +60,21 @@ class PassRunner {
     const std::size_t before = record->changes;
     with_context([&] { return formatted("pass {}", pass.name); },
                  [&] {
-                   if (has_bodies_) run_in_bodies(pass, graph_, *record);
-                   pass.run(graph_, *record);
+                   run_everywhere(options_.wrapper ? options_.wrapper(pass) : pass, *record);
                    if (record->changes == before) return;
                    validate(graph_);
                    refresh_types(graph_);
+if (options_.observer) options_.observer(pass.name, graph_);
                  });
     return record->changes - before;
   }
 
  private:
+  void run_everywhere(const Pass& pass, PassRecord& record) {
+    if (has_bodies_) run_in_bodies(pass, graph_, record);
+    pass.run(graph_, record);
+  }
+
   Graph& graph_;
   const PassOptions& options_;
   PassLog& log_;

@@ -64,15 +64,15 @@ Graph widened(const Graph& graph) {
 
 class Checker {
  public:
-  Checker(const Model& original, const Model& candidate, const DataOptions& data, int threads)
-      : threads_(threads),
+  Checker(const Model& original, const Model& candidate, const DataOptions& data, const JobContext& context)
+      : threads_(context.threads),
         is_generated_(data.path.empty()),
         // The extra precision of a half-float model that computes in f32 is no difference.
         graph_(half_float_in(original.graph) && !half_float_in(candidate.graph)
                    ? widened(original.graph)
                    : original.graph.clone()),
-        original_(limited(graph_, is_generated_), {threads, KernelChoice::LibraryOnly}, data.state),
-        candidate_(limited(candidate.graph, is_generated_), {threads}) {}
+        original_(limited(graph_, is_generated_), {threads_, KernelChoice::LibraryOnly}, data.state),
+        candidate_(limited(candidate.graph, is_generated_), {.threads = threads_, .kernel_table = context.kernel_table}) {}
 
   void run_original(const Sample& sample) {
     name_ = sample.name;
@@ -174,7 +174,7 @@ CheckResult check_against_original(const Model& original, const Model& candidate
   if (const Node* node = random_node(original.graph)) {
     return {CheckStatus::Unchecked, 0, {formatted("{} is random", *node)}};
   }
-  Checker checker(original, candidate, data, context.threads);
+  Checker checker(original, candidate, data, context);
   if (data.path.empty()) {
     check_on_generated(checker, original.graph, context.progress);
   } else {

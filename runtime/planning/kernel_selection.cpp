@@ -62,7 +62,7 @@ std::unique_ptr<Kernel> find_fast_kernel(const Operator& op, const std::vector<O
   // It may have a built-in operator's name, but not its meaning.
   if (is_custom(op)) return nullptr;
   const Operands operands(inputs, outputs.size());
-  for (const KernelEntry& entry : kernel_table()) {
+  for (const KernelEntry& entry : context.table != nullptr ? *context.table : kernel_table()) {
     if (context.choice == KernelChoice::LibraryOnly && entry.family != KernelFamily::OneDnn)
       continue;
     if (!entry.types.contains(operands.element(0)) ||

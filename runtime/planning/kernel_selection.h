@@ -9,6 +9,8 @@ namespace ingot {
 struct KernelContext {
   WeightCache& weights;
   KernelChoice choice;
+  /// Null means `kernel_table()`.
+  const std::vector<KernelEntry>* table = nullptr;
   /// A node that touches fewer elements stays on one thread: starting a team, and fetching what
   /// another core wrote, would cost more than it saves.
   double least_shared_work = 100000;
