@@ -68,8 +68,9 @@ Program::~Program() = default;
 Session::Session(std::shared_ptr<const Program> program, SessionOptions options)
     : program_(std::move(program)),
       options_(options),
-      executor_(std::make_unique<Executor>(program_->graph(),
-                                           KernelContext{*program_->weights_, options.kernels, options.kernel_table})) {
+      executor_(std::make_unique<Executor>(
+          program_->graph(),
+          KernelContext{*program_->weights_, options.kernels, options.kernel_table})) {
   require(options.threads >= 0 && options.threads <= kMaxThreads,
           "the thread count is {}, but must be 1 to {}", options.threads, kMaxThreads);
   if (options_.threads == 0) options_.threads = available_threads();

@@ -64,7 +64,7 @@ class PassRunner {
                    if (record->changes == before) return;
                    validate(graph_);
                    refresh_types(graph_);
-if (options_.observer) options_.observer(pass.name, graph_);
+                   if (options_.observer) options_.observer(pass.name, graph_);
                  });
     return record->changes - before;
   }

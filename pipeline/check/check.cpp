@@ -64,15 +64,18 @@ Graph widened(const Graph& graph) {
 
 class Checker {
  public:
-  Checker(const Model& original, const Model& candidate, const DataOptions& data, const JobContext& context)
+  Checker(const Model& original, const Model& candidate, const DataOptions& data,
+          const JobContext& context)
       : threads_(context.threads),
         is_generated_(data.path.empty()),
         // The extra precision of a half-float model that computes in f32 is no difference.
         graph_(half_float_in(original.graph) && !half_float_in(candidate.graph)
                    ? widened(original.graph)
                    : original.graph.clone()),
-        original_(limited(graph_, is_generated_), {threads_, KernelChoice::LibraryOnly}, data.state),
-        candidate_(limited(candidate.graph, is_generated_), {.threads = threads_, .kernel_table = context.kernel_table}) {}
+        original_(limited(graph_, is_generated_), {threads_, KernelChoice::LibraryOnly},
+                  data.state),
+        candidate_(limited(candidate.graph, is_generated_),
+                   {.threads = threads_, .kernel_table = context.kernel_table}) {}
 
   void run_original(const Sample& sample) {
     name_ = sample.name;

@@ -30,7 +30,8 @@ testing::AssertionResult kernel_matches_reference(const KernelCase& test, std::s
 
   for (const int threads : {1, 2}) {
     // A session would keep a node as small as most of these on one thread.
-    Executor executor(graph, {.weights = weights, .choice = KernelChoice::Fastest, .least_shared_work = 0});
+    Executor executor(
+        graph, {.weights = weights, .choice = KernelChoice::Fastest, .least_shared_work = 0});
     const ThreadScope team(threads);
     for (int run = 0; run < 2; ++run) {
       const std::vector<Datum> outputs = executor.run(feed, {});
