@@ -132,6 +132,10 @@ CalibrateRequest calibrate_request(const JobFlags& flags) {
 VerifyRequest verify_request(const JobFlags& flags) {
   VerifyRequest request{flags.model,     flags.second_model, data_of(flags),
                         sizes_of(flags), flags.labels,       flags.thresholds};
+  const OutputLimits overlaps = limits_of("--threshold", flags.overlap_thresholds);
+  require(!overlaps.all, "--threshold takes OUTPUT=T, with the name of an output");
+  request.overlap_thresholds = overlaps.by_output;
+  request.strict = flags.strict;
   require(flags.expect.empty() != flags.second_model.empty(),
           "verify takes the original and the model, or one model and --expect DIR");
   if (!flags.expect.empty()) {

@@ -47,6 +47,8 @@ struct JobFlags {
   std::vector<std::string> state;
   QuantizeFlags quantize;
   Thresholds thresholds;
+  std::vector<std::string> overlap_thresholds;
+  bool strict = false;
   std::size_t runs = 0;
   bool per_node = false;
   std::optional<std::int64_t> opset;

@@ -1,6 +1,6 @@
 #include "pipeline/inspect.h"
 
-#include "pipeline/precision.h"
+#include "ir/precision.h"
 
 namespace ingot {
 

@@ -4,7 +4,7 @@
 #include "exporter/onnx/onnx_writer.h"
 #include "importer/onnx/importer.h"
 #include "ir/output_guard.h"
-#include "pipeline/precision.h"
+#include "ir/precision.h"
 #include "pipeline/provenance.h"
 #include "pipeline/staged_output.h"
 

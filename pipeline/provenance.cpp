@@ -1,16 +1,10 @@
 #include "pipeline/provenance.h"
 
+#include "ir/precision.h"
 #include "pipeline/data/values.h"
-#include "pipeline/precision.h"
 #include "runtime/frozen_inputs.h"
 
 namespace ingot {
-namespace {
-
-constexpr const char* kQuantizationKey = "ingot.quantization";
-constexpr const char* kHalfFloatKey = "ingot.source_precision";
-
-}  // namespace
 
 void record_options(Model& model, const Specialization& specialization, const PassOptions& passes,
                     const std::map<std::string, Tensor>& frozen) {
@@ -66,16 +60,6 @@ std::map<std::string, std::optional<Tensor>> recorded_frozen_inputs(const Model&
 ImageRecipe recorded_image_recipe(const Model& model) {
   const auto entry = model.metadata.find(std::string(kImageRecipeKey));
   return entry == model.metadata.end() ? ImageRecipe() : ImageRecipe::parse(entry->second);
-}
-
-std::optional<ElementType> original_half_float(const Model& model) {
-  const auto entry = model.metadata.find(kHalfFloatKey);
-  if (entry == model.metadata.end()) return half_float_in(model.graph);
-  return entry->second == to_string(ElementType::BF16) ? ElementType::BF16 : ElementType::F16;
-}
-
-bool has_recorded_quantization(const Model& model) {
-  return model.metadata.contains(kQuantizationKey);
 }
 
 }  // namespace ingot

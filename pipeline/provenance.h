@@ -23,10 +23,4 @@ std::map<std::string, std::optional<Tensor>> recorded_frozen_inputs(const Model&
 /// The default recipe if none is recorded.
 ImageRecipe recorded_image_recipe(const Model& model);
 
-/// The half float that the model, or the original that it was made from, computes in.
-std::optional<ElementType> original_half_float(const Model& model);
-
-/// Whether Ingot quantized the model, as opposed to its author.
-bool has_recorded_quantization(const Model& model);
-
 }  // namespace ingot

@@ -3,6 +3,8 @@
 #include <CLI/CLI.hpp>
 #include <array>
 
+#include "apps/verdicts.h"
+
 namespace ingot::cli {
 namespace {
 
@@ -202,11 +204,12 @@ void add_verify(CLI::App& program, Flags& flags) {
   command.data_or_generated();
   command.text("--labels", "FILE", flags.labels, "True classes, for both accuracies");
   command.text("--expect", "DIR", flags.expect, "Inputs and outputs in ONNX's test-data layout");
-  command.number("--min-sqnr", "DB", flags.thresholds.min_sqnr, "The least SQNR of each output");
-  command.number("--min-agreement", "F", flags.thresholds.min_agreement,
-                 "The least top-1 agreement, from 0 to 1");
-  command.number("--rtol", "X", flags.thresholds.rtol, "The relative tolerance of each element");
-  command.number("--atol", "X", flags.thresholds.atol, "The absolute tolerance of each element");
+  add_repeated(command.app(), "--threshold", "OUTPUT=T", flags.overlap_thresholds,
+               "Also measure the overlap of what lies above T");
+  command.app().add_flag("--strict", flags.strict, "Run the original on reference kernels alone");
+  command.app().add_flag("--all-isas", flags.all_isas,
+                         "Repeat under each instruction set of this CPU");
+  command.group("BOUNDS", [&] { add_thresholds(command.app(), flags.thresholds); });
   command.images_and_common();
 }
 

@@ -9,6 +9,7 @@ namespace ingot::cli {
 struct Flags : JobFlags {
   CommonFlags common;
   bool explain = false;
+  bool all_isas = false;
 };
 
 /// Parsing fills `flags`, which must outlive the program.

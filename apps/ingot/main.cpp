@@ -3,26 +3,30 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
+#include "apps/ingot/all_isas.h"
 #include "apps/ingot/commands.h"
 #include "apps/ingot/progress.h"
 #include "apps/ingot/summaries.h"
+#include "apps/table.h"
 
 namespace ingot::cli {
 namespace {
 
 ExitStatus run_command(const std::string& command, const Flags& flags) {
+  std::vector<IsaRun> isa_runs;
+  if (flags.all_isas) isa_runs = verify_under_other_isas(flags, terminal_progress());
   const Registry registry = flags.common.registry();
   const JobContext context{&registry, flags.common.threads,
                            [](const std::string& note) { print_remark("note", note); },
                            terminal_progress()};
   const auto print = [&](const auto& result, bool passed = true) {
-    std::cout << (flags.common.json ? json_text(result) + "\n" : summary(result));
+    std::cout << (flags.common.json ? json_text(result) + "\n" : fitted(summary(result)));
     return passed ? ExitStatus::Done : ExitStatus::CheckFailed;
   };
 
   if (command == "optimize") {
     const OptimizeResult result = optimize_model(optimize_request(flags), context);
-    if (flags.explain && !flags.common.json) std::cout << explanation(result.passes);
+    if (flags.explain && !flags.common.json) std::cout << fitted(explanation(result.passes));
     return print(result, result.is_written());
   }
   if (command == "run") return print(run_model(run_request(flags), context));
@@ -35,11 +39,18 @@ ExitStatus run_command(const std::string& command, const Flags& flags) {
     return status;
   }
   if (command == "verify") {
-    const VerifyResult result = verify_model(verify_request(flags), context);
+    VerifyResult result = verify_model(verify_request(flags), context);
+    if (flags.all_isas) isa_runs.push_back(result.as_isa_run());
+    result.isa_runs = isa_runs;
     return print(result, result.passed());
   }
   if (command == "calibrate") return print(calibrate_model(calibrate_request(flags), context));
-  if (flags.model.empty()) return print(support_report(registry));
+  if (flags.model.empty()) {
+    // A Markdown page, whose rows must stay whole.
+    const SupportReport report = support_report(registry);
+    std::cout << (flags.common.json ? json_text(report) + "\n" : to_markdown(report));
+    return ExitStatus::Done;
+  }
   const Coverage coverage = cover_model(flags.model, context);
   return print(coverage, coverage.obstacles.empty());
 }

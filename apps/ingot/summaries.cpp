@@ -1,19 +1,10 @@
 #include "apps/ingot/summaries.h"
 
-#include "apps/ingot/table.h"
+#include "apps/table.h"
+#include "apps/verdicts.h"
 
 namespace ingot::cli {
 namespace {
-
-/// Joins the parts that are not empty, with a blank line between them.
-std::string paragraphs(std::vector<std::string> parts) {
-  std::erase(parts, "");
-  return join(parts, "\n");
-}
-
-std::string text_unless_empty(const Table& table) { return table.empty() ? "" : table.text(); }
-
-std::string percent(double fraction) { return formatted("{:.1f}%", 100 * fraction); }
 
 std::string passes_table(const PassLog& passes) {
   Table table({"pass", ">changes"});
@@ -83,12 +74,6 @@ std::string layers_text(const QuantizationPlan& plan) {
   return text;
 }
 
-std::string accuracy_text(const Accuracy& accuracy) {
-  return formatted("top-1 accuracy: original {}, model {} ({:+.1f} points)\n",
-                   percent(accuracy.original), percent(accuracy.candidate),
-                   100 * (accuracy.candidate - accuracy.original));
-}
-
 std::string comparison_heading(const QuantizeResult& result) {
   const std::string calibrated =
       result.calibration_samples > 0
@@ -108,21 +93,6 @@ std::string comparison_heading(const QuantizeResult& result) {
     default:
       return calibrated + "; not compared with the original\n";
   }
-}
-
-std::string fidelity_table(const std::vector<OutputVerdict>& outputs, std::string_view failed) {
-  Table table({"output", ">max error", ">SQNR", ">cosine", ">agreement", ">NaN/inf", ""});
-  for (const auto& [name, fidelity, failures] : outputs) {
-    const auto measured = [&](const std::string& text) { return fidelity.finite > 0 ? text : "-"; };
-    table.add(
-        {name, measured(formatted("{:.3g}", fidelity.max_abs_error)),
-         measured(fidelity.max_abs_error == 0 ? "exact" : formatted("{:.1f} dB", fidelity.sqnr_db)),
-         measured(formatted("{:.6f}", fidelity.cosine)),
-         fidelity.agreement() ? percent(*fidelity.agreement()) : "-",
-         std::to_string(fidelity.nan_mismatches + fidelity.infinity_mismatches),
-         std::string(failures.empty() ? "ok" : failed)});
-  }
-  return text_unless_empty(table);
 }
 
 std::string ports_table(const std::string& kind, const std::vector<PortSummary>& ports) {
@@ -196,24 +166,6 @@ std::string summary(const CalibrateResult& result) {
          names_text(result.unreached);
 }
 
-std::string summary(const VerifyResult& result) {
-  const std::string accuracy = result.accuracy ? accuracy_text(*result.accuracy) : "";
-  std::string verdict;
-  for (const std::string& failure : result.failures) verdict += printable(failure) + "\n";
-  for (const OutputVerdict& output : result.outputs) {
-    for (const std::string& failure : output.failures) {
-      verdict += formatted("output {}: {}\n", quote(output.name), failure);
-    }
-  }
-  verdict += result.passed() ? "PASSED" : "FAILED";
-  if (!result.outputs.empty()) {
-    verdict += formatted(" on {} (default standard: {})",
-                         counted(result.samples, result.generated ? "generated sample" : "sample"),
-                         result.standard);
-  }
-  return paragraphs({fidelity_table(result.outputs, "FAILED"), accuracy, verdict + "\n"});
-}
-
 std::string summary(const RunResult& result) {
   return paragraphs({ports_table("output", result.outputs), counted(result.runs, "run") + "\n"});
 }
@@ -243,8 +195,6 @@ std::string summary(const InspectResult& result) {
                      formatted("{}: {} in int8, {} on a reference kernel\n",
                                counted(result.nodes.size(), "node"), int8_nodes, slow_nodes)});
 }
-
-std::string summary(const SupportReport& report) { return to_markdown(report); }
 
 std::string summary(const Coverage& coverage) {
   Table operators({"operator", ">nodes", ""});

@@ -12,8 +12,9 @@ std::string summary(const VerifyResult& result);
 std::string summary(const RunResult& result);
 std::string summary(const BenchResult& result);
 std::string summary(const InspectResult& result);
-std::string summary(const SupportReport& report);
 std::string summary(const Coverage& coverage);
+
+std::string accuracy_text(const Accuracy& accuracy);
 
 /// Why rewrites declined, as a paragraph to stand before the summary.
 std::string explanation(const PassLog& passes);

@@ -4,13 +4,13 @@
 
 #include "ir/convert.h"
 #include "ir/custom_operator.h"
+#include "ir/names.h"
+#include "ir/precision.h"
 #include "passes/stages.h"
 #include "pipeline/check/differences.h"
 #include "pipeline/check/limits.h"
 #include "pipeline/data/generated.h"
-#include "pipeline/data/random_values.h"
 #include "pipeline/data/runner.h"
-#include "pipeline/precision.h"
 
 namespace ingot {
 namespace {

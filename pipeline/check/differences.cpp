@@ -1,7 +1,7 @@
 #include "pipeline/check/differences.h"
 
+#include "ir/compare/fidelity.h"
 #include "pipeline/check/noise.h"
-#include "pipeline/verify/fidelity.h"
 
 namespace ingot {
 namespace {

@@ -4,10 +4,10 @@
 #include <random>
 #include <unordered_set>
 
+#include "ir/compare/fidelity.h"
 #include "ir/convert.h"
 #include "ir/ops/quantization/quantize_linear.h"
 #include "pipeline/check/limits.h"
-#include "pipeline/verify/fidelity.h"
 
 namespace ingot {
 namespace {

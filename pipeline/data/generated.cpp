@@ -1,5 +1,6 @@
 #include "pipeline/data/generated.h"
 
+#include "ir/names.h"
 #include "pipeline/data/random_values.h"
 
 namespace ingot {
@@ -58,9 +59,18 @@ struct Groups {
   bool is_spatial = false;
 };
 
+/// No two variants share a size, so a model that takes few sizes still meets several. The large
+/// ones are for models that need a long signal.
+Extents unusual_sizes(bool is_spatial, unsigned variant) {
+  if (variant == 0) return {};
+  const std::array<Extents, 3> pictures = {{{160, 320}, {97, 96, 288}, {128, 384}}};
+  const std::array<Extents, 3> others = {{{7, 8, 48, 1024}, {33, 40, 96, 2000}, {64, 24, 1600}}};
+  return (is_spatial ? pictures : others).at((variant - 1) % others.size());
+}
+
 /// The likeliest first. Beside equal sizes, each group in turn is doubled, as a mask over past and
 /// new tokens is, or stands alone, as a length beside unlabelled batches does.
-std::vector<Choice> choices_for(const Groups& groups, std::int64_t batch) {
+std::vector<Choice> choices_for(const Groups& groups, const Generation& generation) {
   std::vector<Choice> choices;
   const auto add = [&](std::int64_t rows, std::int64_t size, const Choice& exception = {}) {
     Choice choice = groups.fixed;
@@ -69,9 +79,15 @@ std::vector<Choice> choices_for(const Groups& groups, std::int64_t batch) {
     for (const std::string& group : groups.free) choice.emplace(group, size);
     if (std::ranges::count(choices, choice) == 0) choices.push_back(choice);
   };
-  const Extents sizes = {groups.is_spatial ? 224 : 16, 32, 64, 128, 224, 256, 512, 16, 4, 3, 2, 1};
-  for (const std::int64_t rows : {batch, std::int64_t{1}}) {
+  const Extents usual = {groups.is_spatial ? 224 : 16, 32, 64, 128, 224, 256, 512, 16, 4, 3, 2, 1};
+  Extents sizes = unusual_sizes(groups.is_spatial, generation.variant);
+  sizes.insert(sizes.end(), usual.begin(), usual.end());
+  for (const std::int64_t rows : {generation.batch, std::int64_t{1}}) {
     for (const std::int64_t size : sizes) {
+      // Equal sizes would hide that two axes were swapped.
+      if (generation.variant > 0 && groups.free.size() > 1) {
+        add(rows, size, {{*groups.free.rbegin(), size + (groups.is_spatial ? 32 : 8)}});
+      }
       add(rows, size);
       if (groups.free.size() > kMaxVariedGroups) continue;
       for (const std::string& group : groups.free) add(rows, size, {{group, 2 * size}});
@@ -95,6 +111,8 @@ Extents shape_of(const GraphInput& input, const InputSizes& sizes, const Choice&
 Sample make_sample(const Groups& groups, const Generation& generation, const Choice& choice,
                    bool wide) {
   Sample sample{formatted("generated {}", generation.seed)};
+  if (!groups.batch.empty())
+    sample.rows = std::max<std::int64_t>(choice.at(*groups.batch.begin()), 1);
   std::mt19937 random(generation.seed);
   // Inputs that are never negative suit roots and logarithms, which would otherwise give only NaN.
   const Spread spread{.negative = generation.seed % 2 == 0, .wide = wide};
@@ -140,7 +158,7 @@ Sample generate_sample(const Graph& graph, const Generation& generation,
   check_sizes(graph, generation.sizes);
   const Groups groups(graph, generation.sizes);
   std::string first_refusal;
-  for (const Choice& choice : choices_for(groups, generation.batch)) {
+  for (const Choice& choice : choices_for(groups, generation)) {
     const auto is_huge = [&](const GraphInput* input) {
       return element_count(shape_of(*input, generation.sizes, choice)) > kMaxGuessedElements;
     };

@@ -21,6 +21,8 @@ struct Generation {
   /// A batch of 1 is tried after this one.
   std::int64_t batch = 1;
   unsigned seed = 0;
+  /// 0 tries the usual sizes first. Each of the next three tries others, unequal and odd ones too.
+  unsigned variant = 0;
 };
 
 /// Tries sizes for the dynamic dimensions until `attempt` raises no Invalid error, and returns that

@@ -1,9 +1,9 @@
 #include "pipeline/data/random_values.h"
 
-#include <cctype>
 #include <cmath>
 
 #include "ir/convert.h"
+#include "ir/names.h"
 
 namespace ingot {
 namespace {
@@ -62,11 +62,6 @@ Interval integer_interval(const GraphInput& input, const Extents& shape, bool wi
 }
 
 }  // namespace
-
-bool mentions(std::string name, std::string_view word) {
-  for (char& letter : name) letter = std::tolower(static_cast<unsigned char>(letter));
-  return name.find(word) != std::string::npos;
-}
 
 Tensor random_values(const GraphInput& input, const Extents& shape, Spread spread,
                      std::mt19937& random) {

@@ -7,9 +7,6 @@
 
 namespace ingot {
 
-/// Whether the name holds the lower-case word, in any case.
-bool mentions(std::string name, std::string_view word);
-
 struct Spread {
   /// Floats are uniform in [-1, 1), and otherwise in [0, 1).
   bool negative = true;

@@ -154,19 +154,9 @@ std::vector<std::string> Budget::failures(const OutputScore& output, bool margin
   const auto drop = output.accuracy ? max_drop.of(name) : std::nullopt;
   if (!decibels && !agreement && !drop) return {};
 
-  std::vector<std::string> failures;
-  if (!fidelity.mismatch.empty()) failures.push_back(fidelity.mismatch);
-  if (fidelity.nan_mismatches + fidelity.infinity_mismatches > 0) {
-    failures.emplace_back("NaN or infinity on one side only");
-  }
-  const double spare = margin ? 10 * std::log10(1 + output.noise_error) : 0;
-  if (decibels && fidelity.sqnr_db - spare < *decibels) {
-    failures.push_back(formatted("SQNR is {:.1f} dB, below {:g} dB", fidelity.sqnr_db, *decibels));
-  }
-  if (agreement && *fidelity.agreement() + kRounding < *agreement) {
-    failures.push_back(formatted("agreement is {:.1f}%, below {:g}%", 100 * *fidelity.agreement(),
-                                 100 * *agreement));
-  }
+  Criteria criteria{.min_sqnr = decibels, .min_agreement = agreement};
+  if (decibels && margin) *criteria.min_sqnr += 10 * std::log10(1 + output.noise_error);
+  std::vector<std::string> failures = failures_of(fidelity, criteria);
   const double lost = drop ? 100 * (output.accuracy->original - output.accuracy->candidate) : 0;
   if (drop && lost > *drop + kRounding) {
     failures.push_back(formatted("accuracy drops by {:.1f} points, more than {:g}", lost, *drop));

@@ -1,12 +1,12 @@
 // Tries plans on samples, and scores them against the original's outputs.
 #pragma once
 
+#include "ir/compare/verdict.h"
 #include "passes/quantize/plan.h"
 #include "pipeline/data/runner.h"
 #include "pipeline/optimize.h"
 #include "pipeline/quantize/samples.h"
 #include "pipeline/verify/accuracy.h"
-#include "pipeline/verify/verdict.h"
 
 namespace ingot {
 

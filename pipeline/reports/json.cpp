@@ -1,15 +1,11 @@
 #include "pipeline/reports/json.h"
 
-#include <nlohmann/json.hpp>
+#include "pipeline/reports/json_values.h"
 
 namespace ingot {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-std::string text_of(const Json& object) {
-  return object.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
-}
+using ingot::json_of;
 
 Json json_of(const PortSummary& port) {
   return {
@@ -29,27 +25,6 @@ Json json_of(const LayerPlan& layer) {
           {"multiply_add_share", layer.work_share},
           {"pairs_in_run", layer.is_int8() ? Json(layer.pairs_in_run) : Json()},
           {"reason", layer.is_quantized() ? Json() : Json(layer.float_reason)}};
-}
-
-Json json_of(const OutputVerdict& output) {
-  const Fidelity& fidelity = output.fidelity;
-  const auto measured = [&](double figure) { return fidelity.finite > 0 ? Json(figure) : Json(); };
-  return {{"name", output.name},
-          {"passed", output.failures.empty()},
-          {"max_abs_error", measured(fidelity.max_abs_error)},
-          {"sqnr_db", measured(fidelity.sqnr_db)},
-          {"cosine", measured(fidelity.cosine)},
-          {"top1_agreement", fidelity.agreement() ? Json(*fidelity.agreement()) : Json()},
-          {"nan_mismatches", fidelity.nan_mismatches},
-          {"infinity_mismatches", fidelity.infinity_mismatches},
-          {"failures", output.failures}};
-}
-
-Json json_of(const Accuracy& accuracy) {
-  return {{"output", accuracy.output},
-          {"samples", accuracy.rows},
-          {"original", accuracy.original},
-          {"model", accuracy.candidate}};
 }
 
 Json json_of(const OutputScore& output) {
@@ -140,16 +115,6 @@ std::string json_text(const QuantizeResult& result) {
 std::string json_text(const CalibrateResult& result) {
   return text_of(
       {{"samples", result.samples}, {"tensors", result.tensors}, {"unreached", result.unreached}});
-}
-
-std::string json_text(const VerifyResult& result) {
-  return text_of({{"passed", result.passed()},
-                  {"standard", to_string(result.standard)},
-                  {"samples", result.samples},
-                  {"generated", result.generated},
-                  {"failures", result.failures},
-                  {"outputs", array_of(result.outputs)},
-                  {"accuracy", result.accuracy ? json_of(*result.accuracy) : Json()}});
 }
 
 std::string json_text(const RunResult& result) {

@@ -23,4 +23,8 @@ std::string json_text(const InspectResult& result);
 std::string json_text(const SupportReport& report);
 std::string json_text(const Coverage& coverage);
 
+/// For the way from one process to another.
+std::string json_text(const IsaRun& run);
+IsaRun parse_isa_run(std::string_view json);
+
 }  // namespace ingot

@@ -1,8 +1,19 @@
 #include "pipeline/verify/accuracy.h"
 
-#include "pipeline/verify/fidelity.h"
+#include "ir/compare/fidelity.h"
 
 namespace ingot {
+
+std::pair<double, double> Accuracy::difference_interval() const {
+  constexpr double kStandardErrors = 1.96;
+  // Agresti and Min add half a row to each of the four outcomes, so that a few rows on which the
+  // models agree do not pass for certainty.
+  const auto count = static_cast<double>(rows + 2);
+  const auto net = static_cast<double>(gained - lost);
+  const auto changed = static_cast<double>(gained + lost + 1);
+  const double margin = kStandardErrors * std::sqrt(changed - (net * net / count));
+  return {std::max((net - margin) / count, -1.0), std::min((net + margin) / count, 1.0)};
+}
 
 void AccuracyMeter::add(const Sample& sample, std::span<const Datum> original,
                         std::span<const Datum> candidate) {
@@ -24,23 +35,26 @@ void AccuracyMeter::add(const Sample& sample, std::span<const Datum> original,
             "the sample {} has the label {}, but the output {} has only {} classes",
             quote(sample.name), label, quote(output_names_[*output_]), scores.size() / sample.rows);
   }
-  original_right_ += count_right(*expected);
-  if (const auto actual = classes_in(candidate[*output_])) candidate_right_ += count_right(*actual);
-  rows_ += sample.rows;
-}
-
-std::int64_t AccuracyMeter::count_right(const std::vector<std::int64_t>& classes) const {
-  std::int64_t right = 0;
-  for (std::size_t row = 0; row < classes.size(); ++row) {
-    right += classes[row] == labels_.at(rows_ + row);
+  const auto actual = classes_in(candidate[*output_]);
+  for (std::int64_t row = 0; row < sample.rows; ++row) {
+    const std::int64_t label = labels_.at(rows_ + row);
+    const bool was_right = (*expected)[row] == label;
+    const bool is_right = actual && (*actual)[row] == label;
+    original_right_ += was_right;
+    lost_ += was_right && !is_right;
+    gained_ += is_right && !was_right;
   }
-  return right;
+  rows_ += sample.rows;
 }
 
 Accuracy AccuracyMeter::result() const {
   const auto rows = static_cast<double>(rows_);
-  return {output_names_.at(output_.value()), rows_, static_cast<double>(original_right_) / rows,
-          static_cast<double>(candidate_right_) / rows};
+  return {output_names_.at(output_.value()),
+          rows_,
+          static_cast<double>(original_right_) / rows,
+          static_cast<double>(original_right_ - lost_ + gained_) / rows,
+          lost_,
+          gained_};
 }
 
 }  // namespace ingot

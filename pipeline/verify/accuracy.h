@@ -11,6 +11,13 @@ struct Accuracy {
   /// Fractions of the rows.
   double original = 0;
   double candidate = 0;
+  /// The rows that only the original gets right, and those that only the candidate does.
+  std::int64_t lost = 0;
+  std::int64_t gained = 0;
+
+  /// The 95% confidence interval of `candidate - original`. Both saw the same rows, so only those
+  /// on which they differ add to its width.
+  std::pair<double, double> difference_interval() const;
 };
 
 /// Scores the first output that holds class scores or one label for each row.
@@ -25,14 +32,13 @@ class AccuracyMeter {
   Accuracy result() const;
 
  private:
-  std::int64_t count_right(const std::vector<std::int64_t>& classes) const;
-
   std::vector<std::int64_t> labels_;
   std::vector<std::string> output_names_;
   std::optional<std::size_t> output_;
   std::int64_t rows_ = 0;
   std::int64_t original_right_ = 0;
-  std::int64_t candidate_right_ = 0;
+  std::int64_t lost_ = 0;
+  std::int64_t gained_ = 0;
 };
 
 }  // namespace ingot

@@ -49,15 +49,33 @@ std::vector<std::string> interface_differences(const Model& original, const Mode
   return differences;
 }
 
-Comparison::Comparison(Model original, Model candidate, Standard standard,
-                       const Thresholds& thresholds, const StateLinks& state, int threads)
-    : original_(std::move(original), {threads, KernelChoice::LibraryOnly}, state),
-      candidate_(std::move(candidate), {threads}, state) {
+std::vector<OutputJudge> Judging::judges_for(const Graph& graph) const {
+  std::vector<OutputJudge> judges;
+  std::vector<std::string> names;
+  for (const GraphOutput& output : graph.outputs()) {
+    BreakdownOptions breakdown{
+        .is_stream = !state.empty(),
+        .is_state = std::ranges::count(state, output.name, &StateLinks::value_type::first) > 0};
+    if (overlap_thresholds.contains(output.name))
+      breakdown.threshold = overlap_thresholds.at(output.name);
+    judges.emplace_back(output, standard, thresholds, breakdown);
+    names.push_back(quote(output.name));
+  }
+  for (const auto& [name, threshold] : overlap_thresholds) {
+    require(std::ranges::count(graph.outputs(), name, &GraphOutput::name) > 0,
+            "--threshold names {}, which is no output; the model has {}", quote(name), join(names));
+    require(std::isfinite(threshold), "--threshold for {} must be a finite number", quote(name));
+  }
+  return judges;
+}
+
+Comparison::Comparison(Model original, Model candidate, const Judging& judging,
+                       SessionOptions original_options)
+    : original_(std::move(original), original_options, judging.state),
+      candidate_(std::move(candidate), {original_options.threads}, judging.state),
+      judges_(judging.judges_for(original_.graph())) {
   for (const auto& [name, value] : recorded_frozen_inputs(candidate_.model())) {
     if (value) set_values_[name] = *value;
-  }
-  for (const GraphOutput& output : original_.graph().outputs()) {
-    judges_.emplace_back(output, standard, thresholds);
   }
 }
 
@@ -78,8 +96,10 @@ std::vector<Datum> Comparison::run_candidate(const Sample& sample) {
   return ordered;
 }
 
-void Comparison::add(std::span<const Datum> reference, std::span<const Datum> candidate) {
-  for (std::size_t i = 0; i < judges_.size(); ++i) judges_[i].add(reference[i], candidate[i]);
+void Comparison::add(std::span<const Datum> reference, std::span<const Datum> candidate,
+                     const SampleTag& sample) {
+  for (std::size_t i = 0; i < judges_.size(); ++i)
+    judges_[i].add(reference[i], candidate[i], sample);
 }
 
 std::vector<OutputVerdict> Comparison::verdicts() const {

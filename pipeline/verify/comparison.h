@@ -1,22 +1,34 @@
 // Runs a model beside its original, sample by sample, and judges each output.
 #pragma once
 
+#include "ir/compare/verdict.h"
 #include "pipeline/data/runner.h"
 #include "pipeline/job.h"
-#include "pipeline/verify/verdict.h"
 
 namespace ingot {
 
 /// How the candidate's inputs and outputs differ from the original's in name, type or shape.
 std::vector<std::string> interface_differences(const Model& original, const Model& candidate);
 
-/// The original runs as imported, on none of Ingot's own fast kernels, and is fed the values to
-/// which the candidate's inputs were set. Each model carries its own state.
+/// How the outputs of a model are measured and judged.
+struct Judging {
+  Standard standard = Standard::Fp32;
+  Thresholds thresholds;
+  /// By output.
+  std::map<std::string, double> overlap_thresholds;
+  StateLinks state;
+
+  /// One for each output. Raises Invalid for an overlap threshold that names none.
+  std::vector<OutputJudge> judges_for(const Graph& graph) const;
+};
+
+/// The original runs as imported, and is fed the values to which the candidate's inputs were set.
+/// Each model carries its own state.
 class Comparison {
  public:
-  /// The models must have no `interface_differences`.
-  Comparison(Model original, Model candidate, Standard standard, const Thresholds& thresholds,
-             const StateLinks& state, int threads);
+  /// The models must have no `interface_differences`. The candidate gets the original's threads.
+  Comparison(Model original, Model candidate, const Judging& judging,
+             SessionOptions original_options);
 
   const Model& candidate() const { return candidate_.model(); }
 
@@ -24,7 +36,8 @@ class Comparison {
   std::vector<Datum> run_original(Sample sample);
   std::vector<Datum> run_candidate(const Sample& sample);
 
-  void add(std::span<const Datum> reference, std::span<const Datum> candidate);
+  void add(std::span<const Datum> reference, std::span<const Datum> candidate,
+           const SampleTag& sample);
   std::vector<OutputVerdict> verdicts() const;
 
  private:

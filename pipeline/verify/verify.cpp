@@ -6,7 +6,8 @@
 namespace ingot {
 namespace {
 
-constexpr unsigned kGeneratedSamples = 4;
+/// Of the generated samples.
+constexpr auto kBatches = std::to_array<std::int64_t>({1, 1, 2, 3});
 
 /// Gives the candidate's inputs every size that the original fixes, so that samples suit both.
 void adopt_input_sizes(const Graph& original, Graph& candidate) {
@@ -21,13 +22,17 @@ void adopt_input_sizes(const Graph& original, Graph& candidate) {
   }
 }
 
+Judging judging_for(const VerifyRequest& request, Standard standard) {
+  return {standard, request.thresholds, request.overlap_thresholds, request.data.state};
+}
+
 /// Returns nothing if the candidate refuses the sample, which the original took.
 std::optional<std::vector<Datum>> add_sample(Comparison& comparison, const Sample& sample,
                                              std::span<const Datum> reference,
                                              VerifyResult& result) {
   try {
     std::vector<Datum> outputs = comparison.run_candidate(sample);
-    comparison.add(reference, outputs);
+    comparison.add(reference, outputs, {sample.name, sample.rows});
     result.samples += sample.rows;
     return outputs;
   } catch (const Error& error) {
@@ -38,6 +43,16 @@ std::optional<std::vector<Datum>> add_sample(Comparison& comparison, const Sampl
   }
 }
 
+void list_shapes(const Sample& sample, std::vector<GeneratedInput>& inputs) {
+  for (const auto& [name, datum] : sample.feed) {
+    if (!datum.is_tensor()) continue;
+    auto input = std::ranges::find(inputs, name, &GeneratedInput::name);
+    if (input == inputs.end()) input = inputs.insert(input, {name});
+    const Extents& shape = datum.tensor().shape();
+    if (std::ranges::count(input->shapes, shape) == 0) input->shapes.push_back(shape);
+  }
+}
+
 void compare_on_generated(Comparison& comparison, const VerifyRequest& request,
                           const JobContext& context, VerifyResult& result) {
   require(request.labels.empty(), "--labels needs --data");
@@ -45,16 +60,26 @@ void compare_on_generated(Comparison& comparison, const VerifyRequest& request,
   if (result.standard == Standard::Int8) {
     context.notes("generated inputs tell little about int8; give real samples with --data");
   }
-  for (unsigned seed = 0; seed < kGeneratedSamples; ++seed) {
-    // A stream keeps its batch.
-    const std::int64_t batch = seed >= kGeneratedSamples / 2 && request.data.state.empty() ? 2 : 1;
+  std::exception_ptr refusal;
+  for (unsigned seed = 0; seed < kBatches.size(); ++seed) {
+    // A stream keeps its sizes.
+    const unsigned variant = request.data.state.empty() ? seed : 0;
     std::vector<Datum> reference;
-    const Sample sample =
-        generate_sample(comparison.candidate().graph, {request.sizes, batch, seed},
-                        [&](const Sample& tried) { reference = comparison.run_original(tried); });
+    Sample sample;
+    try {
+      sample = generate_sample(
+          comparison.candidate().graph, {request.sizes, kBatches.at(variant), seed, variant},
+          [&](const Sample& tried) { reference = comparison.run_original(tried); });
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::Invalid) throw;
+      if (!refusal) refusal = std::current_exception();
+      continue;
+    }
+    list_shapes(sample, result.generated_inputs);
     if (!add_sample(comparison, sample, reference, result)) return;
-    context.progress("verifying", seed + 1, kGeneratedSamples);
+    context.progress("verifying", seed + 1, kBatches.size());
   }
+  if (result.samples == 0) std::rethrow_exception(refusal);
 }
 
 void compare_on_data(Comparison& comparison, const VerifyRequest& request,
@@ -85,8 +110,9 @@ VerifyResult verify_against_original(const VerifyRequest& request, const JobCont
                       .failures = interface_differences(original, candidate)};
   if (!result.failures.empty()) return result;
   adopt_input_sizes(original.graph, candidate.graph);
-  Comparison comparison(std::move(original), std::move(candidate), result.standard,
-                        request.thresholds, request.data.state, context.threads);
+  Comparison comparison(
+      std::move(original), std::move(candidate), judging_for(request, result.standard),
+      {context.threads, request.strict ? KernelChoice::ReferenceOnly : KernelChoice::LibraryOnly});
   if (request.data.path.empty()) {
     compare_on_generated(comparison, request, context, result);
   } else {
@@ -99,25 +125,29 @@ VerifyResult verify_against_original(const VerifyRequest& request, const JobCont
 VerifyResult verify_against_stored(const VerifyRequest& request, const JobContext& context) {
   require(!request.data.path.empty(), "verify needs the original model, or --expect DIR");
   require(request.labels.empty(), "--labels needs the original model and --data");
+  require(!request.strict,
+          "--strict chooses how the original runs, so it does not go with --expect");
   Runner runner(open_model(request.model, context), {context.threads}, request.data.state);
   const Dataset data(request.data, runner.model(), DataUse::StoredOutputs, context.notes);
   VerifyResult result{choose_standard(runner.model(), nullptr)};
-  std::map<std::size_t, OutputJudge> judges;
+  std::vector<OutputJudge> judges =
+      judging_for(request, result.standard).judges_for(runner.graph());
+  std::vector<bool> is_stored(judges.size());
   for (std::size_t index = 0; index < data.size(); ++index) {
     const Sample sample = data.read(index);
     const std::vector<std::optional<Datum>> expected = data.source().expected_outputs(index);
     const std::vector<Datum> outputs = runner.run(sample);
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       if (!expected[i]) continue;
-      judges.try_emplace(i, runner.graph().outputs()[i], result.standard, request.thresholds)
-          .first->second.add(*expected[i], outputs[i]);
+      judges[i].add(*expected[i], outputs[i], {sample.name});
+      is_stored[i] = true;
     }
     ++result.samples;
     context.progress("verifying", index + 1, data.size());
   }
   for (std::size_t i = 0; i < runner.graph().outputs().size(); ++i) {
-    if (judges.contains(i)) {
-      result.outputs.push_back(judges.at(i).verdict());
+    if (is_stored[i]) {
+      result.outputs.push_back(judges[i].verdict());
     } else {
       context.notes(formatted("nothing is stored for the output {}, so it is not checked",
                               quote(runner.graph().outputs()[i].name)));
@@ -129,16 +159,33 @@ VerifyResult verify_against_stored(const VerifyRequest& request, const JobContex
 }  // namespace
 
 bool VerifyResult::passed() const {
-  return failures.empty() && !outputs.empty() &&
-         std::ranges::all_of(outputs, [](const auto& output) { return output.failures.empty(); });
+  return failures.empty() && !outputs.empty() && all_passed(outputs) &&
+         std::ranges::all_of(isa_runs, [](const IsaRun& run) { return run.failures.empty(); });
+}
+
+std::vector<std::string> VerifyResult::all_failures() const {
+  std::vector<std::string> all = failures;
+  std::ranges::copy(failures_of(outputs), std::back_inserter(all));
+  return all;
+}
+
+IsaRun VerifyResult::as_isa_run() const {
+  IsaRun run{instruction_set, std::nullopt, all_failures()};
+  for (const OutputVerdict& output : outputs) {
+    if (output.fidelity.finite == 0) continue;
+    run.sqnr_db = std::min(run.sqnr_db.value_or(kExactSqnr), output.fidelity.sqnr_db);
+  }
+  if (outputs.empty() && failures.empty()) run.failures.emplace_back("no output was compared");
+  return run;
 }
 
 VerifyResult verify_model(const VerifyRequest& request, const JobContext& context) {
   request.thresholds.check();
   require(request.data.path.empty() || (request.sizes.shapes.empty() && request.sizes.dims.empty()),
           "--shape and --dim size generated inputs, so they do not go with data");
-  const VerifyResult result = request.original.empty() ? verify_against_stored(request, context)
-                                                       : verify_against_original(request, context);
+  VerifyResult result = request.original.empty() ? verify_against_stored(request, context)
+                                                 : verify_against_original(request, context);
+  result.instruction_set = instruction_set();
   bool has_decisions = false;
   for (const auto& [name, fidelity, failures] : result.outputs) {
     has_decisions = has_decisions || fidelity.decisions > 0;

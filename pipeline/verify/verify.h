@@ -1,11 +1,12 @@
 // Checks that a model computes what its original does, or what was stored for it.
 #pragma once
 
+#include "ir/compare/verdict.h"
 #include "pipeline/data/dataset.h"
 #include "pipeline/data/generated.h"
 #include "pipeline/job.h"
 #include "pipeline/verify/accuracy.h"
-#include "pipeline/verify/verdict.h"
+#include "runtime/kernels/instruction_set.h"
 
 namespace ingot {
 
@@ -18,6 +19,25 @@ struct VerifyRequest {
   InputSizes sizes;
   std::filesystem::path labels;
   Thresholds thresholds;
+  /// By output: measures the overlap of what lies above the value.
+  std::map<std::string, double> overlap_thresholds;
+  /// The original runs on reference kernels alone, and not on oneDNN too.
+  bool strict = false;
+};
+
+struct GeneratedInput {
+  std::string name;
+  /// In the order of the samples, each once.
+  std::vector<Extents> shapes;
+};
+
+/// The gist of a verification under one instruction set.
+struct IsaRun {
+  InstructionSet instruction_set;
+  /// Of the output for which it is lowest.
+  std::optional<double> sqnr_db;
+  /// Empty if it passed.
+  std::vector<std::string> failures;
 };
 
 struct VerifyResult {
@@ -29,8 +49,17 @@ struct VerifyResult {
   std::vector<std::string> failures;
   std::vector<OutputVerdict> outputs;
   std::optional<Accuracy> accuracy;
+  std::vector<GeneratedInput> generated_inputs;
+  /// The one that these figures come from.
+  InstructionSet instruction_set;
+  /// A process has one instruction set, so these are for the caller to collect from several.
+  std::vector<IsaRun> isa_runs;
 
+  /// Under every instruction set that was tried.
   bool passed() const;
+  /// Those above and the outputs', each naming its output.
+  std::vector<std::string> all_failures() const;
+  IsaRun as_isa_run() const;
 };
 
 /// A difference is a result. An Error means that there is no verdict, as with no samples.

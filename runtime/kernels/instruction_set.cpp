@@ -2,20 +2,82 @@
 
 #include <hwy/targets.h>
 
+#include <algorithm>
+#include <array>
 #include <dnnl.hpp>
 #include <mutex>
 
+#include "ir/error.h"
+
 namespace ingot {
+namespace {
+
+using dnnl::cpu_isa;
+
+struct NamedSet {
+  std::string_view name;
+  cpu_isa set;
+};
+
+/// Each comes after all that it includes.
+constexpr auto kSets = std::to_array<NamedSet>({
+    {"SSE41", cpu_isa::sse41},
+    {"AVX", cpu_isa::avx},
+    {"AVX2", cpu_isa::avx2},
+    {"AVX2_VNNI", cpu_isa::avx2_vnni},
+    {"AVX2_VNNI_2", cpu_isa::avx2_vnni_2},
+    {"AVX512_CORE", cpu_isa::avx512_core},
+    {"AVX512_CORE_VNNI", cpu_isa::avx512_core_vnni},
+    {"AVX512_CORE_BF16", cpu_isa::avx512_core_bf16},
+    {"AVX10_1_512", cpu_isa::avx10_1_512},
+    {"AVX10_1_512_AMX", cpu_isa::avx10_1_512_amx},
+    {"AVX10_1_512_AMX_FP16", cpu_isa::avx10_1_512_amx_fp16},
+    {"AVX10_2", cpu_isa::avx10_2},
+    {"AVX10_2_AMX_2", cpu_isa::avx10_2_amx_2},
+});
+
+bool is_available(cpu_isa set) {
+  const auto needed = static_cast<unsigned>(set);
+  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & needed) == needed;
+}
+
+/// Highway gives the better targets the lower bits.
+constexpr std::int64_t better_than(std::int64_t target) { return target - 1; }
+
+}  // namespace
 
 void follow_instruction_limit() {
   static std::once_flag once;
   std::call_once(once, [] {
-    const auto avx512 = static_cast<unsigned>(dnnl::cpu_isa::avx512_core);
-    const bool has_avx512 =
-        (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & avx512) == avx512;
-    // Highway gives the better targets the lower bits.
-    if (!has_avx512) hwy::DisableTargets(HWY_AVX2 - 1);
+    if (!is_available(cpu_isa::avx2)) {
+      hwy::DisableTargets(better_than(HWY_SSE2));
+    } else if (!is_available(cpu_isa::avx512_core)) {
+      hwy::DisableTargets(better_than(HWY_AVX2));
+    }
   });
+}
+
+InstructionSet instruction_set() {
+  follow_instruction_limit();
+  const std::vector<std::string> sets = available_instruction_sets();
+  const std::int64_t targets = hwy::SupportedTargets() & HWY_TARGETS;
+  const char* narrow = (targets & HWY_AVX2) != 0 ? "AVX2" : "SSE2";
+  return {sets.empty() ? "none" : sets.back(), (targets & HWY_AVX3) != 0 ? "AVX512" : narrow};
+}
+
+std::vector<std::string> available_instruction_sets() {
+  std::vector<std::string> names;
+  for (const auto& [name, set] : kSets) {
+    if (is_available(set)) names.emplace_back(name);
+  }
+  return names;
+}
+
+void limit_instruction_set(const std::string& name) {
+  const auto* known = std::ranges::find(kSets, name, &NamedSet::name);
+  require(known != kSets.end(), "{} is no instruction set", quote(name));
+  require(dnnl::set_max_cpu_isa(known->set) == dnnl::status::success,
+          "it is too late to limit this process to {}", name);
 }
 
 }  // namespace ingot

@@ -26,6 +26,7 @@ SYSTEM_HEADER = re.compile(
 )
 
 BELOW_PIPELINE = ["ir/", "importer/", "passes/", "runtime/", "exporter/"]
+SHARED_BY_APPS = ["apps/console.h", "apps/table.h", "apps/verdicts.h"]
 # The folders and libraries that each folder may use, beside itself. The longest match applies.
 MAY_USE = {
     "ir/": [],
@@ -35,8 +36,8 @@ MAY_USE = {
     "exporter/": ["ir/", "runtime/format/", "FlatBuffers", "onnx", "protobuf", "libzip"],
     "pipeline/": [*BELOW_PIPELINE, "nlohmann_json", "xxHash"],
     "apps/": ["ir/", "runtime/", "CLI11"],
-    "apps/ingot_run/": ["ir/", "runtime/", "apps/console.h", "CLI11"],
-    "apps/ingot/": ["ir/", "pipeline/", "apps/console.h", "CLI11", "indicators"],
+    "apps/ingot_run/": ["ir/", "runtime/", *SHARED_BY_APPS, "CLI11"],
+    "apps/ingot/": ["ir/", "pipeline/", *SHARED_BY_APPS, "CLI11", "indicators"],
 }
 
 

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "pipeline/verify/verdict.h"
+#include "ir/compare/verdict.h"
 #include "tests/support/tensors.h"
 
 namespace ingot::test {

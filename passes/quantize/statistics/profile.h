@@ -5,13 +5,11 @@
 #include <map>
 #include <optional>
 
+#include "ir/masks.h"
 #include "ir/tensor.h"
 #include "passes/quantize/statistics/histogram.h"
 
 namespace ingot {
-
-/// Magnitudes from here on are masks, such as -3.4e38, and no measure of a tensor's scale.
-inline constexpr float kMaskMagnitude = 1e30F;
 
 /// Below this, a scale times another would no longer be a normal float.
 inline constexpr float kSmallestMagnitude = 1e-15F;

@@ -1,8 +1,9 @@
-// Aligned tables that fit a terminal of 100 columns.
+// Aligned tables and text that fit a terminal of 100 columns.
 #pragma once
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace ingot::cli {
@@ -24,6 +25,17 @@ class Table {
   std::vector<bool> to_right_;
   std::vector<std::vector<std::string>> rows_;
 };
+
+std::string text_unless_empty(const Table& table);
+
+/// Joins the parts that are not empty, with a blank line between them.
+std::string paragraphs(std::vector<std::string> parts);
+
+/// The text with nothing in it that could steer a terminal, and its long lines broken.
+std::string fitted(std::string_view text);
+
+/// As in "12.5%".
+std::string percent(double fraction);
 
 /// As in "46.8 MB", in powers of 1,000.
 std::string bytes_text(std::uintmax_t bytes);

@@ -23,4 +23,14 @@ inline constexpr std::string_view kWidenHalfPass = "widen-half";
 /// The coarser of f16 and bf16 that some node computes in. Casting and moving data do not count.
 std::optional<ElementType> half_float_in(const Graph& graph);
 
+/// The keys of the metadata that the next two read.
+inline constexpr const char* kHalfFloatKey = "ingot.source_precision";
+inline constexpr const char* kQuantizationKey = "ingot.quantization";
+
+/// The half float that the model, or the original that it was made from, computes in.
+std::optional<ElementType> original_half_float(const Model& model);
+
+/// Whether Ingot quantized the model, as opposed to its author.
+bool has_recorded_quantization(const Model& model);
+
 }  // namespace ingot

@@ -1,15 +1,10 @@
-#include "pipeline/verify/fidelity.h"
-
-#include <cmath>
+#include "ir/compare/fidelity.h"
 
 #include "ir/convert.h"
 #include "ir/error.h"
 
 namespace ingot {
 namespace {
-
-/// Two masks that differ by less than this share stay out of the sums, which they would swamp.
-constexpr double kMaskTolerance = 0.01;
 
 bool same_form(const Tensor& a, const Tensor& b) {
   return a.type() == b.type() && a.shape() == b.shape();
@@ -27,18 +22,31 @@ long double root_mean_square(std::span<const T> values) {
   return count == 0 ? 0 : std::sqrt(sum / count);
 }
 
-bool holds_scores(const Tensor& tensor) {
-  if (!kFloats.contains(tensor.type()) || tensor.rank() < 2 || tensor.size() == 0) return false;
-  const auto long_axes = std::count_if(tensor.shape().begin() + 1, tensor.shape().end(),
-                                       [](std::int64_t size) { return size > 1; });
-  return long_axes == 1;
-}
-
 }  // namespace
 
 std::optional<double> Fidelity::agreement() const {
   if (decisions == 0) return std::nullopt;
   return static_cast<double>(agreements) / static_cast<double>(decisions);
+}
+
+std::optional<double> Overlap::iou() const {
+  const std::int64_t in_either = in_reference + in_candidate - in_both;
+  if (in_either == 0) return std::nullopt;
+  return static_cast<double>(in_both) / static_cast<double>(in_either);
+}
+
+double sqnr_of(long double reference_power, long double error_power) {
+  if (error_power == 0) return kExactSqnr;
+  if (std::isinf(error_power)) return -kExactSqnr;
+  const auto decibels = static_cast<double>(10 * std::log10(reference_power / error_power));
+  return std::clamp(decibels, -kExactSqnr, kExactSqnr);
+}
+
+bool holds_scores(const Tensor& tensor) {
+  if (!kFloats.contains(tensor.type()) || tensor.rank() < 2 || tensor.size() == 0) return false;
+  const auto long_axes = std::count_if(tensor.shape().begin() + 1, tensor.shape().end(),
+                                       [](std::int64_t size) { return size > 1; });
+  return long_axes == 1;
 }
 
 bool holds_labels(ElementType type) {
@@ -112,7 +120,7 @@ void FidelityMeter::add_elements(const Tensor& reference, const Tensor& candidat
     counts_.max_abs_error = std::max(counts_.max_abs_error, static_cast<double>(error));
     counts_.outside_tolerance +=
         tolerance_ && error > floor + (tolerance_->relative * std::abs(want));
-    if (std::abs(want) >= kMaskMagnitude && error <= kMaskTolerance * std::abs(want)) continue;
+    if (are_masks(want, error)) continue;
     reference_power_ += want * want;
     candidate_power_ += got * got;
     error_power_ += error * error;
@@ -139,9 +147,8 @@ Fidelity FidelityMeter::result() const {
   Fidelity fidelity = counts_;
   fidelity.reference_power = static_cast<double>(reference_power_);
   fidelity.error_power = static_cast<double>(error_power_);
+  fidelity.sqnr_db = sqnr_of(reference_power_, error_power_);
   if (error_power_ > 0) {
-    const auto decibels = static_cast<double>(10 * std::log10(reference_power_ / error_power_));
-    fidelity.sqnr_db = std::clamp(decibels, -kExactSqnr, kExactSqnr);
     const long double norms = std::sqrt(reference_power_ * candidate_power_);
     fidelity.cosine = norms > 0 ? static_cast<double>(product_ / norms) : 0;
   }

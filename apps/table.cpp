@@ -1,4 +1,4 @@
-#include "apps/ingot/table.h"
+#include "apps/table.h"
 
 #include <algorithm>
 #include <numeric>
@@ -34,6 +34,20 @@ std::string fit(const std::string& text, std::size_t width, bool to_right) {
   const std::size_t head = kept / 3;
   return formatted("{}{}{}", text.substr(0, starts[head]), kEllipsis,
                    text.substr(starts[starts.size() - (kept - head)]));
+}
+
+/// Breaks at spaces where it can, and indents what follows.
+std::string wrapped(std::string line) {
+  constexpr std::string_view kIndent = "    ";
+  std::string text;
+  for (auto starts = character_starts(line); starts.size() > kLineWidth;
+       starts = character_starts(line)) {
+    const std::size_t space = line.rfind(' ', starts[kLineWidth]);
+    const bool is_near = space != std::string::npos && space >= starts[kLineWidth / 3];
+    text += line.substr(0, is_near ? space : starts[kLineWidth]) + '\n';
+    line.replace(0, is_near ? space + 1 : starts[kLineWidth], kIndent);
+  }
+  return text + line + '\n';
 }
 
 }  // namespace
@@ -74,6 +88,25 @@ std::string Table::text() const {
   }
   return table;
 }
+
+std::string text_unless_empty(const Table& table) { return table.empty() ? "" : table.text(); }
+
+std::string paragraphs(std::vector<std::string> parts) {
+  std::erase(parts, "");
+  return join(parts, "\n");
+}
+
+std::string fitted(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    result += wrapped(printable(line));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+  }
+  return result;
+}
+
+std::string percent(double fraction) { return formatted("{:.1f}%", 100 * fraction); }
 
 std::string bytes_text(std::uintmax_t bytes) {
   const auto size = static_cast<double>(bytes);

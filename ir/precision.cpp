@@ -1,4 +1,4 @@
-#include "pipeline/precision.h"
+#include "ir/precision.h"
 
 #include "ir/ops/fused/recurrent.h"
 #include "ir/ops/fused/weights_only.h"
@@ -94,6 +94,16 @@ std::optional<ElementType> half_float_in(const Graph& graph) {
     if (types.contains(type)) return type;
   }
   return std::nullopt;
+}
+
+std::optional<ElementType> original_half_float(const Model& model) {
+  const auto entry = model.metadata.find(kHalfFloatKey);
+  if (entry == model.metadata.end()) return half_float_in(model.graph);
+  return entry->second == to_string(ElementType::BF16) ? ElementType::BF16 : ElementType::F16;
+}
+
+bool has_recorded_quantization(const Model& model) {
+  return model.metadata.contains(kQuantizationKey);
 }
 
 }  // namespace ingot

@@ -1,0 +1,24 @@
+// How both programs take bounds for outputs, and print the verdicts.
+#pragma once
+
+#include "apps/console.h"
+#include "ir/compare/verdict.h"
+
+namespace ingot::cli {
+
+/// Adds --min-sqnr, --min-agreement, --rtol and --atol.
+void add_thresholds(CLI::App& command, Thresholds& thresholds);
+
+/// As in "38.2 dB" and "exact".
+std::string sqnr_text(double decibels);
+
+/// `failed` marks an output that failed. A figure that no output has gets no column.
+std::string fidelity_table(const std::vector<OutputVerdict>& outputs, std::string_view failed);
+
+/// That table, and what the breakdown of the outputs adds.
+std::string verdicts_text(const std::vector<OutputVerdict>& outputs);
+
+/// Each on a line of its own.
+std::string lines_of(const std::vector<std::string>& messages);
+
+}  // namespace ingot::cli

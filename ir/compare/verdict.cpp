@@ -1,0 +1,95 @@
+#include "ir/compare/verdict.h"
+
+#include "ir/compare/token_scores.h"
+
+namespace ingot {
+namespace {
+
+/// A default agreement fails only this many standard errors below its bound, so that one near tie
+/// among a few samples decides nothing.
+constexpr double kStandardErrors = 2;
+
+/// Outputs far below ONNX's absolute tolerance, such as a saturated sigmoid's, magnify rounding but
+/// still show a changed weight. Below kUnderflow kernels may flush them to zero.
+constexpr double kTinyOutputSqnr = 30;
+constexpr double kUnderflow = 1e-30;
+
+std::optional<Tolerance> tolerance_of(const Thresholds& thresholds) {
+  if (!thresholds.rtol && !thresholds.atol) return std::nullopt;
+  return Tolerance{thresholds.rtol.value_or(kOnnxRelative),
+                   thresholds.atol.value_or(kOnnxAbsolute)};
+}
+
+std::optional<Tolerance> measured_tolerance(const Thresholds& thresholds, Standard standard,
+                                            ElementType type) {
+  const std::optional<Tolerance> asked = tolerance_of(thresholds);
+  return asked ? asked : default_criteria(standard, type).tolerance;
+}
+
+/// The default, eased where the measurement can say nothing.
+Criteria eased(Criteria criteria, const Fidelity& fidelity) {
+  if (criteria.tolerance && criteria.min_sqnr && fidelity.max_abs_error <= kOnnxAbsolute) {
+    criteria.min_sqnr = fidelity.max_abs_error > kUnderflow ? kTinyOutputSqnr : -kExactSqnr;
+  }
+  if (criteria.min_agreement && fidelity.decisions > 0) {
+    double& bound = *criteria.min_agreement;
+    const auto count = static_cast<double>(fidelity.decisions);
+    bound -= kStandardErrors * std::sqrt(bound * (1 - bound) / count);
+  }
+  return criteria;
+}
+
+BreakdownOptions for_output(BreakdownOptions options, const GraphOutput& output) {
+  options.has_token_scores = holds_token_scores(output);
+  return options;
+}
+
+}  // namespace
+
+void Thresholds::check() const {
+  require(std::isfinite(min_sqnr.value_or(0)), "--min-sqnr must be a number of decibels");
+  require(min_agreement.value_or(0) >= 0 && min_agreement.value_or(0) <= 1,
+          "--min-agreement must be a fraction from 0 to 1");
+  require(rtol.value_or(0) >= 0 && atol.value_or(0) >= 0,
+          "--rtol and --atol must be numbers that are not negative");
+}
+
+bool all_passed(const std::vector<OutputVerdict>& outputs) {
+  return std::ranges::all_of(outputs, [](const auto& output) { return output.failures.empty(); });
+}
+
+std::vector<std::string> failures_of(const std::vector<OutputVerdict>& outputs) {
+  std::vector<std::string> failures;
+  for (const OutputVerdict& output : outputs) {
+    for (const std::string& failure : output.failures) {
+      failures.push_back(formatted("output {}: {}", quote(output.name), failure));
+    }
+  }
+  return failures;
+}
+
+OutputJudge::OutputJudge(const GraphOutput& output, Standard standard, const Thresholds& thresholds,
+                         BreakdownOptions breakdown)
+    : name_(output.name),
+      type_(output.value->type.element),
+      standard_(standard),
+      thresholds_(thresholds),
+      meter_(measured_tolerance(thresholds, standard, type_)),
+      breakdown_(for_output(breakdown, output)) {}
+
+void OutputJudge::add(const Datum& reference, const Datum& candidate, const SampleTag& sample) {
+  meter_.add(reference, candidate);
+  breakdown_.add(reference, candidate, sample);
+}
+
+OutputVerdict OutputJudge::verdict() const {
+  Fidelity fidelity = meter_.result();
+  breakdown_.complete(fidelity);
+  const Criteria asked{tolerance_of(thresholds_), thresholds_.min_sqnr, thresholds_.min_agreement};
+  const bool applies =
+      asked.tolerance || asked.min_sqnr || (asked.min_agreement && fidelity.decisions > 0);
+  const Criteria criteria = applies ? asked : eased(default_criteria(standard_, type_), fidelity);
+  return {name_, fidelity, failures_of(fidelity, criteria)};
+}
+
+}  // namespace ingot

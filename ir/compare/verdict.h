@@ -1,0 +1,55 @@
+// Whether an output is close enough, by its standard or by the user's thresholds.
+#pragma once
+
+#include "ir/compare/breakdown.h"
+#include "ir/compare/standard.h"
+
+namespace ingot {
+
+/// What the user asks for. These take the place of the standard, for each output that one of them
+/// applies to.
+struct Thresholds {
+  std::optional<double> min_sqnr;
+  std::optional<double> min_agreement;
+  std::optional<double> rtol;
+  std::optional<double> atol;
+
+  /// Raises Invalid for NaN, and for a value outside its range.
+  void check() const;
+};
+
+struct OutputVerdict {
+  std::string name;
+  Fidelity fidelity;
+  /// Each check that it failed, in words.
+  std::vector<std::string> failures;
+};
+
+bool all_passed(const std::vector<OutputVerdict>& outputs);
+
+/// Those of all outputs, each with the name of its own.
+std::vector<std::string> failures_of(const std::vector<OutputVerdict>& outputs);
+
+/// Measures and judges one output.
+class OutputJudge {
+ public:
+  /// Whether the output holds scores for each token is seen from its name and its node.
+  OutputJudge(const GraphOutput& output, Standard standard, const Thresholds& thresholds,
+              BreakdownOptions breakdown = {});
+
+  /// Takes the pooled figures alone, which is quicker.
+  void add(const Datum& reference, const Datum& candidate) { meter_.add(reference, candidate); }
+  /// Takes the breakdown too.
+  void add(const Datum& reference, const Datum& candidate, const SampleTag& sample);
+  OutputVerdict verdict() const;
+
+ private:
+  std::string name_;
+  ElementType type_;
+  Standard standard_;
+  Thresholds thresholds_;
+  FidelityMeter meter_;
+  BreakdownMeter breakdown_;
+};
+
+}  // namespace ingot
