@@ -53,23 +53,26 @@ std::uint8_t dynamic_zero_point(const Value* data, const TensorStatistics* seen,
       std::clamp(double{UINT8_MAX} * -low / (high - low), kFewestSteps, UINT8_MAX - kFewestSteps)));
 }
 
-/// Whether rows would use so little of the static range that finding their own is worth a
-/// sweep at run time.
-bool gains_from_own_ranges(const TensorStatistics& seen, const Quantization& fixed,
-                           double work_share) {
-  constexpr double kLeastRatio = 1.9;
-  // A classifier's head takes no time, and its errors go straight into the output.
-  constexpr double kNegligibleWork = 0.005;
-  return !seen.is_fixed && seen.row_fineness > 0 &&
-         (work_share < kNegligibleWork ||
-          fixed.scale * UINT8_MAX * seen.row_fineness > kLeastRatio);
-}
-
 std::optional<std::string> obstacle_to_dynamic(const Layer& layer) {
   if (layer.is_depthwise()) return "a depthwise convolution is too short for run-time ranges";
   if (layer.channel_axis() == 1 && !layer.data()->type.shape) return "its data's rank is unknown";
   if (layer.kind != LayerKind::Recurrent && !layer.bias()) return "its bias is not a constant";
   return std::nullopt;
+}
+
+bool may_scale_rows(const Layer& layer, const TensorStatistics& seen,
+                    const QuantizeOptions& options) {
+  return options.mode != QuantizeMode::Static && !obstacle_to_dynamic(layer) &&
+         layer.channel_axis() != 1 && !seen.is_fixed && seen.row_fineness > 0;
+}
+
+/// Whether rows would use so little of the static range that finding their own is worth a
+/// sweep at run time.
+bool has_uneven_rows(const TensorStatistics& seen, const QuantizeOptions& options) {
+  constexpr double kLeastRatio = 1.9;
+  const Quantization fixed =
+      quantization_for(choose_range(seen, options.ranges), options.symmetric);
+  return fixed.scale * UINT8_MAX * seen.row_fineness > kLeastRatio;
 }
 
 class LayerPlanner {
@@ -96,6 +99,8 @@ class LayerPlanner {
 
  private:
   void choose_arithmetic(const Layer& layer, LayerPlan& result) const {
+    // A classifier's head takes no time, and its errors go straight into the output.
+    constexpr double kNegligibleWork = 0.005;
     const std::string& tensor = layer.data()->origin.tensor;
     const TensorStatistics* seen =
         profile_ != nullptr && profile_->contains(tensor) ? &profile_->at(tensor) : nullptr;
@@ -108,8 +113,8 @@ class LayerPlanner {
       result.keep_float(seen == nullptr ? "no sample reached it"
                                         : "its input was zero, or nearly, in every sample");
       result.needs_samples = true;
-    } else if (options_.mode == QuantizeMode::Static || obstacle || layer.channel_axis() == 1 ||
-               !gains_from_own_ranges(*seen, plan_.activations.at(tensor), result.work_share)) {
+    } else if (!scales_rows(layer, *seen, options_) &&
+               !(result.work_share < kNegligibleWork && may_scale_rows(layer, *seen, options_))) {
       result.arithmetic = Arithmetic::Static;
     }
   }
@@ -129,6 +134,12 @@ double QuantizationPlan::int8_share() const {
 
 std::size_t QuantizationPlan::quantized_layers() const {
   return std::ranges::count_if(layers, &LayerPlan::is_quantized);
+}
+
+bool scales_rows(const Layer& layer, const TensorStatistics& seen, const QuantizeOptions& options) {
+  return may_scale_rows(layer, seen, options) &&
+         (options.mode == QuantizeMode::Dynamic || seen.is_equalized_for_rows ||
+          has_uneven_rows(seen, options));
 }
 
 QuantizationPlan plan_layers(Graph& graph, const Profile* profile, const QuantizeOptions& options) {

@@ -74,6 +74,9 @@ struct QuantizationPlan {
   std::size_t quantized_layers() const;
 };
 
+/// Whether a layer with this data finds a range for each token at run time, if it is int8.
+bool scales_rows(const Layer& layer, const TensorStatistics& seen, const QuantizeOptions& options);
+
 /// Decides all but the weights, for a graph that went through `prepare_layers`. Null stands for a
 /// model that was not calibrated.
 QuantizationPlan plan_layers(Graph& graph, const Profile* profile, const QuantizeOptions& options);

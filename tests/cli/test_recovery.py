@@ -55,6 +55,24 @@ def test_smoothing_tames_outlier_channels(make_model, gain):
     assert won > 15
 
 
+def test_few_samples_smooth_the_outlier_of_an_attention_sink(make_model, gain):
+    def sentences(seed):
+        x = 0.6 * floats(32, 9, 384, seed=seed)
+        x[:, 0] *= 0.06
+        x[:, 0, 3] = 8
+        return x
+
+    w = weights(384, 384, seed=1)
+    w[3] /= 10
+    nodes = [node("MatMul", "x w", "v"), node("MatMul", "heed v", "y")]
+    heed = np.eye(1, 9, dtype=np.float32)[None].repeat(32, 0)
+    model = make_model(nodes, {"x": (np.float32, [32, 9, 384])}, ["y"], {"w": w, "heed": heed})
+    unseen = sentences(seed=3)
+    reached, won = gain(model, sentences(seed=2), unseen, heed @ unseen @ w, "smoothing")
+    assert reached > 20
+    assert won > 8
+
+
 def test_a_smoothed_layer_that_returns_to_float_is_exact(make_model, quantized, run_file):
     w, v = (weights(WIDTH, WIDTH, seed=seed) / SPREAD[:, None] for seed in (1, 2))
     nodes = [node("MatMul", "x w", "y", name="first"), node("MatMul", "x v", "z", name="second")]

@@ -20,7 +20,7 @@ constexpr std::string_view kEqualizedEnding = "/equalized";
 // The expected gains, in dB, that are worth changing the model for.
 constexpr double kLeastGain = 0.5;
 constexpr double kLeastGainInStream = 3;
-/// A Mul takes a little time.
+/// A Mul takes a little time, unless it joins the sweep that scales the rows.
 constexpr double kLeastGainOfMul = 1.5;
 
 /// The statistics after the factors. The range keeps what `rule` chose to cover of each channel.
@@ -85,6 +85,11 @@ class Equalizer {
     return data != nullptr && !data->is_fixed && knows_channels(layer, *data);
   }
 
+  ChannelReader as_reader(const Layer& layer, std::vector<std::size_t> factor_of) const {
+    const TensorStatistics* data = statistics_of(layer.data());
+    return {layer, data, std::move(factor_of), scales_rows(layer, *data, options_)};
+  }
+
   bool can_rescale(const ChannelGroup::Member& member) const {
     const TensorStatistics* seen = statistics_of(member.value);
     return seen == nullptr ||
@@ -103,8 +108,7 @@ class Equalizer {
     }
     std::vector<ChannelReader> readers;
     for (const auto& [layer, index] : group.readers) {
-      if (gains(layer))
-        readers.push_back({layer, statistics_of(layer.data()), group.members[index].factor_of});
+      if (gains(layer)) readers.push_back(as_reader(layer, group.members[index].factor_of));
     }
     for (const ChannelGroup::Member& member : group.members) settled_.insert(member.value);
     const ChannelFactors choice = choose_factors(readers, group.factor_count, options_);
@@ -124,7 +128,7 @@ class Equalizer {
         // An origin can state factors along axis 1 only.
         origin = {new_name(origin.tensor, kEqualizedEnding)};
       }
-      if (seen != nullptr) record(origin.tensor, *seen, factors, choice.headroom);
+      if (seen != nullptr) record(origin.tensor, *seen, factors, choice.headroom, readers);
     }
   }
 
@@ -137,11 +141,12 @@ class Equalizer {
     std::vector<ChannelReader> readers;
     for (const Use& use : data->uses()) {
       const std::optional<Layer> layer = as_layer(*first.graph, *use.node);
-      if (layer && use.slot == 0 && gains(*layer))
-        readers.push_back({*layer, statistics_of(data), own});
+      if (layer && use.slot == 0 && gains(*layer)) readers.push_back(as_reader(*layer, own));
     }
     const ChannelFactors choice = choose_factors(readers, own.size(), options_);
-    if (!(choice.decibels > choice.plain_decibels + kLeastGainOfMul) ||
+    const double least_gain =
+        std::ranges::all_of(readers, &ChannelReader::scales_rows) ? kLeastGain : kLeastGainOfMul;
+    if (!(choice.decibels > choice.plain_decibels + least_gain) ||
         choice.plain_decibels > kGoodEnough) {
       return;
     }
@@ -153,7 +158,7 @@ class Equalizer {
         first.graph->add_node({Mul{}, {data, first.graph->add_constant(factors)}}, before).output();
     smoothed->origin.tensor = new_name(data->origin.tensor, kSmoothedEnding);
     settled_.insert(smoothed);
-    record(smoothed->origin.tensor, *statistics_of(data), choice.factors, choice.headroom);
+    record(smoothed->origin.tensor, *statistics_of(data), choice.factors, choice.headroom, readers);
     for (const ChannelReader& reader : readers) {
       reader.layer.scale_inputs(reciprocals(to_vector<double>(factors)));
       first.graph->set_input(*reader.layer.node, 0, smoothed);
@@ -168,8 +173,13 @@ class Equalizer {
   }
 
   void record(const std::string& tensor, const TensorStatistics& old,
-              const std::vector<double>& factors, float headroom) {
-    (profile_[tensor] = rescaled(old, factors, options_.ranges)).headroom = headroom;
+              const std::vector<double>& factors, float headroom,
+              const std::vector<ChannelReader>& readers) {
+    TensorStatistics& entry = profile_[tensor] = rescaled(old, factors, options_.ranges);
+    entry.headroom = headroom;
+    entry.is_equalized_for_rows = std::ranges::any_of(readers, [&](const ChannelReader& reader) {
+      return reader.data == &old && reader.scales_rows;
+    });
     changed_.insert(tensor);
   }
 

@@ -64,6 +64,12 @@ class NoiseModel {
     }
   }
 
+  /// How much of the tensor's range the codes of a row cover.
+  double share_of_row() const {
+    const auto [low, high] = reader_.data->range;
+    return reader_.scales_rows ? 1 / std::max(reader_.data->row_fineness * (high - low), 1.0) : 1;
+  }
+
   double activation_noise(const std::vector<double>& factors, double room) const {
     // Clipping errors have one sign and hit the values that matter most, so they count for more.
     constexpr double kClippingWeight = 10;
@@ -73,13 +79,13 @@ class NoiseModel {
       low = std::min(low, room * factors[i] * channels_[i].range.low);
       high = std::max(high, room * factors[i] * channels_[i].range.high);
     }
-    const double rounding = square((high - low) / UINT8_MAX) / 12;
+    const double rounding = square((high - low) * share_of_row() / UINT8_MAX) / 12;
     const double count = values_per_channel(*reader_.data);
     double noise = 0;
     for (std::size_t i = 0; i < channels_.size(); ++i) {
       double power = std::min(rounding / square(factors[i]), channels_[i].mean_square);
       const double reach = channels_[i].range.magnitude();
-      if (reach > 0) {
+      if (reach > 0 && !reader_.scales_rows) {
         const double headroom = std::max(-low, high) / (factors[i] * reach);
         const double tail = tail_index(channels_[i], count);
         power += kClippingWeight / count * 2 * square(reach) * std::pow(headroom, 2 - tail) /

@@ -13,6 +13,8 @@ struct ChannelReader {
   const TensorStatistics* data;
   /// For each channel, the index of its factor.
   std::vector<std::size_t> factor_of;
+  /// Each row gets its own range at run time, so nothing is clipped.
+  bool scales_rows;
 };
 
 struct ChannelFactors {

@@ -52,6 +52,8 @@ struct TensorStatistics {
   double row_fineness = 0;
   /// Above 1, the range is what was seen times this, as new data is likely to pass it.
   float headroom = 1;
+  /// Its channels were scaled with no regard for clipping, so its rows need their own ranges.
+  bool is_equalized_for_rows = false;
 
   /// The range is the user's own, to be used as it is.
   bool is_fixed = false;
