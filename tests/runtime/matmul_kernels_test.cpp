@@ -25,6 +25,7 @@ KernelCase transformer_layer(Dice& dice, const std::array<std::int64_t, 3>& size
   };
   if (quantized) op.input = dice.quantization();
   if (quantized && dice.flip()) {
+    inputs[FusedMatMul::kBias] = Tensor();
     append(Kind::Multiply, {rows, 1});
     append(Kind::Add, {channels});
   }

@@ -21,6 +21,9 @@ using gemm::kWordBytes;
 using gemm::Pass;
 
 constexpr int kTileVectors = kIsAvx512 ? 4 : 2;
+/// The steps in each turn of the innermost loop, which fetches once. With more than one, GCC copies
+/// the sums of AVX-512's large tile between registers.
+constexpr int kUnrolled = kIsAvx512 ? 1 : 4;
 constexpr std::int64_t kCacheLine = 64;
 
 enum class Words { Float, PairedFloats, Int8 };
@@ -31,11 +34,17 @@ HWY_INLINE Floats multiply_add(Floats data, Floats weights, Floats sum) {
 #if HWY_TARGET <= HWY_AVX3
   if constexpr (Kind == Words::Int8) {
     // Highway has this instruction only in a target that leaves out the first CPUs with VNNI.
-    asm("vpdpbusd %2, %1, %0" : "+v"(sum.raw) : "v"(data.raw), "v"(weights.raw));
+    asm volatile("vpdpbusd %2, %1, %0" : "+v"(sum.raw) : "v"(data.raw), "v"(weights.raw));
     return sum;
   }
 #endif
+#if HWY_TARGET <= HWY_AVX2
+  // Written out, so that each sum stays in its register.
+  asm volatile("vfmadd231ps %2, %1, %0" : "+v"(sum.raw) : "v"(data.raw), "v"(weights.raw));
+  return sum;
+#else
   return hn::MulAdd(data, weights, sum);
+#endif
 }
 
 /// The word, or the pair of them, in all lanes.
@@ -90,16 +99,16 @@ HWY_INLINE void add_products(const Pass& pass, Progress& at, Floats (&sums)[Rows
   std::uintptr_t upcoming = at.upcoming;
   for (const gemm::Run& run : pass.rows.runs) {
     std::int64_t offset = run.offset;
-    const std::int64_t last = offset + (run.words * kWordBytes) - kStepBytes;
-    for (; offset < last; offset += 2 * kStepBytes) {
-      step(offset);
-      step(offset + kStepBytes);
+    const std::int64_t end = offset + (run.words * kWordBytes);
+    HWY_UNROLL(1)
+    for (; (end - offset) % (kUnrolled * kStepBytes) != 0; offset += kStepBytes) step(offset);
+    for (; offset != end; offset += kUnrolled * kStepBytes) {
+      for_tile<kUnrolled, 1>([&](int i, int) HWY_ATTR { step(offset + (i * kStepBytes)); });
       if constexpr (Vectors == kTileVectors) {
         prefetch(upcoming);
         upcoming += at.upcoming_step;
       }
     }
-    if (offset == last) step(offset);
   }
   at.upcoming = upcoming;
 }
@@ -118,6 +127,22 @@ HWY_INLINE void add_paired_products(const Pass& pass, Progress& at, const float*
         hn::Add(hn::ConcatEven(kFloatLanes, high, low), hn::ConcatOdd(kFloatLanes, high, low));
     sums[r][v] =
         hn::Add(sum, hn::Load(kFloatLanes, start + (r * pass.start_stride) + (v * kLanes)));
+  });
+}
+
+template <int Rows, int Vectors>
+HWY_INLINE void make_real(const Pass& pass, std::int64_t row, Floats (&sums)[Rows][Vectors]) {
+  const auto each = [](const auto& work) HWY_ATTR { for_tile<Rows, Vectors>(work); };
+  each([&](int r, int v) HWY_ATTR {
+    sums[r][v] = hn::ConvertTo(kFloatLanes, hn::BitCast(kIntegerLanes, sums[r][v]));
+  });
+  if (pass.row_scales != nullptr) {
+    const float* scales = pass.row_scales + pass.first_row + row;
+    each([&](int r, int v) HWY_ATTR { sums[r][v] = hn::Mul(sums[r][v], splat(scales[r])); });
+  }
+  each([&](int r, int v) HWY_ATTR {
+    sums[r][v] = hn::MulAdd(sums[r][v], hn::Load(kFloatLanes, pass.scales + (v * kLanes)),
+                            hn::Load(kFloatLanes, pass.shifts + (v * kLanes)));
   });
 }
 
@@ -146,13 +171,7 @@ HWY_NOINLINE HWY_FLATTEN void run_tiles(const Pass& pass, Progress& progress, st
       });
       continue;
     }
-    if constexpr (Kind == Words::Int8) {
-      each([&](int r, int v) HWY_ATTR {
-        sums[r][v] = hn::MulAdd(hn::ConvertTo(kFloatLanes, hn::BitCast(kIntegerLanes, sums[r][v])),
-                                hn::Load(kFloatLanes, pass.scales + (v * kLanes)),
-                                hn::Load(kFloatLanes, pass.shifts + (v * kLanes)));
-      });
-    }
+    if constexpr (Kind == Words::Int8) make_real(pass, at.row, sums);
     finish_tile(sums, *pass.finish, pass.finish->moved(pass.place, at.row, 0), Rows, last);
   }
   progress = at;
@@ -162,7 +181,7 @@ HWY_NOINLINE HWY_FLATTEN void run_tiles(const Pass& pass, Progress& progress, st
 std::int64_t upcoming_step(const Pass& pass, std::int64_t tiles) {
   if (pass.upcoming.empty()) return 0;
   std::int64_t fetches = 0;
-  for (const gemm::Run& run : pass.rows.runs) fetches += tiles * (run.words / 2);
+  for (const gemm::Run& run : pass.rows.runs) fetches += tiles * (run.words / kUnrolled);
   const auto bytes = static_cast<std::int64_t>(pass.upcoming.size_bytes());
   return std::min(kCacheLine, (bytes + fetches) / (fetches + 1));
 }

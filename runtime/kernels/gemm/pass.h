@@ -42,6 +42,7 @@ struct Pass {
   float* sums = nullptr;
   /// Otherwise they are finished, in int8 after they are scaled and shifted.
   const float* scales = nullptr;
+  const float* row_scales = nullptr;  ///< Optional, for each of `rows`.
   const float* shifts = nullptr;
   const Finish* finish = nullptr;
   Place place;

@@ -4,7 +4,7 @@ namespace ingot::gemm {
 namespace {
 
 /// All rows of a block visit a stretch of a panel of at most this depth before the next stretch.
-constexpr std::int64_t kStretchWords = 256;
+constexpr std::int64_t kStretchWords = 384;
 /// A multiple of every tile's height.
 constexpr std::int64_t kRowGroup = 24;
 constexpr std::int64_t kFewRows = 3 * kRowGroup;
@@ -60,7 +60,7 @@ void multiply(const Product& product, std::int64_t first, std::int64_t last, std
   const std::int64_t block =
       block_rows(product, weight_bytes, last == first + 1 && weights.depth() <= kStretchWords);
   auto* const partial_sums = reinterpret_cast<float*>(scratch);
-  Pass pass{.rows = product.rows, .is_int8 = product.scales != nullptr, .finish = product.finish};
+  Pass pass{.rows = product.rows, .is_int8 = product.scales != nullptr, .row_scales = product.row_scales, .finish = product.finish};
   for (; pass.first_row < product.row_count; pass.first_row += block) {
     pass.row_count = std::min(block, product.row_count - pass.first_row);
     pass.weights = weights.data(first);

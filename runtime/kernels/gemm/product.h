@@ -19,6 +19,8 @@ struct Product {
   const float* start = nullptr;
   /// Set in int8: they turn the sums into real values.
   const float* scales = nullptr;
+  /// Optional, with one value for each row. It applies before the shifts.
+  const float* row_scales = nullptr;
   const float* shifts = nullptr;
   const Finish* finish = nullptr;
   /// Of the first row and column 0.
