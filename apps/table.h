@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "ir/figures.h"
+
 namespace ingot::cli {
 
 class Table {
@@ -33,11 +35,5 @@ std::string paragraphs(std::vector<std::string> parts);
 
 /// The text with nothing in it that could steer a terminal, and its long lines broken.
 std::string fitted(std::string_view text);
-
-/// As in "12.5%".
-std::string percent(double fraction);
-
-/// As in "46.8 MB", in powers of 1,000.
-std::string bytes_text(std::uintmax_t bytes);
 
 }  // namespace ingot::cli

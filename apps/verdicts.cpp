@@ -105,10 +105,6 @@ void add_thresholds(CLI::App& command, Thresholds& thresholds) {
   add("--atol", "X", thresholds.atol, "The absolute tolerance of each element");
 }
 
-std::string sqnr_text(double decibels) {
-  return decibels >= kExactSqnr ? "exact" : formatted("{:.1f} dB", decibels);
-}
-
 std::string fidelity_table(const std::vector<OutputVerdict>& outputs, std::string_view failed) {
   std::vector<Column> columns;
   std::vector<std::string> titles{"output"};

@@ -3,14 +3,12 @@
 
 #include "apps/console.h"
 #include "ir/compare/verdict.h"
+#include "ir/figures.h"
 
 namespace ingot::cli {
 
 /// Adds --min-sqnr, --min-agreement, --rtol and --atol.
 void add_thresholds(CLI::App& command, Thresholds& thresholds);
-
-/// As in "38.2 dB" and "exact".
-std::string sqnr_text(double decibels);
 
 /// `failed` marks an output that failed. A figure that no output has gets no column.
 std::string fidelity_table(const std::vector<OutputVerdict>& outputs, std::string_view failed);
