@@ -42,8 +42,8 @@ std::vector<NodeTime> time_nodes(Session& session, const Feed& feed, std::size_t
   const std::vector<NodeSummary> summaries = summarize_nodes(session);
   std::vector<NodeTime> times;
   for_each_node(session.program().graph(), [&](const Node& node) {
-    times.push_back(
-        {summaries[times.size()], milliseconds(totals[&node]) / static_cast<double>(runs)});
+    times.push_back({summaries[times.size()],
+                     milliseconds(totals[&node]) / static_cast<double>(runs), times.size()});
   });
   std::ranges::stable_sort(times, std::greater(), &NodeTime::time_ms);
   return times;
@@ -68,6 +68,19 @@ Latency summarize_times(std::vector<double> times) {
           times[(((9 * count) + 9) / 10) - 1]};
 }
 
+void time_session(Session& session, const Feed& feed, std::size_t runs, bool per_node,
+                  BenchResult& result) {
+  time_runs(session, feed, kWarmUp);
+  const std::vector<double> times =
+      time_runs(session, feed, runs > 0 ? RunBudget{runs, runs} : kDefaultRuns);
+  result.threads = session.threads();
+  result.runs = times.size();
+  result.latency_ms = summarize_times(times);
+  result.peak_memory_bytes = peak_memory_bytes();
+  result.arena_bytes = session.arena_bytes();
+  if (per_node) result.nodes = time_nodes(session, feed, result.runs);
+}
+
 BenchResult bench_model(const BenchRequest& request, const JobContext& context) {
   BenchResult result;
   const Clock::time_point start = Clock::now();
@@ -80,16 +93,7 @@ BenchResult bench_model(const BenchRequest& request, const JobContext& context) 
   std::erase_if(result.inputs,
                 [&](const PortSummary& port) { return !first.feed.contains(port.name); });
 
-  Session& session = runner.session();
-  time_runs(session, first.feed, kWarmUp);
-  const std::vector<double> times = time_runs(
-      session, first.feed, request.runs > 0 ? RunBudget{request.runs, request.runs} : kDefaultRuns);
-  result.threads = session.threads();
-  result.runs = times.size();
-  result.latency_ms = summarize_times(times);
-  result.peak_memory_bytes = peak_memory_bytes();
-  result.arena_bytes = session.arena_bytes();
-  if (request.per_node) result.nodes = time_nodes(session, first.feed, result.runs);
+  time_session(runner.session(), first.feed, request.runs, request.per_node, result);
   return result;
 }
 

@@ -28,6 +28,8 @@ struct NodeTime {
   NodeSummary node;
   /// The mean over the runs. It includes the node's subgraphs.
   double time_ms = 0;
+  /// Its place in the order of `for_each_node`.
+  std::size_t position = 0;
 };
 
 struct BenchResult {
@@ -44,6 +46,11 @@ struct BenchResult {
   /// Slowest first, from runs of their own, so that timing them does not add to the latency.
   std::vector<NodeTime> nodes;
 };
+
+/// Warms the session up and times it, which fills in the fields from `threads` on but for the load
+/// time and the first run. `runs` and `per_node` are as in the request.
+void time_session(Session& session, const Feed& feed, std::size_t runs, bool per_node,
+                  BenchResult& result);
 
 BenchResult bench_model(const BenchRequest& request, const JobContext& context);
 

@@ -100,7 +100,8 @@ OptimizeRequest optimize_request(const JobFlags& flags) {
           .opset = flags.opset,
           .check = !flags.no_check,
           .check_data = flags.data,
-          .check_state = data_of(flags).state};
+          .check_state = data_of(flags).state,
+          .report = flags.report};
 }
 
 QuantizeRequest quantize_request(const JobFlags& flags) {
@@ -136,6 +137,7 @@ VerifyRequest verify_request(const JobFlags& flags) {
   require(!overlaps.all, "--threshold takes OUTPUT=T, with the name of an output");
   request.overlap_thresholds = overlaps.by_output;
   request.strict = flags.strict;
+  request.report = flags.report;
   require(flags.expect.empty() != flags.second_model.empty(),
           "verify takes the original and the model, or one model and --expect DIR");
   if (!flags.expect.empty()) {

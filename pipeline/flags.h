@@ -38,6 +38,7 @@ struct JobFlags {
   std::string data;
   std::string expect;
   std::string labels;
+  std::string report;
   ImageFlags images;
   std::vector<std::string> shapes;
   std::vector<std::string> dims;

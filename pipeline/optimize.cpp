@@ -23,14 +23,6 @@ void check_output(const OptimizeRequest& request) {
   const AtomicFile trial(output);
 }
 
-/// A file that is smaller than its weights keeps them outside.
-std::uintmax_t stored_bytes(const fs::path& path, const Graph& graph) {
-  std::uintmax_t weights = 0;
-  for (const Value* constant : graph.constants()) weights += constant->constant()->byte_size();
-  const std::uintmax_t file = fs::file_size(path);
-  return file < weights / 2 ? file + weights : file;
-}
-
 OnnxOptions onnx_options(const OptimizeRequest& request) {
   const Specialization& fixed = request.specialization;
   return {
@@ -47,6 +39,14 @@ void protect_source_weights(const OptimizeRequest& request, const StagedOutput& 
 }
 
 }  // namespace
+
+ModelSize stored_size(const fs::path& path, const Graph& graph) {
+  std::uintmax_t weights = 0;
+  for (const Value* constant : graph.constants()) weights += constant->constant()->byte_size();
+  const std::uintmax_t file = fs::file_size(path);
+  // A file that is smaller than its weights keeps them outside.
+  return {file < weights / 2 ? file + weights : file, count_nodes(graph)};
+}
 
 bool writes_onnx(const OptimizeRequest& request) { return request.output.extension() == ".onnx"; }
 
@@ -69,7 +69,7 @@ Compilation::Compilation(const OptimizeRequest& request, const JobContext& conte
   model_ = open_onnx_model(request.model, context);
   // Fails now for an opset that cannot be written.
   written_opset(model_, onnx_options(request));
-  result_.before = {stored_bytes(request.model, model_.graph), count_nodes(model_.graph)};
+  result_.before = stored_size(request.model, model_.graph);
 }
 
 void Compilation::specialize() {
@@ -94,10 +94,11 @@ OptimizeResult Compilation::write() {
   }
   model_.graph = Graph();
   result_.after = {staged.bytes(), nodes};
+  if (original_ || !request_.report.empty())
+    model_ = open_model(staged.path(), {context_.registry});
   if (original_) {
-    const Model written = open_model(staged.path(), {context_.registry});
     const DataOptions data{request_.check_data, request_.image_flags, request_.check_state};
-    result_.check = check_against_original(*original_, written, data, context_);
+    result_.check = check_against_original(*original_, model_, data, context_);
   }
   if (result_.is_written()) staged.commit();
   return result_;

@@ -22,6 +22,8 @@ struct OptimizeRequest {
   /// The samples for that, in place of generated ones.
   std::filesystem::path check_data;
   StateLinks check_state;
+  /// Where to write an HTML page about the result, if anywhere.
+  std::filesystem::path report;
 };
 
 struct ModelSize {
@@ -29,6 +31,9 @@ struct ModelSize {
   std::uintmax_t bytes = 0;
   std::size_t nodes = 0;
 };
+
+/// Of the model that was opened from this file.
+ModelSize stored_size(const std::filesystem::path& path, const Graph& graph);
 
 struct OptimizeResult {
   ModelSize before;
@@ -53,7 +58,8 @@ class Compilation {
   void simplify();
   /// Does nothing for ONNX output, which has no place for Ingot's own nodes.
   void fuse();
-  /// Checks the file itself, read back, and drops it if it differs. Uses up the model.
+  /// Checks the file itself, read back, and drops it if it differs. Where there is a check or a
+  /// report, `model` is then what was read back.
   OptimizeResult write();
 
  private:
@@ -67,8 +73,8 @@ class Compilation {
   OptimizeResult result_;
 };
 
-/// The same request always gives the same bytes. After an error or a failed check, nothing has been
-/// written.
+/// The same request always gives the same bytes. After an error or a failed check, no model has
+/// been written.
 OptimizeResult optimize_model(OptimizeRequest request, const JobContext& context);
 
 /// Fixes the shapes and inputs that the request names, and records its options in the model.

@@ -5,6 +5,11 @@
 #include "runtime/frozen_inputs.h"
 
 namespace ingot {
+namespace {
+
+constexpr std::string_view kFloatLayerKey = "ingot.float.";
+
+}  // namespace
 
 void record_options(Model& model, const Specialization& specialization, const PassOptions& passes,
                     const std::map<std::string, Tensor>& frozen) {
@@ -34,7 +39,8 @@ void record_image_recipe(Model& model, const ImageRecipe& recipe) {
   if (recipe != ImageRecipe()) model.metadata[std::string(kImageRecipeKey)] = to_string(recipe);
 }
 
-void record_quantization(Model& model, const QuantizeOptions& options) {
+void record_quantization(Model& model, const QuantizeOptions& options,
+                         const QuantizationPlan& plan) {
   std::vector<std::string> words{name_of(options.mode)};
   if (options.needs_ranges()) words.push_back(name_of(options.ranges.method));
   if (options.needs_ranges() && options.ranges.method == RangeMethod::Percentile) {
@@ -45,6 +51,21 @@ void record_quantization(Model& model, const QuantizeOptions& options) {
   if (options.symmetric) words.emplace_back("symmetric");
   for (const Recovery recovery : options.skipped) words.push_back("skip=" + name_of(recovery));
   model.metadata[kQuantizationKey] = join(words, " ");
+  // The source may have been quantized before.
+  std::erase_if(model.metadata,
+                [](const auto& entry) { return entry.first.starts_with(kFloatLayerKey); });
+  for (const LayerPlan& layer : plan.layers) {
+    if (!layer.is_quantized())
+      model.metadata[std::string(kFloatLayerKey) + layer.name] = layer.float_reason;
+  }
+}
+
+std::map<std::string, std::string> recorded_float_layers(const Model& model) {
+  std::map<std::string, std::string> reasons;
+  for (const auto& [key, reason] : model.metadata) {
+    if (key.starts_with(kFloatLayerKey)) reasons[key.substr(kFloatLayerKey.size())] = reason;
+  }
+  return reasons;
 }
 
 std::map<std::string, std::optional<Tensor>> recorded_frozen_inputs(const Model& model) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "importer/samples/image_recipe.h"
-#include "passes/quantize/options.h"
+#include "passes/quantize/plan.h"
 #include "passes/specialize.h"
 #include "passes/stages.h"
 
@@ -15,7 +15,11 @@ void record_options(Model& model, const Specialization& specialization, const Pa
 /// Call it before the passes, which may compute half floats in f32.
 void record_half_floats(Model& model);
 void record_image_recipe(Model& model, const ImageRecipe& recipe);
-void record_quantization(Model& model, const QuantizeOptions& options);
+void record_quantization(Model& model, const QuantizeOptions& options,
+                         const QuantizationPlan& plan);
+
+/// Why each layer that Ingot did not quantize stayed float, by its name.
+std::map<std::string, std::string> recorded_float_layers(const Model& model);
 
 /// Each frozen input, with its value if the user set one.
 std::map<std::string, std::optional<Tensor>> recorded_frozen_inputs(const Model& model);

@@ -69,7 +69,8 @@ std::vector<std::string> other_instruction_sets() {
 }  // namespace
 
 std::vector<IsaRun> verify_under_other_isas(const Flags& flags, const Progress& progress) {
-  const VerifyRequest request = verify_request(flags);
+  VerifyRequest request = verify_request(flags);
+  request.report.clear();
   std::vector<IsaRun> runs;
   for (const std::string& name : other_instruction_sets()) {
     const ChildResult result = in_child([&] {

@@ -13,7 +13,7 @@ namespace ingot::cli {
 namespace {
 
 ExitStatus run_command(const std::string& command, const Flags& flags) {
-  std::vector<IsaRun> isa_runs;
+  std::optional<std::vector<IsaRun>> isa_runs;
   if (flags.all_isas) isa_runs = verify_under_other_isas(flags, terminal_progress());
   const Registry registry = flags.common.registry();
   const JobContext context{&registry, flags.common.threads,
@@ -39,9 +39,9 @@ ExitStatus run_command(const std::string& command, const Flags& flags) {
     return status;
   }
   if (command == "verify") {
-    VerifyResult result = verify_model(verify_request(flags), context);
-    if (flags.all_isas) isa_runs.push_back(result.as_isa_run());
-    result.isa_runs = isa_runs;
+    VerifyRequest request = verify_request(flags);
+    request.other_isa_runs = isa_runs;
+    const VerifyResult result = verify_model(request, context);
     return print(result, result.passed());
   }
   if (command == "calibrate") return print(calibrate_model(calibrate_request(flags), context));

@@ -184,9 +184,10 @@ class Quantizer {
       harms_ =
           measure_harm(candidates_, plan_, exam_, samples_for(work / layers, kLeastRankedRows));
     }
-    std::erase_if(harms_,
+    std::vector<LayerHarm> current = harms_;
+    std::erase_if(current,
                   [&](const LayerHarm& harm) { return !plan_.layers[harm.layer].is_quantized(); });
-    return harms_;
+    return current;
   }
 
   void fall_back() {
@@ -245,15 +246,16 @@ class Quantizer {
           !data_ ? ComparedOn::Generated
                  : (held_out_exam_.size() > 0 ? ComparedOn::HeldOut : ComparedOn::Calibration);
     }
-    if (!is_met) {
+    result.harms = harms_;
+    if (is_met) {
+      result.warnings = warnings_for(request_, result);
+    } else {
       result.failures = explain_missed_budget(request_.budget, result);
-      return result;
     }
-    result.warnings = warnings_for(request_, result);
     apply_plan(model_.graph, plan_);
-    if (plan_.quantized_layers() > 0) record_quantization(model_, options_);
+    if (plan_.quantized_layers() > 0) record_quantization(model_, options_, plan_);
     compilation_.fuse();
-    result.optimize = compilation_.write();
+    if (is_met) result.optimize = compilation_.write();
     return result;
   }
 

@@ -41,13 +41,15 @@ struct QuantizeResult {
   std::int64_t calibration_samples = 0;
   ComparedOn compared_on = ComparedOn::Nothing;
   Scores scores;
+  /// Of the layers that were quantized when they were ranked. Empty if nothing called for that.
+  std::vector<LayerHarm> harms;
   /// Why the budget cannot be met.
   std::vector<std::string> failures;
   /// That nothing was quantized, or that an output's fidelity is poor.
   std::vector<std::string> warnings;
 };
 
-/// After an error, and if the budget cannot be met, there is no output file.
+/// After an error, and if the budget cannot be met, no model has been written.
 QuantizeResult quantize_model(const QuantizeRequest& request, const JobContext& context);
 
 }  // namespace ingot

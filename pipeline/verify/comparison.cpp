@@ -35,6 +35,18 @@ void compare_ports(std::string_view kind, const std::vector<Port>& original,
 
 }  // namespace
 
+void adopt_input_sizes(const Graph& original, Graph& candidate) {
+  for (const GraphInput& input : candidate.inputs()) {
+    const auto twin = std::ranges::find(original.inputs(), input.name, &GraphInput::name);
+    std::optional<Dims>& dims = input.value->type.shape;
+    if (twin == original.inputs().end() || !twin->value->type.shape || !dims) continue;
+    for (std::size_t axis = 0; axis < dims->size(); ++axis) {
+      const Dim& size = (*twin->value->type.shape)[axis];
+      if (size.is_number()) (*dims)[axis] = size;
+    }
+  }
+}
+
 std::vector<std::string> interface_differences(const Model& original, const Model& candidate) {
   std::vector<std::string> differences;
   const auto frozen = recorded_frozen_inputs(candidate);

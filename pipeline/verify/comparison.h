@@ -10,6 +10,9 @@ namespace ingot {
 /// How the candidate's inputs and outputs differ from the original's in name, type or shape.
 std::vector<std::string> interface_differences(const Model& original, const Model& candidate);
 
+/// Gives the candidate's inputs every size that the original fixes, so that samples suit both.
+void adopt_input_sizes(const Graph& original, Graph& candidate);
+
 /// How the outputs of a model are measured and judged.
 struct Judging {
   Standard standard = Standard::Fp32;

@@ -9,19 +9,6 @@ namespace {
 /// Of the generated samples.
 constexpr auto kBatches = std::to_array<std::int64_t>({1, 1, 2, 3});
 
-/// Gives the candidate's inputs every size that the original fixes, so that samples suit both.
-void adopt_input_sizes(const Graph& original, Graph& candidate) {
-  for (const GraphInput& input : candidate.inputs()) {
-    const auto twin = std::ranges::find(original.inputs(), input.name, &GraphInput::name);
-    std::optional<Dims>& dims = input.value->type.shape;
-    if (twin == original.inputs().end() || !twin->value->type.shape || !dims) continue;
-    for (std::size_t axis = 0; axis < dims->size(); ++axis) {
-      const Dim& size = (*twin->value->type.shape)[axis];
-      if (size.is_number()) (*dims)[axis] = size;
-    }
-  }
-}
-
 Judging judging_for(const VerifyRequest& request, Standard standard) {
   return {standard, request.thresholds, request.overlap_thresholds, request.data.state};
 }
@@ -197,6 +184,10 @@ VerifyResult verify_model(const VerifyRequest& request, const JobContext& contex
   }
   require(!request.thresholds.min_agreement || has_decisions || !result.passed(),
           "--min-agreement needs an output with class scores or labels, and this model has none");
+  if (request.other_isa_runs) {
+    result.isa_runs = *request.other_isa_runs;
+    result.isa_runs.push_back(result.as_isa_run());
+  }
   return result;
 }
 

@@ -10,6 +10,15 @@
 
 namespace ingot {
 
+/// The gist of a verification under one instruction set.
+struct IsaRun {
+  InstructionSet instruction_set;
+  /// Of the output for which it is lowest.
+  std::optional<double> sqnr_db;
+  /// Empty if it passed.
+  std::vector<std::string> failures;
+};
+
 struct VerifyRequest {
   /// An ONNX model. If this is empty, the reference is the `output_K.pb` files among the data.
   std::filesystem::path original;
@@ -23,21 +32,16 @@ struct VerifyRequest {
   std::map<std::string, double> overlap_thresholds;
   /// The original runs on reference kernels alone, and not on oneDNN too.
   bool strict = false;
+  /// A process has one instruction set, so the caller collects these from other processes.
+  std::optional<std::vector<IsaRun>> other_isa_runs;
+  /// Where to write an HTML page about the result, if anywhere.
+  std::filesystem::path report;
 };
 
 struct GeneratedInput {
   std::string name;
   /// In the order of the samples, each once.
   std::vector<Extents> shapes;
-};
-
-/// The gist of a verification under one instruction set.
-struct IsaRun {
-  InstructionSet instruction_set;
-  /// Of the output for which it is lowest.
-  std::optional<double> sqnr_db;
-  /// Empty if it passed.
-  std::vector<std::string> failures;
 };
 
 struct VerifyResult {
@@ -52,7 +56,7 @@ struct VerifyResult {
   std::vector<GeneratedInput> generated_inputs;
   /// The one that these figures come from.
   InstructionSet instruction_set;
-  /// A process has one instruction set, so these are for the caller to collect from several.
+  /// The request's `other_isa_runs`, and then this one.
   std::vector<IsaRun> isa_runs;
 
   /// Under every instruction set that was tried.
