@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "ir/compare/fidelity.h"
 #include "ir/convert.h"
-#include "pipeline/verify/fidelity.h"
 
 namespace ingot {
 
