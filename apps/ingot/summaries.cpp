@@ -120,10 +120,11 @@ std::string node_times_table(const std::vector<NodeTime>& times) {
   double total = 0;
   for (const NodeTime& time : times) total += time.node.depth == 0 ? time.time_ms : 0;
   Table table({"node", "op", "precision", "kernel", ">ms", ">share"});
-  for (const auto& [node, time_ms] : times) {
-    if (time_ms == 0) continue;
-    table.add({node.name, node.op, precision_text(node), node.kernel, formatted("{:.3f}", time_ms),
-               percent(time_ms / total)});
+  for (const NodeTime& time : times) {
+    if (time.time_ms == 0) continue;
+    const auto& node = time.node;
+    table.add({node.name, node.op, precision_text(node), node.kernel,
+               formatted("{:.3f}", time.time_ms), percent(time.time_ms / total)});
   }
   return text_unless_empty(table);
 }

@@ -2,10 +2,10 @@
 
 #include <utility>
 
+#include "ir/compare/fidelity.h"
 #include "ir/ops/quantization/quantize_linear.h"
+#include "ir/precision.h"
 #include "pipeline/diagnose/paired_run.h"
-#include "pipeline/precision.h"
-#include "pipeline/verify/fidelity.h"
 
 namespace ingot {
 namespace {
