@@ -14,7 +14,8 @@
 #include <system_error>
 #include <thread>
 #include <utility>
-#include <vector>
+
+#include "runtime/thread_probe.h"
 
 namespace ingot {
 namespace {
@@ -55,24 +56,12 @@ void spread_team() {
   }
 }
 
-/// OpenMP ends the process if it cannot create a thread, so this is tried first. Throws.
-void try_threads(int count) {
-  std::vector<std::jthread> threads;
-  std::promise<void> leave;
-  const std::shared_future<void> left = leave.get_future();
-  for (int i = 0; i < count; ++i) threads.emplace_back([left] { left.wait(); });
-}
-
 /// OpenMP reads its wait policy once, before any of our code runs. But it all but stops spinning
 /// while it has more threads than CPUs, and a team stays, asleep, as long as the thread that made
 /// it.
 void hold_idle_team(const std::future<void>& end) {
   const int size = omp_get_num_procs() + 1;
-  try {
-    try_threads(size);
-  } catch (const std::system_error&) {
-    return;
-  }
+  if (!can_start_threads(size)) return;
   std::atomic<int> members;
 #pragma omp parallel num_threads(size) default(none) shared(members)
   ++members;

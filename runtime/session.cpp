@@ -5,6 +5,7 @@
 #include "runtime/kernels/instruction_set.h"
 #include "runtime/kernels/threads.h"
 #include "runtime/output_buffers.h"
+#include "runtime/thread_probe.h"
 
 namespace ingot {
 namespace {
@@ -56,6 +57,16 @@ class OrderedFeed {
   std::vector<const Datum*> pointers_;
 };
 
+/// What must hold for the calling thread during a run.
+class RunScope {
+ public:
+  explicit RunScope(int threads) : team_(threads) { require_team(threads); }
+
+ private:
+  ForkGuard fork_guard_;
+  ThreadScope team_;
+};
+
 }  // namespace
 
 Program::Program(Model model)
@@ -81,15 +92,13 @@ Session& Session::operator=(Session&& other) noexcept = default;
 Session::~Session() = default;
 
 std::vector<Datum> Session::run(const Feed& feed, const RunObserver& observer) {
-  const ForkGuard guard;
-  const ThreadScope threads(options_.threads);
+  const RunScope scope(options_.threads);
   return executor_->run(OrderedFeed(program_->graph(), feed).inputs(), observer);
 }
 
 std::vector<Datum> Session::run_into(const Feed& feed, OutputBuffers buffers) {
   require_separate(program_->graph(), buffers);
-  const ForkGuard guard;
-  const ThreadScope threads(options_.threads);
+  const RunScope scope(options_.threads);
   std::vector<Datum> results =
       executor_->run(OrderedFeed(program_->graph(), feed).inputs(), {}, for_kernels(buffers, feed));
   move_into(buffers, results);
