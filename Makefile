@@ -18,7 +18,8 @@ BUILD_READY := $(call stamp,build,environment.yml)
 LINT_READY := $(call stamp,lint,cmake/lint-environment.yml)
 MODELS_READY := $(call stamp,models,models/environment.yml)
 
-export PATH := $(BUILD_ENV)/bin:$(PATH)
+# The last folder has ar, nm and strip, for a system without them.
+export PATH := $(BUILD_ENV)/bin:$(PATH):$(BUILD_ENV)/x86_64-conda-linux-gnu/bin
 export CCACHE_BASEDIR := $(CURDIR)
 
 define create_environment
@@ -28,17 +29,26 @@ define create_environment
 	touch $@
 endef
 
-.PHONY: build configure test demo bench lint format clean
+.PHONY: build configure test test-packages package demo bench lint format clean
 
 # TARGET=name builds one CMake target.
 build: configure
 	cmake --build --preset release --parallel $(JOBS) $(if $(TARGET),--target $(TARGET))
 
 configure: $(BUILD_READY)
-	CONDA_PREFIX="$(BUILD_ENV)" CXX="$(BUILD_ENV)/bin/c++" cmake --preset release --log-level=WARNING $(CMAKE_ARGS)
+	CONDA_PREFIX="$(BUILD_ENV)" CC="$(BUILD_ENV)/bin/cc" CXX="$(BUILD_ENV)/bin/c++" cmake --preset release --log-level=WARNING $(CMAKE_ARGS)
 
 test: build
 	ctest --preset release --parallel $(JOBS)
+
+# Tests that build the project again, as its users do.
+test-packages: $(BUILD_READY)
+	$(MAKE) build TARGET=ingot
+	python -B -m pytest -q -p no:cacheprovider tests/packages/rebuilds
+
+package: $(BUILD_READY)
+	$(MAKE) build TARGET="ingot ingot-run ingot_api"
+	cmake -DFOLDER=build -P $(BUILD)/package.cmake
 
 demo: $(BUILD_READY)
 	$(MAKE) build TARGET=ingot

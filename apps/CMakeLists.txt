@@ -1,5 +1,4 @@
 find_package(CLI11 2.6 CONFIG REQUIRED)
-find_package(indicators CONFIG REQUIRED)
 
 # Nothing here runs for long, so compile time is what counts.
 add_compile_options(-O1)
@@ -16,5 +15,8 @@ function(ingot_add_program name folder)
   target_link_libraries(${name} PRIVATE ingot_console ${ARGN})
 endfunction()
 
-ingot_add_program(ingot ingot ingot_pipeline indicators::indicators)
 ingot_add_program(ingot-run ingot_run)
+if(NOT INGOT_RUNTIME_ONLY)
+  find_package(indicators CONFIG REQUIRED)
+  ingot_add_program(ingot ingot ingot_pipeline indicators::indicators)
+endif()

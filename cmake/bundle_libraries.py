@@ -33,7 +33,7 @@ def output_of(*command: str | Path) -> str:
 
 def libraries_of(binary: Path) -> dict[str, Path]:
     """Finds all that the binary loads, directly or not, by the name under which it is needed."""
-    found = re.findall(r"^\s*(\S+) => (.+?)(?: \(0x\w+\))?$", output_of("ldd", binary), re.M)
+    found = re.findall(r"(?m)^\s*(\S+) => (.+?)(?: \(0x\w+\))?$", output_of("ldd", binary))
     if missing := [name for name, path in found if path == "not found"]:
         sys.exit(f"{binary} needs {', '.join(missing)}, which cannot be found")
     return {

@@ -27,7 +27,7 @@ def source_files() -> list[str]:
         str(path)
         for folder in folders
         for path in folder.rglob("*")
-        if path.suffix in {".c", ".cpp", ".h"}
+        if path.suffix in {".c", ".cpp", ".h", ".hpp"}
     )
 
 

@@ -8,15 +8,22 @@ endif()
 # Whatever has to be generated before the sources can be parsed.
 add_custom_target(ingot_generated)
 
+# With PRIVATE, the target's users do not see Ingot's own headers.
 function(ingot_configure_target target)
-  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  set(scope ${ARGN} PUBLIC)
+  list(GET scope 0 scope)
+  target_include_directories(${target} ${scope} $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wnon-virtual-dtor
                                            -Wno-missing-field-initializers)
 endfunction()
 
-# A static library of every source file in and below the current folder.
+# A static library of every source file in and below the current folder, but for the subfolders
+# that follow its name.
 function(ingot_add_library target)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  foreach(folder IN LISTS ARGN)
+    list(FILTER sources EXCLUDE REGEX "^${folder}/")
+  endforeach()
   add_library(${target} STATIC ${sources})
   ingot_configure_target(${target})
 endfunction()

@@ -4,8 +4,9 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 ingot_find_library(xxhash xxhash.h)
 
 add_subdirectory(format)
+add_subdirectory(api)
 
-ingot_add_library(ingot_runtime)
+ingot_add_library(ingot_runtime api)
 target_link_libraries(ingot_runtime PRIVATE ingot_schema ingot_external::xxhash ${CMAKE_DL_LIBS})
 target_link_libraries(ingot_runtime PUBLIC ingot_ir PRIVATE DNNL::dnnl hwy::hwy OpenMP::OpenMP_CXX)
 # Vector kernels are compiled for SSE2, AVX2 and AVX-512; the targets between them gain little.

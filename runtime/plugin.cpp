@@ -18,6 +18,10 @@ std::shared_ptr<void> open_library(const std::filesystem::path& path) {
   return {library, ::dlclose};
 }
 
+bool is_complete(const IngotPluginOperator& op) {
+  return op.name != nullptr && *op.name != '\0' && op.infer != nullptr && op.evaluate != nullptr;
+}
+
 std::span<const IngotPluginOperator> operators_of(void* library) {
   const auto describe = reinterpret_cast<decltype(&ingot_plugin)>(::dlsym(library, "ingot_plugin"));
   require(describe != nullptr, "it is not an Ingot plugin: it has no function ingot_plugin");
@@ -30,8 +34,7 @@ std::span<const IngotPluginOperator> operators_of(void* library) {
   require(plugin->operator_count > 0 && plugin->operators != nullptr, "it has no operators");
   const std::span operators(plugin->operators, plugin->operator_count);
   for (const IngotPluginOperator& op : operators) {
-    require(op.name != nullptr && *op.name != '\0' && op.infer != nullptr && op.evaluate != nullptr,
-            "its operator {} lacks a name or a function", &op - operators.data());
+    require(is_complete(op), "its operator {} lacks a name or a function", &op - operators.data());
   }
   return operators;
 }
@@ -42,16 +45,19 @@ void load_plugin(const std::filesystem::path& path, Registry& registry) {
   const std::shared_ptr<void> library = open_library(path);
   const auto operators = with_context([&] { return printable(path.string()); },
                                       [&] { return operators_of(library.get()); });
-  for (const IngotPluginOperator& description : operators) {
-    const std::shared_ptr<const IngotPluginOperator> op(library, &description);
-    const auto infer = [op](const Attributes& attributes, const Operands& in) {
-      return infer_in_plugin(*op, attributes, in);
-    };
-    const auto evaluate = [op](const Attributes& attributes, Inputs in, Outputs out) {
-      evaluate_in_plugin(*op, attributes, in, out);
-    };
-    add_custom_operator(registry, {op->name, infer, evaluate});
-  }
+  for (const IngotPluginOperator& op : operators) add_plugin_operator(registry, op, library);
+}
+
+void add_plugin_operator(Registry& registry, const IngotPluginOperator& op,
+                         const std::shared_ptr<void>& owner) {
+  require(is_complete(op), "the operator lacks a name or a function");
+  const auto infer = [op, owner](const Attributes& attributes, const Operands& in) {
+    return infer_in_plugin(op, attributes, in);
+  };
+  const auto evaluate = [op, owner](const Attributes& attributes, Inputs in, Outputs out) {
+    evaluate_in_plugin(op, attributes, in, out);
+  };
+  add_custom_operator(registry, {op.name, infer, evaluate});
 }
 
 }  // namespace ingot

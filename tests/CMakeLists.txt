@@ -38,6 +38,9 @@ ingot_add_test(runtime ingot_runtime hwy::hwy)
 add_dependencies(runtime_test example_plugin)
 set_source_files_properties(runtime/plugin_test.cpp PROPERTIES COMPILE_DEFINITIONS
   "INGOT_EXAMPLE_PLUGIN=\"$<TARGET_FILE:example_plugin>\"")
+ingot_add_test(api Ingot::runtime ingot_exporter ingot_runtime)
+add_dependencies(api_test example_plugin)
+target_compile_definitions(api_test PRIVATE "INGOT_EXAMPLE_PLUGIN=\"$<TARGET_FILE:example_plugin>\"")
 
 # The kernels again, as CPUs without VNNI or AVX-512 run them.
 foreach(isa AVX2 AVX512_CORE)

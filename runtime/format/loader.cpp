@@ -1,5 +1,7 @@
 #include "runtime/format/loader.h"
 
+#include <fstream>
+
 #include "runtime/format/decode.h"
 #include "runtime/format/layout.h"
 
@@ -127,6 +129,22 @@ SharedBytes aligned_and_owned(const SharedBytes& file) {
   return {{copy.get(), file.bytes.size()}, copy};
 }
 
+/// Copying from a mapping would end the process if the file shrank meanwhile.
+SharedBytes read_file(const std::filesystem::path& path) {
+  const std::size_t size = map_file(path).bytes.size();
+  const std::shared_ptr<std::byte> copy = allocate_aligned(size);
+  if (!std::ifstream(path, std::ios::binary).read(reinterpret_cast<char*>(copy.get()), size)) {
+    raise_error(ErrorKind::File, formatted("cannot read all of {}", quote(path.string())));
+  }
+  return {{copy.get(), size}, copy};
+}
+
+Model load_named(const SharedBytes& file, const std::filesystem::path& path,
+                 const Registry& registry) {
+  return with_context([&] { return printable(path.string()); },
+                      [&] { return load_ingot(file, registry); });
+}
+
 }  // namespace
 
 Model load_ingot(const SharedBytes& file, const Registry& registry) {
@@ -140,9 +158,11 @@ Model load_ingot(const SharedBytes& file, const Registry& registry) {
 }
 
 Model load_ingot(const std::filesystem::path& path, const Registry& registry) {
-  const SharedBytes file = map_file(path);
-  return with_context([&] { return printable(path.string()); },
-                      [&] { return load_ingot(file, registry); });
+  return load_named(map_file(path), path, registry);
+}
+
+Model load_ingot_copy(const std::filesystem::path& path, const Registry& registry) {
+  return load_named(read_file(path), path, registry);
 }
 
 }  // namespace ingot

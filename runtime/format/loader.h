@@ -14,6 +14,10 @@ namespace ingot {
 /// error names the file.
 Model load_ingot(const std::filesystem::path& path, const Registry& registry = Registry::builtin());
 
+/// Reads the file into memory, so that it may change or go afterwards.
+Model load_ingot_copy(const std::filesystem::path& path,
+                      const Registry& registry = Registry::builtin());
+
 /// Uses the bytes in place if they have an owner and start at kTensorAlignment, and otherwise
 /// copies them.
 Model load_ingot(const SharedBytes& file, const Registry& registry = Registry::builtin());

@@ -33,6 +33,7 @@ MAY_USE = {
     "importer/": ["ir/", "onnx", "protobuf", "libzip", "libjpeg-turbo", "libpng"],
     "passes/": ["ir/", "Eigen"],
     "runtime/": ["ir/", "oneDNN", "Highway", "OpenMP", "FlatBuffers", "xxHash"],
+    "runtime/include/": ["plugin.h", "runtime.h"],
     "exporter/": ["ir/", "runtime/format/", "FlatBuffers", "onnx", "protobuf", "libzip"],
     "pipeline/": [*BELOW_PIPELINE, "nlohmann_json", "xxHash"],
     "apps/": ["ir/", "runtime/", "CLI11"],
@@ -54,7 +55,10 @@ def includes_in(path):
 
 def test_every_include_keeps_to_the_table(root):
     sources = {
-        p for folder in MAY_USE for p in (root / folder).rglob("*") if p.suffix in {".h", ".cpp"}
+        p
+        for folder in MAY_USE
+        for p in (root / folder).rglob("*")
+        if p.suffix in {".h", ".hpp", ".cpp"}
     }
     assert sources
     breaches = [

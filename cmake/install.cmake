@@ -1,0 +1,47 @@
+# What `cmake --install` gives. The component `runtime` works alone; `toolchain` adds `ingot`.
+if(PROJECT_IS_TOP_LEVEL)
+  # An archive has the same layout wherever it was built.
+  set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "The folder for libraries, below the prefix")
+  set(CMAKE_INSTALL_DOCDIR share/doc/ingot CACHE STRING "The folder for documents, below the prefix")
+endif()
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Ingot)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME runtime)
+
+install(TARGETS ingot_api EXPORT Ingot INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS ingot-run)
+install(DIRECTORY runtime/include/ TYPE INCLUDE)
+install(FILES LICENSE docs/embedding.md docs/custom-operators.md docs/operators.md TYPE DOC)
+install(DIRECTORY examples/c examples/cpp DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
+
+install(EXPORT Ingot NAMESPACE Ingot:: FILE IngotTargets.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(IngotConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/IngotConfig.cmake ${PROJECT_BINARY_DIR}/IngotConfigVersion.cmake
+        DESTINATION ${package_folder})
+
+file(RELATIVE_PATH headers_from_pkgconfig
+     ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/ingot.pc.in ingot.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/ingot.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+# Until they are bundled, installed files find their libraries where the build did.
+set_target_properties(ingot_api ingot-run PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set(bundle_folders LIBRARIES ${CMAKE_INSTALL_LIBDIR}/ingot LICENSES ${CMAKE_INSTALL_DOCDIR}/licenses)
+if(INGOT_BUNDLE_LIBRARIES)
+  ingot_install_bundle(COMPONENT runtime ${bundle_folders} COMPILED_IN cli11 flatbuffers
+    BINARIES ${CMAKE_INSTALL_BINDIR}/ingot-run ${CMAKE_INSTALL_LIBDIR}/libingot_runtime.so)
+endif()
+
+if(TARGET ingot)
+  install(TARGETS ingot COMPONENT toolchain)
+  install(DIRECTORY docs/ TYPE DOC COMPONENT toolchain)
+  set_target_properties(ingot PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  if(INGOT_BUNDLE_LIBRARIES)
+    ingot_install_bundle(COMPONENT toolchain ${bundle_folders}
+      COMPILED_IN eigen indicators nlohmann_json BINARIES ${CMAKE_INSTALL_BINDIR}/ingot)
+  endif()
+endif()
+
+configure_file(cmake/package.cmake.in package.cmake @ONLY)

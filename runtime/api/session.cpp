@@ -1,0 +1,155 @@
+// The functions of ingot/runtime.h that run a model.
+#include <mutex>
+
+#include "ir/stop.h"
+#include "runtime/api/boundary.h"
+#include "runtime/api/model.h"
+#include "runtime/frozen_inputs.h"
+
+using namespace ingot;
+using namespace ingot::api;
+
+struct IngotSession {
+  Session session;
+  /// Of the latest run that gave any.
+  std::vector<Datum> results;
+  /// Turns two runs at once into an error.
+  std::mutex running;
+  std::atomic<bool> cancelled;
+  std::atomic<std::int64_t> time_limit_ms;
+};
+
+namespace {
+
+template <class T>
+std::span<T> array_of(T* items, std::size_t count, const char* name) {
+  return {count == 0 ? items : not_null(items, name), count};
+}
+
+Tensor borrow(const IngotTensor& given) {
+  require(given.rank >= 0, "its rank is {}", given.rank);
+  const auto sizes = array_of(given.shape, given.rank, "its shape");
+  const Extents shape(sizes.begin(), sizes.end());
+  require(std::ranges::all_of(shape, [](std::int64_t size) { return size >= 0; }),
+          "its shape {} has a negative size", shape);
+  const ElementType element = element_type_from_number(given.element);
+  const std::size_t bytes = byte_size(element, shape);
+  require(given.bytes == bytes, "{}{} takes {} bytes, but it has {}", element, shape, bytes,
+          given.bytes);
+  if (bytes == 0) return Tensor::uninitialized(element, shape);
+  const auto address = reinterpret_cast<std::uintptr_t>(not_null(given.data, "its data"));
+  require(address % byte_width(element) == 0, "its data is not aligned for {}", element);
+  return Tensor::wrap(element, shape, given.data);
+}
+
+Feed feed_of(const Model& model, std::span<const IngotInput> inputs) {
+  Feed feed;
+  for (const IngotInput& input : inputs) {
+    const std::string name = not_null(input.name, "an input's name");
+    require_not_frozen(model, name);
+    with_context(
+        [&] { return "the input " + quote(name); },
+        [&] { require(feed.emplace(name, borrow(input.tensor)).second, "it is given twice"); });
+  }
+  return feed;
+}
+
+std::size_t index_of(const Graph& graph, const IngotOutput& output) {
+  const std::string_view name = not_null(output.name, "an output's name");
+  const auto found = std::ranges::find(graph.outputs(), name, &GraphOutput::name);
+  if (found == graph.outputs().end()) {
+    std::vector<std::string> names;
+    for (const GraphOutput& known : graph.outputs()) names.push_back(quote(known.name));
+    invalid("the model has no output {}; it has {}", quote(name), join(names));
+  }
+  if (found->value->type.is_sequence) {
+    unsupported("the output {} is a sequence, which this interface cannot give", quote(name));
+  }
+  return found - graph.outputs().begin();
+}
+
+/// Each of the graph's outputs gets the buffer that the caller names for it, if any.
+std::vector<std::span<std::byte>> buffers_of(const Graph& graph, std::span<IngotOutput> outputs) {
+  std::vector<std::span<std::byte>> buffers(graph.outputs().size());
+  for (const IngotOutput& output : outputs) {
+    const std::size_t index = index_of(graph, output);
+    if (output.buffer == nullptr && output.capacity == 0) continue;
+    const std::string_view name = output.name;
+    const ElementType element = graph.outputs()[index].value->type.element;
+    if (output.buffer == nullptr) invalid("the buffer for the output {} is null", quote(name));
+    if (buffers[index].data() != nullptr) invalid("the output {} has two buffers", quote(name));
+    if (reinterpret_cast<std::uintptr_t>(output.buffer) % byte_width(element) != 0) {
+      invalid("the buffer for the output {} is not aligned for {}", quote(name), element);
+    }
+    buffers[index] = {static_cast<std::byte*>(output.buffer), output.capacity};
+  }
+  return buffers;
+}
+
+StopConditions stop_conditions(const IngotSession& session) {
+  StopConditions conditions{&session.cancelled};
+  const std::chrono::milliseconds limit(session.time_limit_ms);
+  // A limit that nanoseconds cannot count is centuries away.
+  constexpr auto kLongest = floor<std::chrono::milliseconds>(std::chrono::nanoseconds::max());
+  if (limit.count() > 0) conditions.time_limit = std::min(limit, kLongest);
+  return conditions;
+}
+
+IngotTensor view_of(const Datum& result) {
+  if (result.is_none()) return {};
+  const Tensor& tensor = result.tensor();
+  return {static_cast<std::int32_t>(tensor.type()), static_cast<std::int32_t>(tensor.rank()),
+          tensor.shape().data(), tensor.data(), tensor.byte_size()};
+}
+
+void run(IngotSession& session, std::span<const IngotInput> inputs,
+         std::span<IngotOutput> outputs) {
+  const std::unique_lock lock(session.running, std::try_to_lock);
+  require(lock.owns_lock(), "the session is running already; give each thread its own");
+  const Model& model = session.session.program().model();
+  const Feed feed = feed_of(model, inputs);
+  const StopScope scope(stop_conditions(session));
+  session.results = session.session.run_into(feed, buffers_of(model.graph, outputs));
+  for (IngotOutput& output : outputs) {
+    output.tensor = view_of(session.results[index_of(model.graph, output)]);
+  }
+  for (const IngotOutput& output : outputs) {
+    if (output.buffer == nullptr || output.tensor.bytes <= output.capacity) continue;
+    throw Failure{INGOT_BUFFER_TOO_SMALL,
+                  formatted("the output {} takes {} bytes, but its buffer has {}",
+                            quote(output.name), output.tensor.bytes, output.capacity)};
+  }
+}
+
+}  // namespace
+
+IngotStatus ingot_session_create(const IngotModel* model, int32_t threads, IngotSession** session) {
+  return give(session, [&] {
+    return new IngotSession{Session(not_null(model, "the model")->program, {threads})};
+  });
+}
+
+void ingot_session_free(IngotSession* session) { delete session; }
+
+IngotStatus ingot_session_run(IngotSession* session, const IngotInput* inputs, size_t input_count,
+                              IngotOutput* outputs, size_t output_count) {
+  return status_of([&] {
+    run(*not_null(session, "the session"), array_of(inputs, input_count, "the array of inputs"),
+        array_of(outputs, output_count, "the array of outputs"));
+  });
+}
+
+IngotStatus ingot_session_set_time_limit(IngotSession* session, int64_t milliseconds) {
+  return status_of([&] {
+    require(milliseconds >= 0, "the time limit is {} ms, but cannot be negative", milliseconds);
+    not_null(session, "the session")->time_limit_ms = milliseconds;
+  });
+}
+
+IngotStatus ingot_session_cancel(IngotSession* session) {
+  return status_of([&] { not_null(session, "the session")->cancelled = true; });
+}
+
+IngotStatus ingot_session_resume(IngotSession* session) {
+  return status_of([&] { not_null(session, "the session")->cancelled = false; });
+}

@@ -1,0 +1,54 @@
+#include "tests/api/models.h"
+
+#include "exporter/ingot_writer.h"
+#include "ir/ops/elementwise/binary.h"
+#include "ir/ops/linear/matmul.h"
+#include "runtime/frozen_inputs.h"
+#include "runtime/plugin.h"
+#include "tests/support/graphs.h"
+
+namespace ingot::test {
+namespace {
+
+using enum ElementType;
+
+std::string file_of(const Model& model) {
+  const SharedBytes file = to_ingot_bytes(model);
+  return {reinterpret_cast<const char*>(file.bytes.data()), file.bytes.size()};
+}
+
+}  // namespace
+
+std::string layer_file() {
+  Model model;
+  model.metadata = {{"author", "me"}, {std::string(kFrozenInputKey) + "mode", ""}};
+  Graph& graph = model.graph;
+  Value* x = graph.add_input("x", {F32, Dims{input_symbol("x", 0), 2}}, {}, {"rows", ""});
+  Value* offset =
+      graph.add_input("offset", {F32, Dims{2}}, Tensor::vector(std::vector<float>{10, 20}));
+  Value* weights = graph.add_constant(Tensor::of({2, 2}, std::vector<float>{1, 2, 3, 4}));
+  graph.add_output("product", graph.add(MatMul{}, {x, weights}));
+  graph.add_output("sum", graph.add(Add{}, {x, offset}));
+  return file_of(model);
+}
+
+std::string loop_file() { return file_of({idle_loop()}); }
+
+std::string positives_file() {
+  Registry registry;
+  load_plugin(INGOT_EXAMPLE_PLUGIN, registry);
+  Graph graph;
+  Value* x = graph.add_input("x", {F32, Dims{input_symbol("x", 0)}});
+  graph.add_output("y", graph.add(registry.make("com.example.Positives", {}), {x}));
+  return file_of({std::move(graph)});
+}
+
+std::string sequence_file() {
+  Graph graph;
+  Value* x = graph.add_input("x", {F32});
+  graph.add_output("items", graph.add(Registry::builtin().make("SequenceConstruct", {}), {x}));
+  graph.add_output("same", x);
+  return file_of({std::move(graph)});
+}
+
+}  // namespace ingot::test

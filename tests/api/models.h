@@ -1,0 +1,21 @@
+// Small .ingot files for the tests of the public interface. No internal type appears here.
+#pragma once
+
+#include <string>
+
+namespace ingot::test {
+
+/// x: f32[rows, 2] gives "product" = x * [[1, 2], [3, 4]] and "sum" = x + offset. The input
+/// "offset" defaults to [10, 20], the input "mode" is frozen, and the metadata has author = me.
+std::string layer_file();
+
+/// See `idle_loop`.
+std::string loop_file();
+
+/// x: f32[n] gives y through one node of the example plugin's "com.example.Positives".
+std::string positives_file();
+
+/// x: f32 of any rank gives the sequence "items" and the tensor "same".
+std::string sequence_file();
+
+}  // namespace ingot::test
