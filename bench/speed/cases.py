@@ -24,6 +24,10 @@ SMALL_MODEL_TARGET = 0.95
 SMALL_MODELS_MEAN_TARGET = 1.2
 # Of ONNX Runtime's time.
 STARTUP_SHARE_TARGET = 0.7
+# With this model, a start of ingot-run costs only what the runtime itself does.
+TINY_MODEL = "mnist8"
+TINY_STARTUP_MS_TARGET = 50
+TINY_STARTUP_MB_TARGET = 30
 
 
 @dataclass(frozen=True)
@@ -89,10 +93,10 @@ class Case:
 
     def target(self, *, has_vnni: bool) -> float:
         """The least ratio of the faster peer's time to Ingot's."""
-        if self.model in SMALL_MODELS:
-            return SMALL_MODEL_TARGET
         if self.workload == "startup":
             return 1 / STARTUP_SHARE_TARGET
+        if self.model in SMALL_MODELS:
+            return SMALL_MODEL_TARGET
         if self.workload != "single":
             return OTHER_SHAPES_TARGET
         model = LARGE_MODELS[self.model]
@@ -103,7 +107,8 @@ class Case:
 
 def _applies(case: Case) -> bool:
     if case.model in SMALL_MODELS:
-        return case.precision == "fp32" and case.workload == "single"
+        workloads = {"single", "startup"} if case.model == TINY_MODEL else {"single"}
+        return case.precision == "fp32" and case.workload in workloads
     model = LARGE_MODELS[case.model]
     if case.workload == "startup":
         return model.times_startup and case.precision == "fp32"

@@ -141,6 +141,22 @@ def _startups(startups: list[Result]) -> list[str]:
     return _table(["model", ">threads", *times, *memory], rows)
 
 
+def _tiny_startups(startups: list[Result]) -> list[str]:
+    rows = []
+    most_ms, most_mb = cases.TINY_STARTUP_MS_TARGET, cases.TINY_STARTUP_MB_TARGET
+    for result in startups:
+        series = result.series[INGOT]
+        megabytes = max(series.memory_bytes) / 1e6
+        rows.append(
+            [
+                *(result.case.title, str(result.case.threads), _time(series)),
+                _verdict(f"{most_ms}", met=series.median_ms <= most_ms),
+                *(f"{megabytes:.1f}", _verdict(f"{most_mb}", met=megabytes < most_mb)),
+            ]
+        )
+    return _table(["model", ">threads", ">ingot-run, ms", "target", ">peak MB", "target"], rows)
+
+
 def _introduction(results: list[Result], machine: Machine, peak: float) -> list[str]:
     peers = " and ".join(f"{name} {version}" for name, version in machine.peer_versions.items())
     vnni = "with VNNI" if machine.has_vnni else "no VNNI"
@@ -161,10 +177,11 @@ def markdown(results: Iterable[Result], machine: Machine, chart: str | None = No
     """With the name of a chart, a whole page; without, only the figures."""
     ordered = sorted(results, key=lambda result: result.case.position())
     peak = max((result.peak for result in ordered), default=0)
-    small = [r for r in ordered if r.case.model in cases.SMALL_MODELS]
+    tiny = [r for r in ordered if (r.case.model, r.case.workload) == (cases.TINY_MODEL, "startup")]
+    small = [r for r in ordered if r.case.model in cases.SMALL_MODELS and r not in tiny]
 
     def large(*workloads: str) -> list[Result]:
-        return [r for r in ordered if r not in small and r.case.workload in workloads]
+        return [r for r in ordered if r not in small + tiny and r.case.workload in workloads]
 
     shapes = large("batch8", "tokens16", "tokens512")
     sections = {
@@ -173,7 +190,7 @@ def markdown(results: Iterable[Result], machine: Machine, chart: str | None = No
         "Other shapes": _latencies(shapes, machine, peak),
         "A stream of random lengths": _latencies(large("stream"), machine, peak)
         + _stream_memory(large("stream")),
-        "Start-up": _startups(large("startup")),
+        "Start-up": _startups(large("startup")) + _tiny_startups(tiny),
         "Left out": [f"- {r.case}: {_text(note)}" for r in ordered for note in r.notes],
     }
     lines = _introduction(ordered, machine, peak)

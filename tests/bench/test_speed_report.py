@@ -50,6 +50,14 @@ def test_memory_that_still_grows_misses_its_target():
         assert f"| 100, 200, {last} | levels off: {verdict} |" in markdown([result], MACHINE)
 
 
+def test_the_tiny_models_start_has_absolute_targets_and_no_part_in_the_mean():
+    result = result_of(Case("mnist8", "fp32", "startup", 1), [0.02], [0.01])
+    result.series[INGOT].memory_bytes = [20_000_000, 29 * MEBIBYTE]
+    page = markdown([result], MACHINE)
+    assert "| mnist8 | 1 | 20 | 50: met | 30.4 | 30: **missed** |" in page
+    assert "Small models" not in page
+
+
 def test_results_are_kept_only_for_the_same_machine(tmp_path):
     result = result_of(Case("vit", "fp32", "single", 1), [1], [2])
     save_results(tmp_path / "results.json", MACHINE, {result.case: result})
