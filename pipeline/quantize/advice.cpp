@@ -55,6 +55,9 @@ std::vector<std::string> explain_missed_budget(const Budget& budget, const Quant
       failures.push_back(formatted("output {}: {}", quote(output.verdict.name), failure));
     }
   }
+  if (const auto failure = result.metric ? metric_failure(budget.metric, *result.metric) : std::nullopt) {
+    failures.push_back(*failure);
+  }
   failures.emplace_back(
       result.plan.quantized_layers() == 0
           ? "the budget cannot be met, as no layer can be quantized"

@@ -39,15 +39,12 @@ class BudgetSearch {
 
   bool holds_with(const std::vector<std::size_t>& in_float) {
     constexpr std::size_t kUsualTrials = 20;
-    Runner runner = candidates_.build(with_float(plan_, in_float, kBudgetReason));
     candidates_.context().progress("meeting the budget", std::min(trials_++, kUsualTrials - 1),
                                    kUsualTrials);
-    const auto passes = [&](const Exam& exam) {
-      return std::ranges::all_of(take_exam(runner, exam).outputs, [&](const OutputScore& output) {
-        return budget_.failures(output, margin_).empty();
-      });
-    };
-    return passes(exams_.calibration) && passes(exams_.held_out);
+    const QuantizationPlan plan = with_float(plan_, in_float, kBudgetReason);
+    return (!budget_.limits_outputs() || outputs_hold(plan)) &&
+           (!budget_.metric.max_drop ||
+            !metric_failure(budget_.metric, exams_.metric->scores(plan)));
   }
 
   /// The layers to return, given that returning none is not enough.
@@ -74,6 +71,16 @@ class BudgetSearch {
   }
 
  private:
+  bool outputs_hold(const QuantizationPlan& plan) const {
+    Runner runner = candidates_.build(plan);
+    const auto passes = [&](const Exam& exam) {
+      return std::ranges::all_of(take_exam(runner, exam).outputs, [&](const OutputScore& output) {
+        return budget_.failures(output, margin_).empty();
+      });
+    };
+    return passes(exams_.calibration) && passes(exams_.held_out);
+  }
+
   static std::vector<std::size_t> first(const std::vector<LayerHarm>& harms, std::size_t count) {
     std::vector<std::size_t> layers;
     for (std::size_t i = 0; i < count; ++i) layers.push_back(harms[i].layer);
@@ -101,8 +108,8 @@ class BudgetSearch {
   std::size_t trials_ = 0;
 };
 
-/// Noise counts by how much of an output's allowance it takes. Where only decisions are limited,
-/// the allowance is unknown, and is taken to be all the noise there is.
+/// Noise counts by how much of an output's allowance it takes. Where only decisions or a metric
+/// are limited, the allowance is unknown, and is taken to be all the noise there is.
 std::vector<double> output_weights(const Budget& budget, const Scores& scores,
                                    const std::vector<double>& total) {
   std::vector<double> weights;
@@ -111,7 +118,7 @@ std::vector<double> output_weights(const Budget& budget, const Scores& scores,
     const std::string& name = output.verdict.name;
     const bool limits_decisions =
         (budget.min_agreement.of(name) && output.verdict.fidelity.agreement()) ||
-        (budget.max_drop.of(name) && output.accuracy);
+        (budget.max_drop.of(name) && output.accuracy) || budget.metric.max_drop;
     const std::optional<double> decibels = budget.min_sqnr.of(name);
     weights.push_back((decibels ? std::pow(10, *decibels / 10) : 0) +
                       (limits_decisions ? 1 / total[i] : 0));
@@ -131,6 +138,7 @@ void Budget::check(const Graph& graph) const {
                graph);
   check_limits(min_agreement, "--min-agreement", 0, 1, "a fraction from 0 to 1", graph);
   check_limits(max_drop, "--max-drop", 0, 100, "from 0 to 100 points", graph);
+  require(metric.max_drop.value_or(0) >= 0, "the metric's max_drop must be 0 or more");
 }
 
 void Budget::check(const Scores& scores) const {

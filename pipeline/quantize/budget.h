@@ -1,6 +1,7 @@
 // What the user demands of the outputs, and the search for a plan that meets it.
 #pragma once
 
+#include "pipeline/quantize/metric.h"
 #include "pipeline/quantize/sensitivity.h"
 
 namespace ingot {
@@ -23,8 +24,12 @@ struct Budget {
   OutputLimits min_agreement;
   /// In points of top-1 accuracy.
   OutputLimits max_drop;
+  Metric metric;
 
-  bool empty() const { return min_sqnr.empty() && min_agreement.empty() && max_drop.empty(); }
+  bool limits_outputs() const {
+    return !min_sqnr.empty() || !min_agreement.empty() || !max_drop.empty();
+  }
+  bool empty() const { return !limits_outputs() && !metric.max_drop; }
 
   /// Raises Invalid for a value outside its range, and for a name that is no output.
   void check(const Graph& graph) const;
@@ -40,6 +45,8 @@ struct Budget {
 struct BudgetExams {
   const Exam& calibration;
   const Exam& held_out;
+  /// Present if the budget has a metric.
+  std::optional<MetricExam>& metric;
 };
 
 /// Returns as little as it can to float. `harms` gives those of the plan's layers, and is called

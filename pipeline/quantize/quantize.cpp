@@ -88,6 +88,7 @@ class Quantizer {
     if (!request_.profiles.empty()) read_calibration();
     if (!request_.data.empty()) open_data();
     choose_rule();
+    if (request_.budget.metric.score) metric_.emplace(request_.budget.metric, original_, candidates_);
     if (!calibration_ && data_)
       calibration_ = calibrate(model_, samples_, options_.ranges, context_);
     set_exams();
@@ -129,12 +130,12 @@ class Quantizer {
     constexpr std::size_t kEnoughToSplit = 32;
     const DataOptions options{request_.data, request_.optimize.image_flags, request_.state};
     data_.emplace(options, model_, DataUse::Statistics, context_.notes);
-    if (!request_.budget.empty() && data_->size() < kEnoughToSplit) {
+    if (request_.budget.limits_outputs() && data_->size() < kEnoughToSplit) {
       data_.emplace(options, model_, DataUse::SingleRows, [](const std::string& /*said*/) {});
     }
     if (!request_.labels.empty()) labels_ = labels_by_sample(request_.labels, *data_);
     samples_ = SampleList::all(*data_, request_.state);
-    if (request_.budget.empty()) return;
+    if (!request_.budget.limits_outputs()) return;
     require(samples_.size() > 1,
             "a budget is checked on samples that did not calibrate, so it needs two or more");
     held_out_ = samples_.hold_out();
@@ -222,7 +223,7 @@ class Quantizer {
 
   bool fit_budget() {
     const std::optional<QuantizationPlan> met = meet_budget(
-        request_.budget, plan_, candidates_, {exam_, held_out_exam_}, [&] { return harms(); });
+        request_.budget, plan_, candidates_, {exam_, held_out_exam_, metric_}, [&] { return harms(); });
     if (met) plan_ = *met;
     return met.has_value();
   }
@@ -246,6 +247,7 @@ class Quantizer {
           !data_ ? ComparedOn::Generated
                  : (held_out_exam_.size() > 0 ? ComparedOn::HeldOut : ComparedOn::Calibration);
     }
+    if (metric_) result.metric = metric_->scores(plan_);
     result.harms = harms_;
     if (is_met) {
       result.warnings = warnings_for(request_, result);
@@ -277,6 +279,7 @@ class Quantizer {
   double rows_in_sample_ = 1;
   Exam exam_;
   Exam held_out_exam_;
+  std::optional<MetricExam> metric_;
 
   QuantizationPlan plan_;
   /// The plan's, if they are known already.

@@ -41,6 +41,7 @@ struct QuantizeResult {
   std::int64_t calibration_samples = 0;
   ComparedOn compared_on = ComparedOn::Nothing;
   Scores scores;
+  std::optional<MetricScores> metric;
   /// Of the layers that were quantized when they were ranked. Empty if nothing called for that.
   std::vector<LayerHarm> harms;
   /// Why the budget cannot be met.

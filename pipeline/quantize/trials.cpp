@@ -127,11 +127,15 @@ Scores take_exam(Runner& candidate, const Exam& exam, std::size_t limit) {
   return scores;
 }
 
-Runner Candidates::build(const QuantizationPlan& plan) const {
+Model Candidates::compile(const QuantizationPlan& plan) const {
   Model model = clone(planned_);
   apply_plan(model.graph, plan);
   fuse(model.graph, passes_);
-  return {std::move(model), {context_.threads}, state_};
+  return model;
+}
+
+Runner Candidates::build(const QuantizationPlan& plan) const {
+  return {compile(plan), {context_.threads}, state_};
 }
 
 QuantizationPlan with_float(QuantizationPlan plan, std::span<const std::size_t> layers,

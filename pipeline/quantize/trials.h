@@ -54,6 +54,7 @@ class Candidates {
              const JobContext& context)
       : planned_(planned), passes_(passes), state_(state), context_(context) {}
 
+  Model compile(const QuantizationPlan& plan) const;
   Runner build(const QuantizationPlan& plan) const;
   const JobContext& context() const { return context_; }
 

@@ -27,6 +27,10 @@ Json json_of(const LayerPlan& layer) {
           {"reason", layer.is_quantized() ? Json() : Json(layer.float_reason)}};
 }
 
+Json json_of(const MetricScores& scores) {
+  return {{"original", scores.original}, {"model", scores.candidate}};
+}
+
 Json json_of(const OutputScore& output) {
   Json object = json_of(output.verdict);
   object["accuracy"] = output.accuracy ? json_of(*output.accuracy) : Json();
@@ -107,6 +111,7 @@ std::string json_text(const QuantizeResult& result) {
                  {"compared_on", name_of(result.compared_on)},
                  {"compared_samples", result.scores.rows},
                  {"outputs", array_of(result.scores.outputs)},
+                 {"metric", result.metric ? json_of(*result.metric) : Json()},
                  {"failures", result.failures},
                  {"warnings", result.warnings}});
   return text_of(object);
