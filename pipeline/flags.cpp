@@ -89,11 +89,13 @@ QuantizeOptions options_of(const QuantizeFlags& flags) {
 
 OptimizeRequest optimize_request(const JobFlags& flags) {
   const InputSizes sizes = sizes_of(flags);
+  std::map<std::string, Tensor> values = parse_settings("--set", flags.values, parse_value);
+  values.insert(flags.tensors.begin(), flags.tensors.end());
   return {.model = flags.model,
           .output = flags.output,
           .specialization = {sizes.shapes,
                              sizes.dims,
-                             parse_settings("--set", flags.values, parse_value),
+                             values,
                              {flags.kept_inputs.begin(), flags.kept_inputs.end()}},
           .passes = {{flags.disabled.begin(), flags.disabled.end()}},
           .image_flags = flags.images,

@@ -43,6 +43,8 @@ struct JobFlags {
   std::vector<std::string> shapes;
   std::vector<std::string> dims;
   std::vector<std::string> values;
+  /// More values for --set, which need no parsing.
+  std::map<std::string, Tensor> tensors;
   std::vector<std::string> kept_inputs;
   std::vector<std::string> disabled;
   std::vector<std::string> state;

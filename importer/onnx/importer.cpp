@@ -152,4 +152,9 @@ Model import_onnx(const std::filesystem::path& path, const ImportOptions& option
                       });
 }
 
+Model import_onnx(const SharedBytes& file, const ImportOptions& options) {
+  ModelContext context{options};
+  return import_model(parse_model(file), context);
+}
+
 }  // namespace ingot

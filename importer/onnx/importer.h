@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "ir/files.h"
 #include "ir/graph.h"
 #include "ir/registry.h"
 
@@ -17,6 +18,10 @@ struct ImportOptions {
 /// Every error names the file. Each dynamic dimension of an input becomes its own symbol, and an
 /// initializer that is also an input becomes that input's default.
 Model import_onnx(const std::filesystem::path& path, const ImportOptions& options = {});
+
+/// The same for a file's content, of which it keeps nothing. External data is looked up in the
+/// working folder.
+Model import_onnx(const SharedBytes& file, const ImportOptions& options = {});
 
 /// The files in which the model keeps tensors.
 std::vector<std::filesystem::path> external_data_files(const std::filesystem::path& path);

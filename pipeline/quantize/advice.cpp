@@ -55,7 +55,8 @@ std::vector<std::string> explain_missed_budget(const Budget& budget, const Quant
       failures.push_back(formatted("output {}: {}", quote(output.verdict.name), failure));
     }
   }
-  if (const auto failure = result.metric ? metric_failure(budget.metric, *result.metric) : std::nullopt) {
+  if (const auto failure =
+          result.metric ? metric_failure(budget.metric, *result.metric) : std::nullopt) {
     failures.push_back(*failure);
   }
   failures.emplace_back(

@@ -88,7 +88,8 @@ class Quantizer {
     if (!request_.profiles.empty()) read_calibration();
     if (!request_.data.empty()) open_data();
     choose_rule();
-    if (request_.budget.metric.score) metric_.emplace(request_.budget.metric, original_, candidates_);
+    if (request_.budget.metric.score)
+      metric_.emplace(request_.budget.metric, original_, candidates_);
     if (!calibration_ && data_)
       calibration_ = calibrate(model_, samples_, options_.ranges, context_);
     set_exams();
@@ -222,8 +223,9 @@ class Quantizer {
   }
 
   bool fit_budget() {
-    const std::optional<QuantizationPlan> met = meet_budget(
-        request_.budget, plan_, candidates_, {exam_, held_out_exam_, metric_}, [&] { return harms(); });
+    const std::optional<QuantizationPlan> met =
+        meet_budget(request_.budget, plan_, candidates_, {exam_, held_out_exam_, metric_},
+                    [&] { return harms(); });
     if (met) plan_ = *met;
     return met.has_value();
   }

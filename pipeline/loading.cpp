@@ -1,0 +1,43 @@
+#include "pipeline/loading.h"
+
+#include "importer/onnx/importer.h"
+#include "runtime/format/layout.h"
+#include "runtime/format/loader.h"
+
+namespace ingot {
+namespace {
+
+bool is_ingot(const LoadRequest& request) {
+  constexpr std::string_view kMagic(format::kMagic.data(), format::kMagic.size());
+  return request.bytes ? request.bytes->text().starts_with(kMagic)
+                       : request.options.model.extension() == ".ingot";
+}
+
+Model open_source(const LoadRequest& request, const JobContext& context) {
+  if (!request.bytes) return open_model(request.options.model, context);
+  return is_ingot(request) ? load_ingot(*request.bytes, *context.registry)
+                           : import_onnx(*request.bytes, {context.registry, context.notes});
+}
+
+bool asks_for_changes(const OptimizeRequest& options) {
+  const auto& [shapes, dims, values, kept_inputs] = options.specialization;
+  return !shapes.empty() || !dims.empty() || !values.empty() || !kept_inputs.empty() ||
+         !options.passes.disabled.empty();
+}
+
+}  // namespace
+
+Model load_model(const LoadRequest& request, const JobContext& context) {
+  const bool compiles = request.optimize && !is_ingot(request);
+  require(compiles || !asks_for_changes(request.options),
+          "shape, dim, set, keep_input and disable apply only where an ONNX model is optimized");
+  Model model = open_source(request, context);
+  if (compiles) {
+    specialize_model(model, request.options, context.notes);
+    simplify(model.graph, request.options.passes);
+    fuse(model.graph, request.options.passes);
+  }
+  return model;
+}
+
+}  // namespace ingot
