@@ -167,16 +167,17 @@ class LayerTable {
 
 }  // namespace
 
-SampleList list_of(const Dataset& data) {
+SampleSeries list_of(const Dataset& data) {
   return {data.size(), [&data](std::size_t index) { return data.read(index); }};
 }
 
-SampleList list_of(std::span<const Sample> samples) {
+SampleSeries list_of(std::span<const Sample> samples) {
   return {samples.size(), [samples](std::size_t index) { return samples[index]; }};
 }
 
-LayerErrors measure_layers(const Model& original, const Model& candidate, const SampleList& samples,
-                           const LayerOptions& options, const JobContext& context) {
+LayerErrors measure_layers(const Model& original, const Model& candidate,
+                           const SampleSeries& samples, const LayerOptions& options,
+                           const JobContext& context) {
   const bool is_stream = !options.state.empty();
   const std::size_t count =
       std::min(samples.size,

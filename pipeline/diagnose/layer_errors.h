@@ -38,14 +38,14 @@ struct LayerErrors {
 };
 
 /// Samples that suit the candidate, read one at a time.
-struct SampleList {
+struct SampleSeries {
   std::size_t size = 0;
   std::function<Sample(std::size_t index)> read;
 };
 
 /// These refer to their argument.
-SampleList list_of(const Dataset& data);
-SampleList list_of(std::span<const Sample> samples);
+SampleSeries list_of(const Dataset& data);
+SampleSeries list_of(std::span<const Sample> samples);
 
 struct LayerOptions {
   /// With these, each model carries its own state, and own errors start from the original's.
@@ -56,7 +56,8 @@ struct LayerOptions {
 
 /// `original` is as imported, or specialized. The models must have the same inputs and outputs,
 /// apart from inputs that the candidate has frozen. Holds the tensors of one sample at a time.
-LayerErrors measure_layers(const Model& original, const Model& candidate, const SampleList& samples,
-                           const LayerOptions& options, const JobContext& context);
+LayerErrors measure_layers(const Model& original, const Model& candidate,
+                           const SampleSeries& samples, const LayerOptions& options,
+                           const JobContext& context);
 
 }  // namespace ingot
