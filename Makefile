@@ -9,6 +9,7 @@ BENCH_ARGS ?= --docs
 ENVIRONMENTS := $(or $(realpath .env),$(CURDIR)/.env)
 BUILD_ENV := $(ENVIRONMENTS)/build
 LINT_ENV := $(ENVIRONMENTS)/lint
+PAGE_ENV := $(ENVIRONMENTS)/page
 MODELS_ENV := $(ENVIRONMENTS)/models
 BUILD := build/release
 
@@ -16,6 +17,7 @@ BUILD := build/release
 stamp = .env/$(1)/.ready-$(firstword $(shell cksum $(2)))
 BUILD_READY := $(call stamp,build,environment.yml)
 LINT_READY := $(call stamp,lint,cmake/lint-environment.yml)
+PAGE_READY := $(call stamp,page,cmake/page-environment.yml)
 MODELS_READY := $(call stamp,models,models/environment.yml)
 
 # The last folder has ar, nm and strip, for a system without them.
@@ -28,6 +30,9 @@ define create_environment
 	"$(CONDA)" env create --yes --quiet --prefix "$(1)" --file $(2)
 	touch $@
 endef
+
+# Runs a command on the scripts and styles of the HTML report. tsc finds itself by CONDA_PREFIX.
+on_page = cd pipeline/reports/html && export CONDA_PREFIX="$(PAGE_ENV)" PATH="$(PAGE_ENV)/bin:$$PATH" && $(1)
 
 .PHONY: build configure test test-packages package demo bench lint format clean
 
@@ -60,15 +65,17 @@ bench: $(MODELS_READY)
 	"$(MODELS_ENV)/bin/python" bench/compare_speed.py $(BENCH_ARGS)
 
 # FILES="a.cpp b.cpp" limits clang-tidy to these.
-lint: configure $(LINT_READY)
+lint: configure $(LINT_READY) $(PAGE_READY)
 	ruff format --check .
 	ruff check .
 	mypy
+	$(call on_page,biome ci --error-on-warnings && tsc)
 	cmake --build --preset release --target ingot_generated
 	python cmake/lint_cpp.py --clang "$(LINT_ENV)/bin" --build $(BUILD) --jobs $(JOBS) $(FILES)
 
-format: $(BUILD_READY) $(LINT_READY)
+format: $(BUILD_READY) $(LINT_READY) $(PAGE_READY)
 	ruff format .
+	$(call on_page,biome check --write)
 	python cmake/lint_cpp.py --clang "$(LINT_ENV)/bin" --reformat
 
 clean:
@@ -79,6 +86,9 @@ $(BUILD_READY):
 
 $(LINT_READY):
 	$(call create_environment,$(LINT_ENV),cmake/lint-environment.yml)
+
+$(PAGE_READY):
+	$(call create_environment,$(PAGE_ENV),cmake/page-environment.yml)
 
 $(MODELS_READY):
 	$(call create_environment,$(MODELS_ENV),models/environment.yml)

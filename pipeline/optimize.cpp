@@ -6,6 +6,7 @@
 #include "ir/output_guard.h"
 #include "ir/precision.h"
 #include "pipeline/provenance.h"
+#include "pipeline/reports/html/report.h"
 #include "pipeline/staged_output.h"
 
 namespace ingot {
@@ -21,6 +22,7 @@ void check_output(const OptimizeRequest& request) {
   require(writes_onnx(request) || !request.opset, "--opset needs an output that ends in .onnx");
   // Fails now, and not after all the work, if the folder takes no file.
   const AtomicFile trial(output);
+  check_report_path(request);
 }
 
 OnnxOptions onnx_options(const OptimizeRequest& request) {
@@ -121,7 +123,10 @@ OptimizeResult optimize_model(OptimizeRequest request, const JobContext& context
   compilation.specialize();
   compilation.simplify();
   compilation.fuse();
-  return compilation.write();
+  OptimizeResult result = compilation.write();
+  if (!request.report.empty())
+    write_report(request, result, std::move(compilation.model()), context);
+  return result;
 }
 
 }  // namespace ingot

@@ -10,6 +10,7 @@
 #include <iterator>
 #include <sstream>
 
+#include "pipeline/reports/html/report.h"
 #include "pipeline/reports/json.h"
 
 namespace ingot::cli {
@@ -70,6 +71,8 @@ std::vector<std::string> other_instruction_sets() {
 
 std::vector<IsaRun> verify_under_other_isas(const Flags& flags, const Progress& progress) {
   VerifyRequest request = verify_request(flags);
+  check_report_path(request);
+  // The caller's own run writes it.
   request.report.clear();
   std::vector<IsaRun> runs;
   for (const std::string& name : other_instruction_sets()) {

@@ -63,7 +63,12 @@ class Command {
             "--opset", [&opset = flags_.opset](int given) { opset = given; },
             "For .onnx output (default: the source's, at least 17)")
         ->type_name("N");
+    report();
     specialization();
+  }
+
+  void report() {
+    text("--report", "FILE.html", flags_.report, "Also write a page about the result");
   }
 
   void specialization() {
@@ -209,6 +214,7 @@ void add_verify(CLI::App& program, Flags& flags) {
   command.app().add_flag("--strict", flags.strict, "Run the original on reference kernels alone");
   command.app().add_flag("--all-isas", flags.all_isas,
                          "Repeat under each instruction set of this CPU");
+  command.report();
   command.group("BOUNDS", [&] { add_thresholds(command.app(), flags.thresholds); });
   command.images_and_common();
 }

@@ -11,6 +11,7 @@
 #include "pipeline/quantize/planning.h"
 #include "pipeline/quantize/profile_file.h"
 #include "pipeline/quantize/tune.h"
+#include "pipeline/reports/html/report.h"
 
 namespace ingot {
 namespace {
@@ -34,6 +35,7 @@ void check_request(const QuantizeRequest& request) {
   std::vector<std::filesystem::path> inputs = request.profiles;
   inputs.insert(inputs.end(), {request.data, request.labels});
   require_apart(request.optimize.output, inputs);
+  check_report_path(request);
   const bool has_data = !request.data.empty();
   require(has_data || !request.profiles.empty() || !request.options.needs_ranges(),
           "quantize needs samples, with --data, or a --profile; --dynamic and --weights-only need "
@@ -260,6 +262,10 @@ class Quantizer {
     if (plan_.quantized_layers() > 0) record_quantization(model_, options_, plan_);
     compilation_.fuse();
     if (is_met) result.optimize = compilation_.write();
+    if (!request_.optimize.report.empty()) {
+      write_report(request_, result, std::move(model_),
+                   calibration_ ? &calibration_->profile : nullptr, context_);
+    }
     return result;
   }
 

@@ -1,6 +1,7 @@
 #include "pipeline/verify/verify.h"
 
 #include "importer/samples/labels.h"
+#include "pipeline/reports/html/report.h"
 #include "pipeline/verify/comparison.h"
 
 namespace ingot {
@@ -168,6 +169,7 @@ IsaRun VerifyResult::as_isa_run() const {
 
 VerifyResult verify_model(const VerifyRequest& request, const JobContext& context) {
   request.thresholds.check();
+  check_report_path(request);
   require(request.data.path.empty() || (request.sizes.shapes.empty() && request.sizes.dims.empty()),
           "--shape and --dim size generated inputs, so they do not go with data");
   VerifyResult result = request.original.empty() ? verify_against_stored(request, context)
@@ -188,6 +190,7 @@ VerifyResult verify_model(const VerifyRequest& request, const JobContext& contex
     result.isa_runs = *request.other_isa_runs;
     result.isa_runs.push_back(result.as_isa_run());
   }
+  if (!request.report.empty()) write_report(request, result, context);
   return result;
 }
 

@@ -1,0 +1,179 @@
+#include "pipeline/reports/html/headline.h"
+
+#include "ir/figures.h"
+
+namespace ingot {
+namespace {
+
+Headline about(std::string command, const std::filesystem::path& original,
+               const std::filesystem::path& model) {
+  return {std::move(command), model.filename(), original.filename()};
+}
+
+void conclude(Headline& headline, Outcome outcome, std::string badge, std::string_view predicate) {
+  headline.outcome = outcome;
+  headline.badge = std::move(badge);
+  headline.title = formatted("{} {}", headline.model_file, predicate);
+}
+
+void add_sizes(Headline& headline, const std::optional<ModelSize>& before, const ModelSize& after) {
+  HeadlineTile size{"Size", bytes_text(after.bytes)};
+  HeadlineTile nodes{"Nodes", std::to_string(after.nodes)};
+  if (before) {
+    const auto ratio = [](double part, double whole) { return part / std::max(whole, 1.0); };
+    size.share = ratio(after.bytes, before->bytes);
+    size.remark = formatted("{:.0f}% of {}", 100 * *size.share, bytes_text(before->bytes));
+    nodes.share = ratio(after.nodes, before->nodes);
+    nodes.remark = formatted("from {}", before->nodes);
+  }
+  headline.tiles.insert(headline.tiles.end(), {size, nodes});
+}
+
+void add_lowest_sqnr(Headline& headline) {
+  const OutputVerdict* worst = nullptr;
+  for (const JudgedOutput& output : headline.outputs) {
+    const Fidelity& fidelity = output.verdict.fidelity;
+    if (fidelity.finite == 0) continue;
+    if (worst == nullptr || fidelity.sqnr_db < worst->fidelity.sqnr_db) worst = &output.verdict;
+  }
+  if (worst == nullptr) return;
+  headline.tiles.push_back({headline.outputs.size() > 1 ? "Lowest SQNR" : "SQNR",
+                            sqnr_text(worst->fidelity.sqnr_db), worst->name});
+}
+
+void add_accuracy(Headline& headline, const Accuracy& accuracy) {
+  const auto [low, high] = accuracy.difference_interval();
+  headline.tiles.push_back({"Top-1 accuracy", percent(accuracy.candidate),
+                            formatted("from {}; {:+.1f} to {:+.1f} points with 95% confidence",
+                                      percent(accuracy.original), 100 * low, 100 * high)});
+}
+
+std::string basis_of(const QuantizeResult& result) {
+  const std::string calibration =
+      result.calibration_samples > 0
+          ? "Calibrated on " + counted(result.calibration_samples, "sample")
+          : "Not calibrated";
+  const std::int64_t rows = result.scores.rows;
+  const auto compared = [&](std::string_view noun, std::string_view remark = "") {
+    return formatted("{}, and compared with the original on {}{}.", calibration,
+                     counted(rows, noun), remark);
+  };
+  switch (result.compared_on) {
+    case ComparedOn::Generated:
+      return compared("generated sample", ", which tell little");
+    case ComparedOn::Calibration:
+      return compared("sample", " of the data");
+    case ComparedOn::HeldOut:
+      return compared("held-out sample");
+    default:
+      return calibration + ", and not compared with the original.";
+  }
+}
+
+JudgedOutput judge(const OutputScore& score, const QuantizeRequest& request, bool is_written) {
+  if (!is_written && !request.budget.failures(score, false).empty()) {
+    return {score.verdict, Outcome::Failed, "missed"};
+  }
+  if (!score.verdict.failures.empty()) return {score.verdict, Outcome::Warning, "poor"};
+  return {score.verdict, Outcome::Passed, "ok"};
+}
+
+}  // namespace
+
+Headline headline_of(const OptimizeRequest& request, const OptimizeResult& result) {
+  Headline headline = about("optimize", request.model, request.output);
+  const CheckResult& check = result.check;
+  const std::string& original = headline.original_file;
+  if (check.status == CheckStatus::Passed) {
+    conclude(headline, Outcome::Passed, "passed", "matches " + original);
+    headline.basis = formatted("Compared on {}.", counted(check.samples, "sample"));
+  } else if (check.status == CheckStatus::Failed) {
+    conclude(headline, Outcome::Failed, "failed", "differs from " + original);
+    headline.basis = "It was not written. This page shows what it would have been.";
+  } else {
+    conclude(headline, Outcome::Warning, "unchecked", "was written without a check");
+    headline.basis = "`ingot verify` compares it with the original.";
+  }
+  headline.findings = check.findings;
+  headline.passes = result.passes;
+  add_sizes(headline, result.before, result.after);
+  return headline;
+}
+
+Headline headline_of(const QuantizeRequest& request, const QuantizeResult& result) {
+  Headline headline = about("quantize", request.optimize.model, request.optimize.output);
+  headline.basis = basis_of(result);
+  headline.findings = result.optimize ? result.warnings : result.failures;
+  if (!result.optimize) {
+    conclude(headline, Outcome::Failed, "failed", "cannot meet its budget");
+    headline.basis += " Nothing was written. This page shows the model that the search began with.";
+  } else if (!result.warnings.empty()) {
+    conclude(headline, Outcome::Warning, "warning", "was written, but needs a look");
+  } else if (!request.budget.empty()) {
+    conclude(headline, Outcome::Passed, "passed", "meets its budget");
+  } else if (result.compared_on == ComparedOn::Calibration) {
+    conclude(headline, Outcome::Passed, "passed", "is close to " + headline.original_file);
+  } else {
+    conclude(headline, Outcome::Warning, "unchecked", "was not compared on real samples");
+  }
+
+  for (const OutputScore& score : result.scores.outputs) {
+    headline.outputs.push_back(judge(score, request, result.optimize.has_value()));
+  }
+  add_lowest_sqnr(headline);
+  for (const OutputScore& score : result.scores.outputs) {
+    if (score.accuracy) add_accuracy(headline, *score.accuracy);
+  }
+  if (result.optimize) {
+    headline.passes = result.optimize->passes;
+    add_sizes(headline, result.optimize->before, result.optimize->after);
+  }
+  const QuantizationPlan& plan = result.plan;
+  headline.tiles.push_back({"Multiply-adds in int8", percent(plan.int8_share()),
+                            formatted("{} of {} quantized", plan.quantized_layers(),
+                                      counted(plan.layers.size(), "layer")),
+                            plan.int8_share()});
+  return headline;
+}
+
+Headline headline_of(const VerifyRequest& request, const VerifyResult& result,
+                     const std::optional<ModelSize>& original, const ModelSize& model) {
+  Headline headline = about("verify", request.original, request.model);
+  const std::string reference = original ? headline.original_file : "the stored outputs";
+  if (result.passed()) {
+    conclude(headline, Outcome::Passed, "passed", "matches " + reference);
+  } else {
+    conclude(headline, Outcome::Failed, "failed", "differs from " + reference);
+  }
+  headline.basis = "The outputs could not be compared.";
+  if (!result.outputs.empty()) {
+    const bool tells_little = result.generated && result.standard == Standard::Int8;
+    headline.basis =
+        formatted("Compared on {}{}. The default standard is {}.",
+                  counted(result.samples, result.generated ? "generated sample" : "sample"),
+                  tells_little ? ", which tell little about int8" : "", result.standard);
+  }
+  headline.findings = result.all_failures();
+  std::vector<std::string> instruction_sets;
+  for (const IsaRun& run : result.isa_runs) {
+    instruction_sets.push_back(run.instruction_set.onednn);
+    if (run.instruction_set.onednn == result.instruction_set.onednn) continue;
+    for (const std::string& failure : run.failures) {
+      headline.findings.push_back(formatted("under {}: {}", instruction_sets.back(), failure));
+    }
+  }
+  if (!instruction_sets.empty())
+    headline.basis += formatted(" Run under {}.", join(instruction_sets));
+
+  for (const OutputVerdict& output : result.outputs) {
+    const bool passed = output.failures.empty();
+    headline.outputs.push_back(
+        {output, passed ? Outcome::Passed : Outcome::Failed, passed ? "ok" : "failed"});
+  }
+  add_lowest_sqnr(headline);
+  if (result.accuracy) add_accuracy(headline, *result.accuracy);
+  add_sizes(headline, original, model);
+  return headline;
+}
+
+}  // namespace ingot

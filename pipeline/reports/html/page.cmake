@@ -1,0 +1,20 @@
+# Embeds the report's page in the pipeline's library.
+
+set(page_folder ${CMAKE_CURRENT_LIST_DIR}/page)
+set(page_entries ${PROJECT_BINARY_DIR}/generated/pipeline/reports/html/page_files_generated.h)
+file(GLOB_RECURSE page_files CONFIGURE_DEPENDS ${page_folder}/*)
+add_custom_command(OUTPUT ${page_entries}
+  COMMAND ${CMAKE_COMMAND} -DPAGE=${page_folder} -DOUTPUT=${page_entries}
+          -P ${CMAKE_CURRENT_LIST_DIR}/embed_page.cmake
+  DEPENDS ${page_files} ${CMAKE_CURRENT_LIST_DIR}/embed_page.cmake
+  VERBATIM)
+add_custom_target(ingot_page DEPENDS ${page_entries})
+add_dependencies(ingot_generated ingot_page)
+add_dependencies(ingot_pipeline ingot_page)
+
+set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/page_files.cpp
+  PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
+
+# As for the other reports, compile time is what counts where the JSON library is used.
+file(GLOB page_data_sources ${CMAKE_CURRENT_LIST_DIR}/*_data.cpp ${CMAKE_CURRENT_LIST_DIR}/report.cpp)
+set_source_files_properties(${page_data_sources} PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,0 +1,114 @@
+#include "pipeline/reports/html/report.h"
+
+#include "importer/onnx/importer.h"
+#include "ir/files.h"
+#include "ir/output_guard.h"
+#include "pipeline/reports/html/page_data.h"
+#include "pipeline/reports/html/page_files.h"
+#include "pipeline/verify/comparison.h"
+
+namespace ingot {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The job has made every note about these models and samples already.
+JobContext without_notes(JobContext context) {
+  context.notes = [](const std::string& /*note*/) {};
+  return context;
+}
+
+void write_page(const fs::path& path, const Headline& headline, StudySubject subject,
+                const JobContext& context) {
+  const Study study(std::move(subject), without_notes(context));
+  nlohmann::json page;
+  add_verdict(headline, study, page);
+  add_graphs(headline, study, page);
+  add_layers(study, page);
+  add_histograms(study, page);
+  write_file(path, fill_template(page_files(), "page.html", page));
+}
+
+StudySubject subject_of(const OptimizeRequest& request, Model model, DataOptions data,
+                        const JobContext& context) {
+  const JobContext quiet = without_notes(context);
+  Model original = open_onnx_model(request.model, quiet);
+  specialize_model(original, request, quiet.notes);
+  return {std::move(original), std::move(model), std::move(data)};
+}
+
+void check_path(const fs::path& report, const std::vector<fs::path>& models,
+                const std::vector<fs::path>& other_files) {
+  if (report.empty()) return;
+  require_apart(report, models);
+  require_apart(report, other_files);
+  require(report.extension() == ".html" || report.extension() == ".htm",
+          "the report {} must end in .html", quote(report.string()));
+  const AtomicFile trial(report);
+  // Listing a model's files of weights means reading the model, and a new file is none of them.
+  if (!fs::exists(report)) return;
+  for (const fs::path& model : models) {
+    if (!model.empty() && model.extension() != ".ingot")
+      require_apart(report, external_data_files(model));
+  }
+}
+
+}  // namespace
+
+void check_report_path(const OptimizeRequest& request) {
+  check_path(request.report, {request.model}, {request.output, request.check_data});
+}
+
+void check_report_path(const QuantizeRequest& request) {
+  std::vector<fs::path> inputs = request.profiles;
+  inputs.insert(inputs.end(), {request.data, request.labels});
+  check_path(request.optimize.report, {}, inputs);
+}
+
+void check_report_path(const VerifyRequest& request) {
+  check_path(request.report, {request.original, request.model},
+             {request.data.path, request.labels});
+}
+
+void write_report(const OptimizeRequest& request, const OptimizeResult& result, Model model,
+                  const JobContext& context) {
+  const DataOptions data{request.check_data, request.image_flags, request.check_state};
+  write_page(request.report, headline_of(request, result),
+             subject_of(request, std::move(model), data, context), context);
+}
+
+void write_report(const QuantizeRequest& request, const QuantizeResult& result, Model model,
+                  const Profile* calibration, const JobContext& context) {
+  const DataOptions data{request.data, request.optimize.image_flags, request.state};
+  StudySubject subject = subject_of(request.optimize, std::move(model), data, context);
+  subject.calibration = calibration;
+  subject.float_layers.emplace();
+  for (const LayerPlan& layer : result.plan.layers) {
+    if (layer.is_quantized()) continue;
+    subject.float_layers->push_back({layer.name, layer.float_reason, layer.work_share});
+  }
+  for (const LayerHarm& harm : result.harms) {
+    subject.harms[result.plan.layers[harm.layer].name] = sqnr_of(1, std::ranges::max(harm.noise));
+  }
+  write_page(request.optimize.report, headline_of(request, result), std::move(subject), context);
+}
+
+void write_report(const VerifyRequest& request, const VerifyResult& result,
+                  const JobContext& context) {
+  const JobContext quiet = without_notes(context);
+  StudySubject subject{
+      .model = open_model(request.model, quiet), .data = request.data, .sizes = request.sizes};
+  std::optional<ModelSize> original_size;
+  if (!request.original.empty()) {
+    const Model& original = subject.original.emplace(open_onnx_model(request.original, quiet));
+    original_size = stored_size(request.original, original.graph);
+    if (interface_differences(original, subject.model).empty()) {
+      adopt_input_sizes(original.graph, subject.model.graph);
+    }
+  }
+  const Headline headline =
+      headline_of(request, result, original_size, stored_size(request.model, subject.model.graph));
+  write_page(request.report, headline, std::move(subject), context);
+}
+
+}  // namespace ingot
