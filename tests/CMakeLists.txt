@@ -56,6 +56,8 @@ add_test(NAME cli COMMAND ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovid
 set_tests_properties(cli PROPERTIES ENVIRONMENT
   "INGOT_BIN=$<TARGET_FILE_DIR:ingot>;INGOT_TEST_DATA=${INGOT_TEST_DATA}")
 
+add_subdirectory(packages)
+
 add_test(NAME bench COMMAND ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider
                             ${CMAKE_CURRENT_SOURCE_DIR}/bench)
 set_tests_properties(bench PROPERTIES ENVIRONMENT "PYTHONPATH=${PROJECT_SOURCE_DIR}/bench")
