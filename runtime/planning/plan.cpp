@@ -23,6 +23,7 @@ class Planner {
         types_(graph.value_id_limit()),
         known_(graph.value_id_limit(), Known::AtRunTime) {
     plan_.slots.resize(graph.value_id_limit());
+    plan_.steps.reserve(graph.nodes().size());
     for (const Value* value : graph.constants()) fix(value, *value->constant(), Known::ForModel);
   }
 
@@ -36,6 +37,7 @@ class Planner {
 
   void add_step(const Node& node) {
     Step step{&node};
+    step.inputs.reserve(node.inputs().size());
     std::vector<Operand> operands;
     Known known = Known::ForModel;
     for (const Value* input : node.inputs()) {
@@ -122,6 +124,15 @@ class Planner {
   std::vector<Known> known_;
 };
 
+/// Every session keeps many plans, so each drops what no run reads.
+void trim(Plan& plan) {
+  for (Step& step : plan.steps) {
+    if (step.kind != Step::Kind::Dynamic) step.constant_inputs = std::vector<bool>();
+    if (step.heap_outputs.empty()) step.output_types = Types();
+  }
+  plan.arena_values.shrink_to_fit();
+}
+
 }  // namespace
 
 Plan make_plan(const Graph& graph, std::span<const Datum* const> inputs,
@@ -139,6 +150,7 @@ Plan make_plan(const Graph& graph, std::span<const Datum* const> inputs,
     if (step.chain)
       plan.scratch_bytes = std::max(plan.scratch_bytes, step.chain->kernels.scratch_bytes());
   }
+  trim(plan);
   return plan;
 }
 

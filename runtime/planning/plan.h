@@ -21,9 +21,9 @@ struct Step {
   Kind kind;
   std::vector<const Datum*> inputs;
   std::vector<Datum*> outputs;
-  /// As far as the plan knows them.
+  /// As far as the plan knows them. A finished plan keeps them only in steps with heap outputs.
   Types output_types;
-  /// For each input, whether it is the same in every run.
+  /// For each input of a Dynamic step, whether it is the same in every run.
   std::vector<bool> constant_inputs;
   std::unique_ptr<Kernel> kernel;
   /// The team size under which the kernel is prepared and run.
