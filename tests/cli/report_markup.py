@@ -4,7 +4,7 @@ import re
 import xml.etree.ElementTree as ET
 from html.parser import HTMLParser
 
-WITHOUT_END_TAG = {"br", "input", "meta"}
+WITHOUT_END_TAG = {"br", "input", "meta", "wbr"}
 
 
 class TreeParser(HTMLParser):

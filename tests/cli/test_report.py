@@ -137,9 +137,9 @@ def test_a_histogram_shows_what_its_range_clips(report, make_model, quantized, s
     flags = ["--static", "--method", "minmax", "--skip", "equalization,smoothing"]
     model, _ = quantized(original, {"x": x}, *flags, ending=ending)
     page, _ = report("verify", original, model, "--data", save_arrays({"x": 4 * x}), status=1)
-    card = text_of(page, "figure[@class='histogram']/p")
-    assert card.startswith("range 0 to 1, clips")
-    assert figure(card.split("clips")[1]) == pytest.approx(75, abs=0.5)
+    chosen, clipping = page.find(".//figure[@class='histogram']").findall("p")
+    assert chosen.text == "range 0 to 1"
+    assert figure(clipping.text) == pytest.approx(75, abs=0.5)
     # The band covers the first quarter of the axis.
     plot = page.find(".//figure[@class='histogram']/svg")
     band = float(plot.find("rect").get("width")) / float(plot.get("viewbox").split()[2])

@@ -169,6 +169,7 @@ def test_the_page_fits_its_window(show, quantize_demo, width, scheme):
     page = show(*quantize_demo, size=(width, 800), scheme=scheme)
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert all(box["width"] > 200 and box["height"] > 200 for box in page.boxes(".canvas"))
+    assert max(box["right"] for box in page.boxes("#errors .number, #time .number")) <= width
     assert len(page.boxes("#errors .chart rect")) > 5
 
 

@@ -78,6 +78,18 @@ JudgedOutput judge(const OutputScore& score, const QuantizeRequest& request, boo
   return {score.verdict, Outcome::Passed, "ok"};
 }
 
+std::string bounds_text(const Thresholds& given, Standard standard) {
+  std::vector<std::string> flags;
+  const auto add = [&](std::string_view flag, std::optional<double> bound) {
+    if (bound) flags.push_back(formatted("{} {:g}", flag, *bound));
+  };
+  add("--min-sqnr", given.min_sqnr);
+  add("--min-agreement", given.min_agreement);
+  add("--rtol", given.rtol);
+  add("--atol", given.atol);
+  return flags.empty() ? formatted("the {} standard", standard) : join(flags, " ");
+}
+
 }  // namespace
 
 Headline headline_of(const OptimizeRequest& request, const OptimizeResult& result) {
@@ -92,7 +104,7 @@ Headline headline_of(const OptimizeRequest& request, const OptimizeResult& resul
     headline.basis = "It was not written. This page shows what it would have been.";
   } else {
     conclude(headline, Outcome::Warning, "unchecked", "was written without a check");
-    headline.basis = "`ingot verify` compares it with the original.";
+    headline.basis = "Compare it with the original by running ingot verify.";
   }
   headline.findings = check.findings;
   headline.passes = result.passes;
@@ -124,6 +136,10 @@ Headline headline_of(const QuantizeRequest& request, const QuantizeResult& resul
   for (const OutputScore& score : result.scores.outputs) {
     if (score.accuracy) add_accuracy(headline, *score.accuracy);
   }
+  if (result.metric) {
+    headline.tiles.push_back({"Your metric", formatted("{:.4g}", result.metric->candidate),
+                              formatted("from {:.4g}", result.metric->original)});
+  }
   if (result.optimize) {
     headline.passes = result.optimize->passes;
     add_sizes(headline, result.optimize->before, result.optimize->after);
@@ -140,18 +156,20 @@ Headline headline_of(const VerifyRequest& request, const VerifyResult& result,
                      const std::optional<ModelSize>& original, const ModelSize& model) {
   Headline headline = about("verify", request.original, request.model);
   const std::string reference = original ? headline.original_file : "the stored outputs";
+  const bool is_int8 = result.standard == Standard::Int8;
   if (result.passed()) {
-    conclude(headline, Outcome::Passed, "passed", "matches " + reference);
+    conclude(headline, Outcome::Passed, "passed",
+             (is_int8 ? "is close to " : "matches ") + reference);
   } else {
     conclude(headline, Outcome::Failed, "failed", "differs from " + reference);
   }
   headline.basis = "The outputs could not be compared.";
   if (!result.outputs.empty()) {
-    const bool tells_little = result.generated && result.standard == Standard::Int8;
     headline.basis =
-        formatted("Compared on {}{}. The default standard is {}.",
+        formatted("Compared on {}{}, and judged by {}.",
                   counted(result.samples, result.generated ? "generated sample" : "sample"),
-                  tells_little ? ", which tell little about int8" : "", result.standard);
+                  result.generated && is_int8 ? ", which tell little about int8" : "",
+                  bounds_text(request.thresholds, result.standard));
   }
   headline.findings = result.all_failures();
   std::vector<std::string> instruction_sets;

@@ -61,8 +61,8 @@ json card_of(const ActivationHistogram& histogram, const HistogramPlot& plot, bo
   };
   card["band"] = {{"x", across(plot.range->low - plot.axis.low)},
                   {"width", across(plot.range->high - plot.range->low)}};
-  card["range"] = formatted("range {:.3g} to {:.3g}{}", plot.range->low, plot.range->high,
-                            is_judged ? ", " + clipping_text(plot.clipped_share) : "");
+  card["range"] = formatted("range {:.3g} to {:.3g}", plot.range->low, plot.range->high);
+  if (is_judged) card["clipping"] = clipping_text(plot.clipped_share);
   return card;
 }
 

@@ -59,6 +59,8 @@ class Filler {
         const json* value = look_up(tag.substr(1));
         if (tag.starts_with('#') && is_present(value)) repeat(body, *value);
         if (tag.starts_with('^') && !is_present(value)) fill(body);
+      } else if (tag.starts_with('~')) {
+        insert(tag.substr(1), "<wbr>");
       } else {
         insert(tag);
       }
@@ -84,7 +86,7 @@ class Filler {
     return nullptr;
   }
 
-  void insert(std::string_view key) {
+  void insert(std::string_view key, std::string_view after_slash = "") {
     const json* value = look_up(key);
     if (value == nullptr) internal_fault("the report has no value for {}", quote(key));
     if (value->is_structured()) {
@@ -97,6 +99,7 @@ class Filler {
     constexpr std::string_view kMarkup = "<>&\"'";
     for (const char c : value->is_string() ? printable(value->get<std::string>()) : value->dump()) {
       kMarkup.find(c) == std::string_view::npos ? page_ += c : page_ += formatted("&#{};", int{c});
+      if (c == '/') page_ += after_slash;
     }
   }
 

@@ -1,6 +1,7 @@
 // Fills the page's templates. Data reaches the page only through here, and always as text.
 //
 //   {{key}}               a string or number, escaped; or an object, as JSON that no tag can end
+//   {{~key}}              the same, and a line may break after each slash
 //   {{#key}}..{{/key}}    once for each item of a list, or once if the key is there and not empty
 //   {{^key}}..{{/key}}    once if the former would give nothing
 //   {{.}}                 the item itself

@@ -105,10 +105,13 @@ json facts_of(const Headline& headline, const Model& model) {
   for (const PortSummary& port : describe_outputs(model.graph))
     add("output " + port.name, port.type);
   // The others hold the values of inputs, or what the rest of the page shows.
-  for (const std::string_view key : {"ingot.quantization", "ingot.preprocess", "ingot.disabled",
-                                     "ingot.source_opset", "ingot.source.producer_name"}) {
-    const auto entry = model.metadata.find(std::string(key));
-    if (entry != model.metadata.end()) add(key.substr(key.rfind('.') + 1), entry->second);
+  for (const auto& [label, key] : {std::pair("quantization", "ingot.quantization"),
+                                   {"preprocessing", "ingot.preprocess"},
+                                   {"disabled passes", "ingot.disabled"},
+                                   {"original's opset", "ingot.source_opset"},
+                                   {"exported by", "ingot.source.producer_name"}}) {
+    const auto entry = model.metadata.find(key);
+    if (entry != model.metadata.end()) add(label, entry->second);
   }
   return facts;
 }

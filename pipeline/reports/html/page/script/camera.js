@@ -1,5 +1,7 @@
 // Which part of a drawing a canvas shows, and the pointer gestures that change it.
 
+import { clamp } from "./data.js";
+
 /** @import { Area, Point } from "./drawing.js" */
 
 const CLOSEST_SCALE = 2;
@@ -7,9 +9,6 @@ const WHEEL_ZOOM_RATE = 0.004;
 /** In pixels. A press that moves less is a click. */
 const DRAG_DISTANCE = 4;
 const MARGIN = 12;
-
-/** @type {(value: number, low: number, high: number) => number} */
-const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 export class Camera {
   /** @type {Point} */

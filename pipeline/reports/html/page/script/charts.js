@@ -1,6 +1,6 @@
 // Error and time along the model: one bar for each node, in the order in which they run.
 
-import { decibels, duration, EXACT_DB } from "./data.js";
+import { clamp, decibels, duration, EXACT_DB } from "./data.js";
 import { html, svg } from "./dom.js";
 
 /** @import { Colouring } from "./colouring.js" */
@@ -28,14 +28,19 @@ const LEAST_SLOTS = 24;
 export function errorChart(nodes) {
   // Rounding in a few float nodes would squeeze the errors of int8 into a corner.
   const WIDEST_SPAN = 50;
+  // So would a layer that is all noise, or NaN.
+  const LOWEST = -10;
   const values = nodes.flatMap((node) => [
     node.own_db ?? EXACT_DB,
     node.accumulated_db ?? EXACT_DB,
   ]);
-  const top = Math.floor(values.reduce((a, b) => Math.min(a, b), EXACT_DB) / 10) * 10;
+  const worst = values.reduce((a, b) => Math.min(a, b), EXACT_DB);
+  const top = Math.max(Math.floor(worst / 10) * 10, LOWEST);
   return {
     bar: (node) => node.own_db,
-    line: (node) => node.accumulated_db,
+    // A side branch without any error would pull the line to the floor and back.
+    line: ({ accumulated_db = EXACT_DB }) =>
+      accumulated_db < EXACT_DB ? accumulated_db : undefined,
     bottom: top + WIDEST_SPAN,
     step: -10,
     steps: WIDEST_SPAN / 10,
@@ -69,7 +74,7 @@ export function timeChart(nodes) {
  */
 export function drawChart(holder, nodes, { bar, line, bottom, step, steps, text }, colouring) {
   /** @param {number} value */
-  const depth = (value) => CHART_HEIGHT * (1 - Math.max((value - bottom) / (step * steps), 0));
+  const depth = (value) => CHART_HEIGHT * (1 - clamp((value - bottom) / (step * steps), 0, 1));
   const shown = [...nodes.entries()].filter(
     ([, node]) => (bar(node) ?? line?.(node)) !== undefined,
   );

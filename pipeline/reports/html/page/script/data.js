@@ -63,6 +63,9 @@ export function nodesOf(graphs, side) {
   return graphs[side]?.nodes ?? [];
 }
 
+/** @type {(value: number, low: number, high: number) => number} */
+export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
 /** @param {number} sqnr */
 export function decibels(sqnr) {
   return sqnr >= EXACT_DB ? "exact" : `${sqnr.toFixed(1)} dB`;

@@ -1,7 +1,7 @@
 // All that is known about the selected node.
 
 import { decibels, duration, nodesOf, otherSide } from "./data.js";
-import { html } from "./dom.js";
+import { code, html } from "./dom.js";
 
 /** @import { GraphNode, Graphs, NodeAddress } from "./data.js" */
 
@@ -38,7 +38,7 @@ function factsOf(node) {
  */
 function nodeButton(graphs, { side, index }, label) {
   const { op, name } = nodesOf(graphs, side)[index];
-  const text = label ? [label] : [html("b", {}, [op]), " ", html("code", {}, [name])];
+  const text = label ? [label] : [html("b", {}, [op]), " ", code(name)];
   return html("button", { type: "button", "data-side": side, "data-node": index }, text);
 }
 
@@ -78,7 +78,7 @@ export function detailsOf(graphs, { side, index }) {
   );
   return [
     html("h3", {}, [node.op]),
-    html("code", { class: "full-name" }, [node.name]),
+    code(node.name, { class: "full-name" }),
     factsOf(node),
     ...group(side === "model" ? "In the original" : "In the model", twins),
     ...group("Subgraphs", bodies),

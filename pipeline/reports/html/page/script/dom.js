@@ -34,6 +34,16 @@ export function svg(tag, attributes = {}, children = []) {
 }
 
 /**
+ * A name whose lines break at its slashes.
+ * @param {string} name
+ * @param {Attributes} attributes
+ */
+export function code(name, attributes = {}) {
+  const parts = name.split(/(?<=\/)/).flatMap((part) => [part, html("wbr")]);
+  return html("code", attributes, parts);
+}
+
+/**
  * The element that the page's markup promises.
  * @template {Element} T
  * @param {ParentNode} parent

@@ -25,9 +25,12 @@ export function nodeBox(node, { tone, label }, { has_bodies, has_text }) {
   box.append(svg("title", {}, [`${node.name}\n${node.op}`]));
   if (!has_text) return box;
 
-  // An operator is known by its start, and a name by its end.
+  // An operator is known by its start and a name by its end, unless that repeats the operator.
   const room = FIRST_LINE - label.length;
-  const [op, name] = [[...node.op.replace(/^Fused(?=.{12})/, "")], [...node.name]];
+  const op = [...node.op.replace(/^Fused(?=.{12})/, "")];
+  const ending = `/${node.op.replace(/^Fused/, "")}`;
+  const is_repeated = node.name.length > SECOND_LINE && node.name.endsWith(ending);
+  const name = [...(is_repeated ? node.name.slice(0, -ending.length) : node.name)];
   const first = op.length > room ? [...op.slice(0, room - 1), "…"] : op;
   const second = name.length > SECOND_LINE ? ["…", ...name.slice(1 - SECOND_LINE)] : name;
   const x = node.is_port ? 0 : left + PADDING;
