@@ -7,6 +7,7 @@
 #include <iostream>
 #include <sstream>
 
+#include "apps/table.h"
 #include "runtime/plugin.h"
 #include "runtime/version.h"
 
@@ -78,6 +79,19 @@ void align_help(CLI::App& program) {
   constexpr float kShortFlagColumnWidth = 6.5F;
   program.get_formatter()->column_width(kFlagColumnWidth);
   program.get_formatter()->long_option_alignment_ratio(kShortFlagColumnWidth / kFlagColumnWidth);
+  program.get_formatter()->enable_footer_formatting(false);
+}
+
+void add_examples(CLI::App& command, const std::vector<std::string>& examples) {
+  command.footer("Example: " + join(examples, "\n         "));
+}
+
+CLI::Option* add_text(CLI::App& command, const std::string& flag, const std::string& form,
+                      std::string& value, const std::string& help) {
+  const auto is_given = [](const std::string& given) {
+    return std::string(given.empty() ? "the value is empty" : "");
+  };
+  return command.add_option(flag, value, help)->type_name(form)->check(is_given);
 }
 
 void add_repeated(CLI::App& command, const std::string& flag, const std::string& form,
@@ -96,8 +110,8 @@ void add_repeated(CLI::App& command, const std::string& flag, const std::string&
 
 void print_remark(std::string_view kind, std::string_view message) {
   constexpr std::string_view kEraseLine = "\r\033[K";
-  std::cerr << formatted("{}{}: {}\n", ::isatty(STDERR_FILENO) != 0 ? kEraseLine : "", kind,
-                         printable(message));
+  const std::string line = formatted("{}: {}\n", kind, printable(message));
+  std::cerr << (::isatty(STDERR_FILENO) != 0 ? std::string(kEraseLine) + fitted(line) : line);
 }
 
 std::string json_string(std::string_view text) {

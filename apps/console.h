@@ -9,7 +9,8 @@
 // NOLINTNEXTLINE(readability-identifier-naming)
 namespace CLI {
 class App;
-}
+class Option;
+}  // namespace CLI
 
 namespace ingot::cli {
 
@@ -34,11 +35,20 @@ struct CommonFlags {
 /// Call it before adding subcommands, which inherit the layout.
 void align_help(CLI::App& program);
 
+/// Ends the help with these command lines, unbroken.
+void add_examples(CLI::App& command, const std::vector<std::string>& examples);
+
+/// Adds a flag whose value must not be empty, so that an unset shell variable does not pass for an
+/// absent flag.
+CLI::Option* add_text(CLI::App& command, const std::string& flag, const std::string& form,
+                      std::string& value, const std::string& help);
+
 /// Adds a flag that takes one value each time that it is given.
 void add_repeated(CLI::App& command, const std::string& flag, const std::string& form,
                   std::vector<std::string>& values, const std::string& help);
 
 /// Writes one line to standard error, and takes the place of a progress bar that stands there.
+/// Only on a terminal is a long line broken: in a log, it stays one to search for.
 void print_remark(std::string_view kind, std::string_view message);
 
 /// The text as a JSON string, with what is not printable spelled out.

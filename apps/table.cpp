@@ -14,34 +14,45 @@ constexpr std::size_t kNameWidth = 20;
 constexpr std::string_view kGap = "  ";
 constexpr std::string_view kEllipsis = "...";
 
-/// Where each UTF-8 character starts.
-std::vector<std::size_t> character_starts(std::string_view text) {
+/// Formatting pads by Unicode's widths, so it leaves a character of two columns as it is.
+bool is_wide(std::string_view character) {
+  return character.size() > 1 && formatted("{:2}", character).size() == character.size();
+}
+
+/// For each column that the text takes, where the UTF-8 character in it starts.
+std::vector<std::size_t> column_starts(std::string_view text) {
+  const auto continues = [](char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80; };
   std::vector<std::size_t> starts;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if ((static_cast<unsigned char>(text[i]) & 0xc0U) != 0x80) starts.push_back(i);
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end) {
+    end = std::find_if_not(text.begin() + start + 1, text.end(), continues) - text.begin();
+    starts.insert(starts.end(), is_wide(text.substr(start, end - start)) ? 2 : 1, start);
   }
   return starts;
 }
 
-/// Exactly `width` characters. The end of a name tells the most, so more of it is kept.
+/// Exactly `width` columns. The end of a name tells the most, so more of it is kept.
 std::string fit(const std::string& text, std::size_t width, bool to_right) {
-  const std::vector<std::size_t> starts = character_starts(text);
+  const std::vector<std::size_t> starts = column_starts(text);
   if (starts.size() <= width) {
     const std::string padding(width - starts.size(), ' ');
     return to_right ? padding + text : text + padding;
   }
   const std::size_t kept = width - kEllipsis.size();
   const std::size_t head = kept / 3;
-  return formatted("{}{}{}", text.substr(0, starts[head]), kEllipsis,
-                   text.substr(starts[starts.size() - (kept - head)]));
+  std::size_t tail = starts.size() - (kept - head);
+  if (starts[tail] == starts[tail - 1]) ++tail;
+  // A cut through a wide character leaves a column to pad.
+  return fit(formatted("{}{}{}", text.substr(0, starts[head]), kEllipsis,
+                       tail < starts.size() ? text.substr(starts[tail]) : ""),
+             width, to_right);
 }
 
 /// Breaks at spaces where it can, and indents what follows.
 std::string wrapped(std::string line) {
   constexpr std::string_view kIndent = "    ";
   std::string text;
-  for (auto starts = character_starts(line); starts.size() > kLineWidth;
-       starts = character_starts(line)) {
+  for (auto starts = column_starts(line); starts.size() > kLineWidth;
+       starts = column_starts(line)) {
     const std::size_t space = line.rfind(' ', starts[kLineWidth]);
     const bool is_near = space != std::string::npos && space >= starts[kLineWidth / 3];
     text += line.substr(0, is_near ? space : starts[kLineWidth]) + '\n';
@@ -70,7 +81,7 @@ std::string Table::text() const {
   std::vector<std::size_t> widths(to_right_.size());
   for (const std::vector<std::string>& row : rows_) {
     for (std::size_t i = 0; i < row.size(); ++i) {
-      widths[i] = std::clamp(character_starts(row[i]).size(), widths[i], kLineWidth);
+      widths[i] = std::clamp(column_starts(row[i]).size(), widths[i], kLineWidth);
     }
   }
   const std::size_t room = kLineWidth - (kGap.size() * (widths.size() - 1));

@@ -92,17 +92,23 @@ std::string near_zero_text(const std::vector<OutputVerdict>& outputs) {
 
 }  // namespace
 
-void add_thresholds(CLI::App& command, Thresholds& thresholds) {
+std::vector<CLI::Option*> add_thresholds(CLI::App& command, Thresholds& thresholds) {
   const auto add = [&](const char* flag, const char* form, std::optional<double>& value,
                        const char* help) {
-    command.add_option_function<double>(
+    return command.add_option_function<double>(
                flag, [&value](double given) { value = given; }, help)
-        ->type_name(form);
+        ->type_name(form)->group("BOUNDS");
   };
-  add("--min-sqnr", "DB", thresholds.min_sqnr, "The least SQNR of each output");
-  add("--min-agreement", "F", thresholds.min_agreement, "The least top-1 agreement, from 0 to 1");
-  add("--rtol", "X", thresholds.rtol, "The relative tolerance of each element");
-  add("--atol", "X", thresholds.atol, "The absolute tolerance of each element");
+  return {add("--min-sqnr", "DB", thresholds.min_sqnr, "The least SQNR of each output"),
+  add("--min-agreement", "F", thresholds.min_agreement, "The least top-1 agreement, from 0 to 1"),
+  add("--rtol", "X", thresholds.rtol, "The relative tolerance of each element"),
+  add("--atol", "X", thresholds.atol, "The absolute tolerance of each element")};
+}
+
+std::string bounds_text(Standard standard, const Thresholds& thresholds) {
+  if (thresholds.min_sqnr || thresholds.rtol || thresholds.atol) return "by your bounds";
+  return formatted("by {}the {} standard",
+                   thresholds.min_agreement ? "your bound on agreement, or else " : "", standard);
 }
 
 std::string fidelity_table(const std::vector<OutputVerdict>& outputs, std::string_view failed) {

@@ -8,7 +8,10 @@
 namespace ingot::cli {
 
 /// Adds --min-sqnr, --min-agreement, --rtol and --atol.
-void add_thresholds(CLI::App& command, Thresholds& thresholds);
+std::vector<CLI::Option*> add_thresholds(CLI::App& command, Thresholds& thresholds);
+
+/// What a verdict rests on, as in "by the int8 standard".
+std::string bounds_text(Standard standard, const Thresholds& thresholds);
 
 /// `failed` marks an output that failed. A figure that no output has gets no column.
 std::string fidelity_table(const std::vector<OutputVerdict>& outputs, std::string_view failed);

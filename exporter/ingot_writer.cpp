@@ -3,6 +3,7 @@
 #include "exporter/weight_pool.h"
 #include "ir/custom_operator.h"
 #include "runtime/format/schema_generated.h"
+#include "runtime/format/self_test.h"
 
 namespace ingot {
 namespace {
@@ -31,13 +32,14 @@ std::vector<const Value*> live_constants(const Graph& graph) {
 /// different orders, which would give different bytes.
 class EncodedModel {
  public:
-  explicit EncodedModel(const Model& model) {
+  EncodedModel(const Model& model, const SelfTest* self_test) {
     const auto graph = encode_graph(model.graph, 0);
     const auto metadata = tables(model.metadata, [&](const auto& entry) {
       const auto key = text(entry.first);
       return format::CreateEntry(builder_, key, text(entry.second));
     });
-    builder_.Finish(format::CreateModel(builder_, graph, metadata));
+    const auto test = self_test != nullptr ? encode_self_test(*self_test) : 0;
+    builder_.Finish(format::CreateModel(builder_, graph, metadata, test));
     const format::Bytes bytes =
         std::as_bytes(std::span(builder_.GetBufferPointer(), builder_.GetSize()));
     graph_ = {bytes, format::padding_after(bytes.size())};
@@ -198,6 +200,35 @@ class EncodedModel {
     return format::CreateGraph(builder_, inputs, constants, nodes, outputs);
   }
 
+  Offset<format::Data> encode_data(std::string_view name, const Datum& datum) {
+    Sequence content = datum.is_sequence() ? datum.sequence() : Sequence();
+    if (datum.is_tensor()) content.items = {datum.tensor()};
+    const auto key = text(name);
+    const auto tensors =
+        tables(content.items, [&](const Tensor& tensor) { return encode_tensor(tensor); });
+    return format::CreateData(builder_, key, tensors, static_cast<std::uint8_t>(content.element));
+  }
+
+  Offset<format::Expectation> encode_expectation(const Expectation& expected) {
+    const Criteria& criteria = expected.criteria;
+    const auto output = encode_data(expected.output, expected.value);
+    Offset<format::Tolerance> tolerance;
+    if (const auto& given = criteria.tolerance) {
+      tolerance = format::CreateTolerance(builder_, given->relative, given->absolute, given->of_rms);
+    }
+    return format::CreateExpectation(builder_, output, expected.baseline == Baseline::Quantized,
+                                     tolerance, criteria.min_sqnr, criteria.min_agreement);
+  }
+
+  Offset<format::SelfTest> encode_self_test(const SelfTest& test) {
+    const auto hash = text(test.model_hash);
+    const auto sample = tables(
+        test.sample, [&](const auto& input) { return encode_data(input.first, input.second); });
+    const auto expectations =
+        tables(test.expectations, [&](const Expectation& it) { return encode_expectation(it); });
+    return format::CreateSelfTest(builder_, hash, sample, expectations);
+  }
+
   flatbuffers::FlatBufferBuilder builder_;
   WeightPool weights_;
   std::vector<format::Bytes> graph_;
@@ -206,15 +237,15 @@ class EncodedModel {
 
 }  // namespace
 
-void write_ingot(const Model& model, const std::filesystem::path& path) {
-  const EncodedModel encoded(model);
+void write_ingot(const Model& model, const std::filesystem::path& path, const SelfTest* self_test) {
+  const EncodedModel encoded(model, self_test);
   AtomicFile file(path);
   encoded.for_each_piece([&](format::Bytes piece) { file.write(piece); });
   file.commit();
 }
 
-SharedBytes to_ingot_bytes(const Model& model) {
-  const EncodedModel encoded(model);
+SharedBytes to_ingot_bytes(const Model& model, const SelfTest* self_test) {
+  const EncodedModel encoded(model, self_test);
   const std::shared_ptr<std::byte> bytes = allocate_aligned(encoded.size());
   std::byte* end = bytes.get();
   encoded.for_each_piece([&](format::Bytes piece) { end = std::ranges::copy(piece, end).out; });

@@ -9,10 +9,13 @@
 
 namespace ingot {
 
+struct SelfTest;
+
 /// The file appears whole or not at all, and the weights are not copied on their way there.
-void write_ingot(const Model& model, const std::filesystem::path& path);
+void write_ingot(const Model& model, const std::filesystem::path& path,
+                 const SelfTest* self_test = nullptr);
 
 /// The bytes of that file, aligned so that `load_ingot` uses them in place.
-SharedBytes to_ingot_bytes(const Model& model);
+SharedBytes to_ingot_bytes(const Model& model, const SelfTest* self_test = nullptr);
 
 }  // namespace ingot

@@ -31,6 +31,11 @@ DataOptions data_of(const JobFlags& flags) {
   return {flags.data, flags.images, split_pairs("--state", flags.state)};
 }
 
+std::optional<SelfTestRequest> self_test_of(const JobFlags& flags) {
+  if (!flags.self_test && flags.self_test_data.empty()) return std::nullopt;
+  return SelfTestRequest{{flags.self_test_data, flags.images, data_of(flags).state}};
+}
+
 /// Each is VALUE or OUTPUT=VALUE, where the output's name may hold "=" too.
 OutputLimits limits_of(std::string_view flag, const std::vector<std::string>& arguments) {
   OutputLimits limits;
@@ -103,7 +108,8 @@ OptimizeRequest optimize_request(const JobFlags& flags) {
           .check = !flags.no_check,
           .check_data = flags.data,
           .check_state = data_of(flags).state,
-          .report = flags.report};
+          .report = flags.report,
+          .self_test = self_test_of(flags)};
 }
 
 QuantizeRequest quantize_request(const JobFlags& flags) {

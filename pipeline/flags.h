@@ -56,6 +56,8 @@ struct JobFlags {
   bool per_node = false;
   std::optional<std::int64_t> opset;
   bool no_check = false;
+  bool self_test = false;
+  std::string self_test_data;
 };
 
 /// These raise Invalid, naming the flag, for a value that they cannot read.

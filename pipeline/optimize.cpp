@@ -8,6 +8,7 @@
 #include "pipeline/provenance.h"
 #include "pipeline/reports/html/report.h"
 #include "pipeline/staged_output.h"
+#include "runtime/format/loader.h"
 
 namespace ingot {
 namespace {
@@ -20,6 +21,10 @@ void check_output(const OptimizeRequest& request) {
   require(writes_onnx(request) || output.extension() == ".ingot",
           "the output {} must end in .ingot or .onnx", quote(output.string()));
   require(writes_onnx(request) || !request.opset, "--opset needs an output that ends in .onnx");
+  if (request.self_test) {
+    require(!writes_onnx(request), "--self-test needs an output that ends in .ingot");
+    require_apart(output, {request.self_test->data.path});
+  }
   // Fails now, and not after all the work, if the folder takes no file.
   const AtomicFile trial(output);
   check_report_path(request);
@@ -77,11 +82,16 @@ Compilation::Compilation(const OptimizeRequest& request, const JobContext& conte
 void Compilation::specialize() {
   result_.frozen_inputs = specialize_model(model_, request_, context_.notes);
   if (request_.check) original_ = clone(model_);
+  if (request_.self_test) {
+    self_test_.emplace(model_, *request_.self_test, context_);
+    record_self_test(model_, !self_test_->named_sample());
+  }
 }
 
 void Compilation::simplify() { log(ingot::simplify(model_.graph, request_.passes)); }
 
 void Compilation::fuse() {
+  if (self_test_ && has_recorded_quantization(model_)) self_test_->set_quantized(model_.graph);
   if (!writes_onnx(request_)) log(ingot::fuse(model_.graph, request_.passes));
 }
 
@@ -91,6 +101,9 @@ OptimizeResult Compilation::write() {
   if (writes_onnx(request_)) {
     nodes = write_onnx(model_, staged.path(), onnx_options(request_));
     protect_source_weights(request_, staged);
+  } else if (self_test_) {
+    const SelfTest test = self_test_->make(model_.graph, model_hash(request_.model));
+    write_ingot(model_, staged.path(), &test);
   } else {
     write_ingot(model_, staged.path());
   }
@@ -102,8 +115,23 @@ OptimizeResult Compilation::write() {
     const DataOptions data{request_.check_data, request_.image_flags, request_.check_state};
     result_.check = check_against_original(*original_, model_, data, context_);
   }
+  if (self_test_ && result_.is_written()) try_self_test(staged.path());
   if (result_.is_written()) staged.commit();
   return result_;
+}
+
+void Compilation::try_self_test(const fs::path& file) {
+  IngotFile written = load_whole_ingot(file, *context_.registry);
+  Session session(std::make_shared<const Program>(std::move(written.model)),
+                  {.threads = context_.threads, .kernel_table = context_.kernel_table});
+  const SelfTest& test = written.self_test.value();
+  const SelfTestResult result = run_self_test(test, session);
+  result_.self_test = {test.model_hash, self_test_->named_sample(), result};
+  if (result.passed()) return;
+  result_.check = {CheckStatus::Failed, result_.check.samples};
+  for (const std::string& failure : result.failures) {
+    result_.check.findings.push_back("self-test: " + failure);
+  }
 }
 
 void Compilation::log(const PassLog& records) {

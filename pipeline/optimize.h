@@ -4,6 +4,7 @@
 #include "passes/specialize.h"
 #include "passes/stages.h"
 #include "pipeline/check/check.h"
+#include "pipeline/check/self_test_maker.h"
 
 namespace ingot {
 
@@ -24,6 +25,7 @@ struct OptimizeRequest {
   StateLinks check_state;
   /// Where to write an HTML page about the result, if anywhere.
   std::filesystem::path report;
+  std::optional<SelfTestRequest> self_test;
 };
 
 struct ModelSize {
@@ -41,7 +43,9 @@ struct OptimizeResult {
   std::vector<std::string> frozen_inputs;
   /// One record for each pass that changed something or declined to.
   PassLog passes;
+  /// It also fails if the self-test does.
   CheckResult check;
+  std::optional<SelfTestSummary> self_test;
 
   bool is_written() const { return check.status != CheckStatus::Failed; }
 };
@@ -64,12 +68,14 @@ class Compilation {
 
  private:
   void log(const PassLog& records);
+  void try_self_test(const std::filesystem::path& file);
 
   OptimizeRequest request_;
   JobContext context_;
   Model model_;
   /// Specialized, but with no pass applied. Kept only for the check.
   std::optional<Model> original_;
+  std::optional<SelfTestMaker> self_test_;
   OptimizeResult result_;
 };
 

@@ -1,5 +1,9 @@
 #include "pipeline/provenance.h"
 
+#include <xxhash.h>
+
+#include "importer/onnx/importer.h"
+#include "ir/files.h"
 #include "ir/precision.h"
 #include "pipeline/data/values.h"
 #include "runtime/frozen_inputs.h"
@@ -10,6 +14,17 @@ namespace {
 constexpr std::string_view kFloatLayerKey = "ingot.float.";
 
 }  // namespace
+
+std::string model_hash(const std::filesystem::path& path) {
+  std::vector<std::filesystem::path> files = external_data_files(path);
+  files.insert(files.begin(), path);
+  XXH64_hash_t hash = 0;
+  for (const std::filesystem::path& file : files) {
+    const SharedBytes content = map_file(file);
+    hash = XXH3_64bits_withSeed(content.bytes.data(), content.bytes.size(), hash);
+  }
+  return formatted("{:016x}", hash);
+}
 
 void record_options(Model& model, const Specialization& specialization, const PassOptions& passes,
                     const std::map<std::string, Tensor>& frozen) {
@@ -33,6 +48,10 @@ void record_options(Model& model, const Specialization& specialization, const Pa
 void record_half_floats(Model& model) {
   if (const auto type = half_float_in(model.graph))
     model.metadata[kHalfFloatKey] = to_string(*type);
+}
+
+void record_self_test(Model& model, bool is_generated) {
+  model.metadata["ingot.self_test"] = is_generated ? "generated" : "named";
 }
 
 void record_image_recipe(Model& model, const ImageRecipe& recipe) {

@@ -2,6 +2,8 @@
 // docs/commands.md lists them. None depends on a path, the time or the host.
 #pragma once
 
+#include <filesystem>
+
 #include "importer/samples/image_recipe.h"
 #include "passes/quantize/plan.h"
 #include "passes/specialize.h"
@@ -9,11 +11,15 @@
 
 namespace ingot {
 
+/// Of an ONNX file and the files that hold its weights.
+std::string model_hash(const std::filesystem::path& path);
+
 /// `frozen` is what `specialize` returned.
 void record_options(Model& model, const Specialization& specialization, const PassOptions& passes,
                     const std::map<std::string, Tensor>& frozen);
 /// Call it before the passes, which may compute half floats in f32.
 void record_half_floats(Model& model);
+void record_self_test(Model& model, bool is_generated);
 void record_image_recipe(Model& model, const ImageRecipe& recipe);
 void record_quantization(Model& model, const QuantizeOptions& options,
                          const QuantizationPlan& plan);

@@ -31,7 +31,7 @@ class Command {
   Command(CLI::App& program, Flags& flags, const std::string& name, const std::string& purpose,
           const std::string& example)
       : app_(*program.add_subcommand(name, purpose)), flags_(flags) {
-    app_.footer("Example: ingot " + name + " " + example);
+    add_examples(app_, {"ingot " + name + " " + example});
   }
   Command(const Command&) = delete;
   Command& operator=(const Command&) = delete;
@@ -40,11 +40,7 @@ class Command {
 
   CLI::Option* text(const std::string& flag, const std::string& form, std::string& value,
                     const std::string& help) {
-    // An empty value, as from an unset shell variable, must not pass for an absent flag.
-    const auto is_given = [](const std::string& given) {
-      return std::string(given.empty() ? "the value is empty" : "");
-    };
-    return app_.add_option(flag, value, help)->type_name(form)->check(is_given);
+    return add_text(app_, flag, form, value, help);
   }
 
   void number(const std::string& flag, const std::string& form, std::optional<double>& value,
@@ -65,6 +61,9 @@ class Command {
         ->type_name("N");
     report();
     specialization();
+    app_.add_flag("--self-test", flags_.self_test, "Store a test for `ingot-run --self-test`");
+    text("--self-test-data", "PATH", flags_.self_test_data,
+         "The same, with this sample and no generated one");
   }
 
   void report() {
@@ -215,7 +214,7 @@ void add_verify(CLI::App& program, Flags& flags) {
   command.app().add_flag("--all-isas", flags.all_isas,
                          "Repeat under each instruction set of this CPU");
   command.report();
-  command.group("BOUNDS", [&] { add_thresholds(command.app(), flags.thresholds); });
+  add_thresholds(command.app(), flags.thresholds);
   command.images_and_common();
 }
 
@@ -267,7 +266,8 @@ void add_commands(CLI::App& program, Flags& flags) {
     add(program, flags);
   }
   program.require_subcommand(0, 1);
-  program.footer("Example: ingot quantize model.onnx --data samples.npz -o int8.ingot");
+  add_examples(program, {"ingot quantize model.onnx --data samples.npz -o int8.ingot",
+ "ingot verify model.onnx int8.ingot --data other-samples.npz"});
 }
 
 }  // namespace ingot::cli

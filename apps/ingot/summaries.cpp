@@ -25,7 +25,14 @@ std::string sizes_table(const OptimizeResult& result) {
   return table.text();
 }
 
-std::string check_text(const CheckResult& check) {
+std::string self_test_text(const std::optional<SelfTestSummary>& test) {
+  if (!test || !test->result.passed()) return {};
+  return formatted("the file has a self-test, with {}\n",
+                   test->sample ? "your sample " + quote(*test->sample) : "a generated sample");
+}
+
+std::string check_text(const OptimizeResult& result) {
+  const CheckResult& check = result.check;
   if (check.status == CheckStatus::Skipped) return {};
   if (check.status == CheckStatus::Passed) {
     return formatted("matches the original on {}\n", counted(check.samples, "sample"));
@@ -35,7 +42,8 @@ std::string check_text(const CheckResult& check) {
                          : "FAILED: the result differs from the original, so nothing was written\n";
   for (const std::string& finding : check.findings) text += "  " + finding + "\n";
   if (check.status == CheckStatus::Failed) {
-    text += "--disable PASS finds the pass at fault; --no-check writes the file anyway\n";
+    text += formatted("--disable PASS finds the pass at fault; {} writes the file anyway\n",
+                      result.self_test ? "leaving out the self-test" : "--no-check");
   }
   return text;
 }
@@ -132,7 +140,7 @@ std::string node_times_table(const std::vector<NodeTime>& times) {
 }  // namespace
 
 std::string summary(const OptimizeResult& result) {
-  return paragraphs({passes_table(result.passes), sizes_table(result), check_text(result.check)});
+  return paragraphs({passes_table(result.passes), sizes_table(result), check_text(result) + self_test_text(result.self_test)});
 }
 
 std::string explanation(const PassLog& passes) {

@@ -54,9 +54,9 @@ std::string summary(const VerifyResult& result) {
   std::string verdict =
       lines_of(failures_to_show(result)) + (result.passed() ? "PASSED" : "FAILED");
   if (!result.outputs.empty()) {
-    verdict += formatted(" on {} (default standard: {})",
+    verdict += formatted(" on {}, {}",
                          counted(result.samples, result.generated ? "generated sample" : "sample"),
-                         result.standard);
+                         bounds_text(result.standard, result.thresholds));
   }
   return paragraphs({generated_table(result.generated_inputs), verdicts_text(result.outputs),
                      result.accuracy ? accuracy_text(*result.accuracy) : "",

@@ -10,6 +10,11 @@ namespace ingot {
 inline constexpr double kOnnxRelative = 1e-3;
 inline constexpr double kOnnxAbsolute = 1e-7;
 
+/// Outputs far below ONNX's absolute tolerance, such as a saturated sigmoid's, magnify rounding but
+/// still show a changed weight. Below kUnderflow kernels may flush them to zero.
+inline constexpr double kTinyOutputSqnr = 30;
+inline constexpr double kUnderflow = 1e-30;
+
 /// The kind of difference that is to be expected between a model and its reference.
 enum class Standard {
   Fp32,         ///< Rounding, against the original.

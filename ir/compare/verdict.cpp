@@ -9,11 +9,6 @@ namespace {
 /// among a few samples decides nothing.
 constexpr double kStandardErrors = 2;
 
-/// Outputs far below ONNX's absolute tolerance, such as a saturated sigmoid's, magnify rounding but
-/// still show a changed weight. Below kUnderflow kernels may flush them to zero.
-constexpr double kTinyOutputSqnr = 30;
-constexpr double kUnderflow = 1e-30;
-
 std::optional<Tolerance> tolerance_of(const Thresholds& thresholds) {
   if (!thresholds.rtol && !thresholds.atol) return std::nullopt;
   return Tolerance{thresholds.rtol.value_or(kOnnxRelative),
@@ -52,6 +47,12 @@ void Thresholds::check() const {
           "--min-agreement must be a fraction from 0 to 1");
   require(rtol.value_or(0) >= 0 && atol.value_or(0) >= 0,
           "--rtol and --atol must be numbers that are not negative");
+}
+
+void Thresholds::check_use(const std::vector<OutputVerdict>& outputs) const {
+  const auto decides = [](const OutputVerdict& output) { return output.fidelity.decisions > 0; };
+  require(!min_agreement || !all_passed(outputs) || std::ranges::any_of(outputs, decides),
+          "--min-agreement needs an output with class scores or labels, and this model has none");
 }
 
 bool all_passed(const std::vector<OutputVerdict>& outputs) {

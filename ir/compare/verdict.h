@@ -6,6 +6,13 @@
 
 namespace ingot {
 
+struct OutputVerdict {
+  std::string name;
+  Fidelity fidelity;
+  /// Each check that it failed, in words.
+  std::vector<std::string> failures;
+};
+
 /// What the user asks for. These take the place of the standard, for each output that one of them
 /// applies to.
 struct Thresholds {
@@ -16,13 +23,9 @@ struct Thresholds {
 
   /// Raises Invalid for NaN, and for a value outside its range.
   void check() const;
-};
 
-struct OutputVerdict {
-  std::string name;
-  Fidelity fidelity;
-  /// Each check that it failed, in words.
-  std::vector<std::string> failures;
+  /// Raises Invalid if the outputs passed, but one of these applied to none of them.
+  void check_use(const std::vector<OutputVerdict>& outputs) const;
 };
 
 bool all_passed(const std::vector<OutputVerdict>& outputs);

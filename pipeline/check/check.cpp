@@ -3,12 +3,9 @@
 #include <cmath>
 
 #include "ir/convert.h"
-#include "ir/custom_operator.h"
-#include "ir/names.h"
-#include "ir/precision.h"
-#include "passes/stages.h"
 #include "pipeline/check/differences.h"
 #include "pipeline/check/limits.h"
+#include "pipeline/check/original.h"
 #include "pipeline/data/generated.h"
 #include "pipeline/data/runner.h"
 
@@ -17,27 +14,6 @@ namespace {
 
 constexpr std::size_t kDataSamples = 4;
 constexpr unsigned kGeneratedSamples = 2;
-
-const Node* random_node(const Graph& graph) {
-  const Node* found = nullptr;
-  for_each_node(graph, [&](const Node& node) {
-    if (found == nullptr && node.op().has(Trait::Opaque) && !is_custom(node.op())) found = &node;
-  });
-  return found;
-}
-
-/// Masks are generated as ones, under which a model that ignored them would pass.
-Sample with_padding(Sample sample) {
-  for (auto& [name, datum] : sample.feed) {
-    if (!mentions(name, "mask") || !datum.is_tensor()) continue;
-    const Tensor& mask = datum.tensor();
-    if (mask.rank() == 0 || mask.size() == 0 || mask.shape().back() == 1) continue;
-    std::vector<double> values = to_vector<double>(mask);
-    values.back() = 0;
-    datum = convert(Tensor::of(mask.shape(), values), mask.type());
-  }
-  return sample;
-}
 
 /// Fast kernels promise nothing once a value is NaN or has overflowed; -inf is a mask.
 bool leaves_the_numbers(const Datum* datum) {
@@ -52,26 +28,13 @@ Model limited(const Graph& graph, bool has_limits) {
   return model;
 }
 
-Graph widened(const Graph& graph) {
-  PassOptions options;
-  for (const PassDescription& pass : describe_passes()) {
-    if (pass.name != kWidenHalfPass) options.disabled.emplace(pass.name);
-  }
-  Graph wide = graph.clone();
-  simplify(wide, options);
-  return wide;
-}
-
 class Checker {
  public:
   Checker(const Model& original, const Model& candidate, const DataOptions& data,
           const JobContext& context)
       : threads_(context.threads),
         is_generated_(data.path.empty()),
-        // The extra precision of a half-float model that computes in f32 is no difference.
-        graph_(half_float_in(original.graph) && !half_float_in(candidate.graph)
-                   ? widened(original.graph)
-                   : original.graph.clone()),
+        graph_(as_precise_as(original.graph, candidate.graph)),
         original_(limited(graph_, is_generated_), {threads_, KernelChoice::LibraryOnly},
                   data.state),
         candidate_(limited(candidate.graph, is_generated_),
@@ -158,9 +121,8 @@ void check_on_generated(Checker& checker, const Graph& graph, const Progress& pr
   for (unsigned seed = 0; seed < kGeneratedSamples && !checker.has_failed(); ++seed) {
     const bool is_first = seed == 0;
     try {
-      generate_sample(graph, {.batch = is_first ? 2 : 1, .seed = seed}, [&](const Sample& sample) {
-        checker.run_original(is_first ? with_padding(sample) : sample);
-      });
+      generate_sample(graph, {.batch = is_first ? 2 : 1, .seed = seed, .is_padded = is_first},
+                      [&](const Sample& sample) { checker.run_original(sample); });
       checker.compare();
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::Internal) throw;

@@ -122,9 +122,9 @@ std::shared_ptr<const Program> noisy_program(Graph graph, Noise noise) {
 
 }  // namespace
 
-NoisyRunner::NoisyRunner(Graph graph, int threads)
+NoisyRunner::NoisyRunner(Graph graph, int threads, KernelChoice kernels)
     : trial_(std::make_shared<unsigned>()),
-      session_(noisy_program(std::move(graph), {trial_}), {threads, KernelChoice::LibraryOnly}) {}
+      session_(noisy_program(std::move(graph), {trial_}), {threads, kernels}) {}
 
 std::optional<std::vector<Datum>> NoisyRunner::run(const Feed& feed, unsigned trial) {
   *trial_ = trial;

@@ -10,7 +10,7 @@ namespace ingot {
 /// either way, and is amplified by an ill-conditioned model just as rounding is.
 class NoisyRunner {
  public:
-  NoisyRunner(Graph graph, int threads);
+  NoisyRunner(Graph graph, int threads, KernelChoice kernels = KernelChoice::LibraryOnly);
 
   /// Trials 2n and 2n + 1 have opposite noise, so one of them crosses any threshold within reach.
   /// Gives nothing if the noise makes the run fail.

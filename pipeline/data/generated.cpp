@@ -1,5 +1,6 @@
 #include "pipeline/data/generated.h"
 
+#include "ir/convert.h"
 #include "ir/names.h"
 #include "pipeline/data/random_values.h"
 
@@ -23,7 +24,8 @@ std::string group_of(const GraphInput& input, std::size_t axis) {
 
 /// The dynamic dimensions of the inputs that have to be fed.
 struct Groups {
-  Groups(const Graph& graph, const InputSizes& sizes) {
+  Groups(const Graph& graph, const Generation& generation) {
+    const InputSizes& sizes = generation.sizes;
     std::set<std::string> leading;
     for (const GraphInput& input : graph.inputs()) {
       const auto given = sizes.shapes.find(input.name);
@@ -31,8 +33,8 @@ struct Groups {
       inputs.push_back(&input);
       const std::optional<Dims>& dims = input.value->type.shape;
       require(dims || given != sizes.shapes.end(),
-              "the input {} has no declared shape; give one with --shape, or give --data",
-              quote(input.name));
+              "the input {} has no declared shape; give one with --shape, or give {}",
+              quote(input.name), generation.data_flag);
       for (std::size_t axis = 0; dims && axis < dims->size(); ++axis) {
         if ((*dims)[axis].is_number()) continue;
         const std::string group = group_of(input, axis);
@@ -108,6 +110,13 @@ Extents shape_of(const GraphInput& input, const InputSizes& sizes, const Choice&
   return shape;
 }
 
+Tensor with_padding(const Tensor& mask) {
+  if (mask.rank() == 0 || mask.size() == 0 || mask.shape().back() == 1) return mask;
+  std::vector<double> values = to_vector<double>(mask);
+  values.back() = 0;
+  return convert(Tensor::of(mask.shape(), values), mask.type());
+}
+
 Sample make_sample(const Groups& groups, const Generation& generation, const Choice& choice,
                    bool wide) {
   Sample sample{formatted("generated {}", generation.seed)};
@@ -122,6 +131,9 @@ Sample make_sample(const Groups& groups, const Generation& generation, const Cho
     const bool is_sequence = input->value->type.is_sequence;
     while (items.items.size() < (is_sequence ? kSequenceLength : 1)) {
       items.items.push_back(random_values(*input, shape, spread, random));
+    }
+    if (generation.is_padded && !is_sequence && mentions(input->name, "mask")) {
+      items.items.front() = with_padding(items.items.front());
     }
     sample.feed[input->name] = is_sequence ? Datum(items) : Datum(items.items.front());
   }
@@ -156,7 +168,7 @@ void check_sizes(const Graph& graph, const InputSizes& sizes) {
 Sample generate_sample(const Graph& graph, const Generation& generation,
                        const std::function<void(const Sample&)>& attempt) {
   check_sizes(graph, generation.sizes);
-  const Groups groups(graph, generation.sizes);
+  const Groups groups(graph, generation);
   std::string first_refusal;
   for (const Choice& choice : choices_for(groups, generation)) {
     const auto is_huge = [&](const GraphInput* input) {
@@ -175,7 +187,7 @@ Sample generate_sample(const Graph& graph, const Generation& generation,
       }
     }
   }
-  invalid("the model runs on no generated input, so give --data or --shape: {}", first_refusal);
+  invalid("the model runs on no generated input, so give {} or --shape: {}", generation.data_flag, first_refusal);
 }
 
 }  // namespace ingot

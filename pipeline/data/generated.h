@@ -23,6 +23,10 @@ struct Generation {
   unsigned seed = 0;
   /// 0 tries the usual sizes first. Each of the next three tries others, unequal and odd ones too.
   unsigned variant = 0;
+  /// Masks end in a zero. Under ones alone, a model that ignored them would pass.
+  bool is_padded = false;
+  /// The flag that errors ask for.
+  std::string_view data_flag = "--data";
 };
 
 /// Tries sizes for the dynamic dimensions until `attempt` raises no Invalid error, and returns that

@@ -4,6 +4,7 @@
 #include "ir/output_guard.h"
 #include "passes/quantize/plan.h"
 #include "passes/quantize/prepare.h"
+#include "pipeline/provenance.h"
 #include "pipeline/quantize/profile_file.h"
 #include "pipeline/quantize/watch.h"
 

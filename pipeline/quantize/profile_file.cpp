@@ -1,11 +1,8 @@
 #include "pipeline/quantize/profile_file.h"
 
-#include <xxhash.h>
-
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "importer/onnx/importer.h"
 #include "ir/files.h"
 #include "passes/quantize/statistics/ranges.h"
 #include "pipeline/quantize/choices.h"
@@ -204,17 +201,6 @@ Calibration read_profile(const std::filesystem::path& path, const ProfiledModel&
 }
 
 }  // namespace
-
-std::string model_hash(const std::filesystem::path& path) {
-  std::vector<std::filesystem::path> files = external_data_files(path);
-  files.insert(files.begin(), path);
-  XXH64_hash_t hash = 0;
-  for (const std::filesystem::path& file : files) {
-    const SharedBytes content = map_file(file);
-    hash = XXH3_64bits_withSeed(content.bytes.data(), content.bytes.size(), hash);
-  }
-  return formatted("{:016x}", hash);
-}
 
 std::string profile_text(const Calibration& calibration, const std::string& hash) {
   std::vector<std::string> ranges;

@@ -6,9 +6,6 @@
 
 namespace ingot {
 
-/// Of an ONNX file and the files that hold its weights.
-std::string model_hash(const std::filesystem::path& path);
-
 std::string profile_text(const Calibration& calibration, const std::string& hash);
 
 /// The model that a profile has to belong to.

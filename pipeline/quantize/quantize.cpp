@@ -262,6 +262,10 @@ class Quantizer {
     if (plan_.quantized_layers() > 0) record_quantization(model_, options_, plan_);
     compilation_.fuse();
     if (is_met) result.optimize = compilation_.write();
+    if (is_met && !result.optimize->is_written()) {
+      result.failures = result.optimize->check.findings;
+      result.optimize.reset();
+    }
     if (!request_.optimize.report.empty()) {
       write_report(request_, result, std::move(model_),
                    calibration_ ? &calibration_->profile : nullptr, context_);

@@ -78,11 +78,18 @@ Json array_of(const std::vector<T>& items) {
   return array;
 }
 
+Json json_of(const SelfTestSummary& test) {
+  return {{"passed", test.result.passed()},
+          {"model_hash", test.model_hash},
+          {"sample", test.sample ? Json(*test.sample) : Json()}};
+}
+
 Json json_of(const OptimizeResult& result) {
   return {{"before", json_of(result.before)},
           {"after", json_of(result.after)},
           {"frozen_inputs", result.frozen_inputs},
-          {"passes", array_of(result.passes)}};
+          {"passes", array_of(result.passes)},
+          {"self_test", result.self_test ? json_of(*result.self_test) : Json()}};
 }
 
 }  // namespace

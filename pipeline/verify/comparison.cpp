@@ -82,9 +82,9 @@ std::vector<OutputJudge> Judging::judges_for(const Graph& graph) const {
 }
 
 Comparison::Comparison(Model original, Model candidate, const Judging& judging,
-                       SessionOptions original_options)
+                       SessionOptions original_options, SessionOptions candidate_options)
     : original_(std::move(original), original_options, judging.state),
-      candidate_(std::move(candidate), {original_options.threads}, judging.state),
+      candidate_(std::move(candidate), candidate_options, judging.state),
       judges_(judging.judges_for(original_.graph())) {
   for (const auto& [name, value] : recorded_frozen_inputs(candidate_.model())) {
     if (value) set_values_[name] = *value;

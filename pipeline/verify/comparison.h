@@ -29,9 +29,9 @@ struct Judging {
 /// Each model carries its own state.
 class Comparison {
  public:
-  /// The models must have no `interface_differences`. The candidate gets the original's threads.
+  /// The models must have no `interface_differences`.
   Comparison(Model original, Model candidate, const Judging& judging,
-             SessionOptions original_options);
+             SessionOptions original_options, SessionOptions candidate_options);
 
   const Model& candidate() const { return candidate_.model(); }
 

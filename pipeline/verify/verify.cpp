@@ -10,6 +10,10 @@ namespace {
 /// Of the generated samples.
 constexpr auto kBatches = std::to_array<std::int64_t>({1, 1, 2, 3});
 
+SessionOptions candidate_options(const JobContext& context) {
+  return {.threads = context.threads, .kernel_table = context.kernel_table};
+}
+
 Judging judging_for(const VerifyRequest& request, Standard standard) {
   return {standard, request.thresholds, request.overlap_thresholds, request.data.state};
 }
@@ -56,7 +60,7 @@ void compare_on_generated(Comparison& comparison, const VerifyRequest& request,
     Sample sample;
     try {
       sample = generate_sample(
-          comparison.candidate().graph, {request.sizes, kBatches.at(variant), seed, variant},
+          comparison.candidate().graph, {request.sizes, kBatches.at(variant), seed, variant, /*is_padded=*/seed > 0},
           [&](const Sample& tried) { reference = comparison.run_original(tried); });
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::Invalid) throw;
@@ -100,7 +104,7 @@ VerifyResult verify_against_original(const VerifyRequest& request, const JobCont
   adopt_input_sizes(original.graph, candidate.graph);
   Comparison comparison(
       std::move(original), std::move(candidate), judging_for(request, result.standard),
-      {context.threads, request.strict ? KernelChoice::ReferenceOnly : KernelChoice::LibraryOnly});
+      {context.threads, request.strict ? KernelChoice::ReferenceOnly : KernelChoice::LibraryOnly}, candidate_options(context));
   if (request.data.path.empty()) {
     compare_on_generated(comparison, request, context, result);
   } else {
@@ -115,7 +119,7 @@ VerifyResult verify_against_stored(const VerifyRequest& request, const JobContex
   require(request.labels.empty(), "--labels needs the original model and --data");
   require(!request.strict,
           "--strict chooses how the original runs, so it does not go with --expect");
-  Runner runner(open_model(request.model, context), {context.threads}, request.data.state);
+  Runner runner(open_model(request.model, context), candidate_options(context), request.data.state);
   const Dataset data(request.data, runner.model(), DataUse::StoredOutputs, context.notes);
   VerifyResult result{choose_standard(runner.model(), nullptr)};
   std::vector<OutputJudge> judges =
@@ -175,17 +179,15 @@ VerifyResult verify_model(const VerifyRequest& request, const JobContext& contex
   VerifyResult result = request.original.empty() ? verify_against_stored(request, context)
                                                  : verify_against_original(request, context);
   result.instruction_set = instruction_set();
-  bool has_decisions = false;
+  result.thresholds = request.thresholds;
   for (const auto& [name, fidelity, failures] : result.outputs) {
-    has_decisions = has_decisions || fidelity.decisions > 0;
     if (fidelity.elements > 0 && fidelity.finite == 0 && failures.empty()) {
       context.notes(formatted("the output {} is never finite, so it shows little", quote(name)));
     } else if (fidelity.elements == 0 && failures.empty()) {
       context.notes(formatted("the output {} is always empty, so it shows little", quote(name)));
     }
   }
-  require(!request.thresholds.min_agreement || has_decisions || !result.passed(),
-          "--min-agreement needs an output with class scores or labels, and this model has none");
+  if (result.passed()) request.thresholds.check_use(result.outputs);
   if (request.other_isa_runs) {
     result.isa_runs = *request.other_isa_runs;
     result.isa_runs.push_back(result.as_isa_run());

@@ -58,6 +58,8 @@ struct VerifyResult {
   InstructionSet instruction_set;
   /// The request's `other_isa_runs`, and then this one.
   std::vector<IsaRun> isa_runs;
+  /// The request's, which take the place of the standard.
+  Thresholds thresholds;
 
   /// Under every instruction set that was tried.
   bool passed() const;

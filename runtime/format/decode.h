@@ -8,6 +8,7 @@
 #include "ir/files.h"
 #include "ir/graph.h"
 #include "runtime/format/schema_generated.h"
+#include "runtime/format/self_test.h"
 
 namespace ingot::format {
 
@@ -36,5 +37,6 @@ ingot::Tensor decode_tensor(const Tensor& stored, const SharedBytes& weights);
 ingot::Type decode_type(const Type& stored);
 ValueOrigin decode_origin(const Origin& stored);
 Attributes decode_attributes(const Node& stored, const SharedBytes& weights);
+ingot::SelfTest decode_self_test(const SelfTest& stored, const SharedBytes& weights);
 
 }  // namespace ingot::format

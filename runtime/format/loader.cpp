@@ -139,30 +139,42 @@ SharedBytes read_file(const std::filesystem::path& path) {
   return {{copy.get(), size}, copy};
 }
 
-Model load_named(const SharedBytes& file, const std::filesystem::path& path,
+IngotFile load_named(const SharedBytes& file, const std::filesystem::path& path,
                  const Registry& registry) {
   return with_context([&] { return printable(path.string()); },
-                      [&] { return load_ingot(file, registry); });
+                      [&] { return load_whole_ingot(file, registry); });
 }
 
 }  // namespace
 
-Model load_ingot(const SharedBytes& file, const Registry& registry) {
+IngotFile load_whole_ingot(const SharedBytes& file, const Registry& registry) {
   const format::Parts parts = format::split_checked(aligned_and_owned(file));
   const format::Model& stored = verified_root(parts.graph);
-  Model model{GraphLoader(Graph::Role::Main, parts.weights, registry).load(*stored.graph())};
+  IngotFile whole{{GraphLoader(Graph::Role::Main, parts.weights, registry).load(*stored.graph())}};
   for (const format::Entry* entry : tables_of(stored.metadata())) {
-    model.metadata[GetString(entry->key())] = GetString(entry->value());
+    whole.model.metadata[GetString(entry->key())] = GetString(entry->value());
   }
-  return model;
+  if (const format::SelfTest* test = stored.self_test()) {
+    whole.self_test = with_context([] { return std::string("the self-test"); },
+                                   [&] { return format::decode_self_test(*test, parts.weights); });
+  }
+  return whole;
 }
 
-Model load_ingot(const std::filesystem::path& path, const Registry& registry) {
+IngotFile load_whole_ingot(const std::filesystem::path& path, const Registry& registry) {
   return load_named(map_file(path), path, registry);
 }
 
+Model load_ingot(const SharedBytes& file, const Registry& registry) {
+  return load_whole_ingot(file, registry).model;
+}
+
+Model load_ingot(const std::filesystem::path& path, const Registry& registry) {
+  return load_whole_ingot(path, registry).model;
+}
+
 Model load_ingot_copy(const std::filesystem::path& path, const Registry& registry) {
-  return load_named(read_file(path), path, registry);
+  return load_named(read_file(path), path, registry).model;
 }
 
 }  // namespace ingot

@@ -7,6 +7,7 @@
 #include "ir/files.h"
 #include "ir/graph.h"
 #include "ir/registry.h"
+#include "runtime/format/self_test.h"
 
 namespace ingot {
 
@@ -21,5 +22,16 @@ Model load_ingot_copy(const std::filesystem::path& path,
 /// Uses the bytes in place if they have an owner and start at kTensorAlignment, and otherwise
 /// copies them.
 Model load_ingot(const SharedBytes& file, const Registry& registry = Registry::builtin());
+
+/// All that a file holds.
+struct IngotFile {
+  Model model;
+  std::optional<SelfTest> self_test;
+};
+
+/// As `load_ingot`, with the self-test.
+IngotFile load_whole_ingot(const std::filesystem::path& path,
+                           const Registry& registry = Registry::builtin());
+IngotFile load_whole_ingot(const SharedBytes& file, const Registry& registry = Registry::builtin());
 
 }  // namespace ingot

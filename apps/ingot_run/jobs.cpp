@@ -1,0 +1,111 @@
+#include "apps/ingot_run/jobs.h"
+
+#include "apps/ingot_run/arrays.h"
+#include "ir/npy.h"
+#include "ir/output_guard.h"
+#include "runtime/format/loader.h"
+#include "runtime/frozen_inputs.h"
+
+namespace ingot::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// By the input's name. Without --input, they are the `input_K.npy` among the expected outputs.
+std::map<std::string, std::string> input_files(const RunFlags& flags, const Graph& graph) {
+  std::map<std::string, std::string> files = split_settings("--input", flags.inputs);
+  if (!files.empty() || flags.expected_folder.empty()) return files;
+  for (std::size_t i = 0; i < graph.inputs().size(); ++i) {
+    const fs::path path = array_path(flags.expected_folder, "input", i);
+    if (fs::exists(path)) files[graph.inputs()[i].name] = path;
+  }
+  return files;
+}
+
+Tensor read_input(const Model& model, const std::string& name, const fs::path& path) {
+  require_not_frozen(model, name);
+  const auto input = std::ranges::find(model.graph.inputs(), name, &GraphInput::name);
+  // The session says which inputs there are.
+  if (input == model.graph.inputs().end()) return read_npy(path);
+  return read_array(path, input->value->type.element);
+}
+
+void judge_outputs(const RunFlags& flags, const Model& model, RunOutcome& outcome) {
+  const fs::path folder = flags.expected_folder;
+  const Standard standard = choose_standard(model, nullptr);
+  std::vector<OutputVerdict> verdicts;
+  for (std::size_t i = 0; i < outcome.outputs.size(); ++i) {
+    RunOutput& output = outcome.outputs[i];
+    const fs::path path = array_path(folder, "output", i);
+    if (!fs::exists(path)) continue;
+    OutputJudge judge(model.graph.outputs()[i], standard, flags.thresholds);
+    judge.add(read_array(path, output.tensor.type()), output.tensor, {path.filename()});
+    output.verdict = verdicts.emplace_back(judge.verdict());
+  }
+  require(!verdicts.empty(), "{} holds no output_K.npy for this model's {}",
+          quote(flags.expected_folder), counted(outcome.outputs.size(), "output"));
+  flags.thresholds.check_use(verdicts);
+  outcome.standard = standard;
+  outcome.thresholds = flags.thresholds;
+  outcome.failures = failures_of(verdicts);
+  if (const fs::path surplus = array_path(folder, "output", outcome.outputs.size());
+      fs::exists(surplus)) {
+    outcome.failures.push_back(formatted("{} is expected, but the model has only {}",
+                                         quote(surplus.string()),
+                                         counted(outcome.outputs.size(), "output")));
+  }
+  for (const RunOutput& output : outcome.outputs) {
+    if (output.verdict) continue;
+    print_remark("note", formatted("nothing is stored for the output {}, so it is not checked",
+                                   quote(output.name)));
+  }
+}
+
+}  // namespace
+
+RunOutcome run_on_arrays(const RunFlags& flags) {
+  const bool expects = !flags.expected_folder.empty();
+  require(expects || !flags.output_folder.empty(),
+          "give --output DIR, --expect DIR or --self-test; see --help");
+  require(!expects || fs::is_directory(flags.expected_folder), "--expect: {} is no folder",
+          quote(flags.expected_folder));
+  flags.thresholds.check();
+  const auto program =
+      std::make_shared<const Program>(load_ingot(flags.model, flags.common.registry()));
+  Feed feed;
+  std::vector<fs::path> sources = {flags.model};
+  for (const auto& [name, path] : input_files(flags, program->graph())) {
+    feed[name] = read_input(program->model(), name, path);
+    sources.emplace_back(path);
+  }
+  const std::vector<Datum> data = Session(program, {flags.common.threads}).run(feed);
+
+  RunOutcome outcome;
+  for (std::size_t i = 0; i < data.size(); ++i) {
+    const std::string& name = program->graph().outputs()[i].name;
+    if (!data[i].is_tensor()) {
+      unsupported("the output {} is {}, which a .npy file cannot hold; `ingot run` writes it",
+                  quote(name), data[i]);
+    }
+    outcome.outputs.push_back({name, data[i].tensor()});
+    if (flags.output_folder.empty()) continue;
+    const fs::path file = array_path(flags.output_folder, "output", i);
+    if (expects) sources.push_back(array_path(flags.expected_folder, "output", i));
+    require_apart(file, sources);
+    outcome.outputs.back().file = file;
+  }
+  if (expects) judge_outputs(flags, program->model(), outcome);
+  if (!flags.output_folder.empty()) write_outputs(flags.output_folder, data);
+  return outcome;
+}
+
+SelfTestOutcome run_stored_self_test(const RunFlags& flags) {
+  IngotFile file = load_whole_ingot(fs::path(flags.model), flags.common.registry());
+  require(file.self_test.has_value(),
+          "{} has no self-test; `ingot optimize` and `ingot quantize` store one with --self-test",
+          quote(flags.model));
+  Session session(std::make_shared<const Program>(std::move(file.model)), {flags.common.threads});
+  return {run_self_test(*file.self_test, session), file.self_test->model_hash, instruction_set()};
+}
+
+}  // namespace ingot::cli
