@@ -3,6 +3,7 @@
 #include <array>
 #include <set>
 
+#include "ir/ops/quantization/quantize_linear.h"
 #include "ir/precision.h"
 
 namespace ingot {
@@ -36,6 +37,12 @@ std::size_t count_origins(const Graph& graph) {
   return origins.size();
 }
 
+bool dequantizes(const Graph& graph) {
+  bool found = false;
+  for_each_node(graph, [&](const Node& node) { found = found || node.op().is<DequantizeLinear>(); });
+  return found;
+}
+
 }  // namespace
 
 std::string to_string(Standard standard) {
@@ -50,6 +57,8 @@ Standard choose_standard(const Model& candidate, const Model* original) {
     // Through many layers, single steps of difference grow to the size of quantization noise.
     return is_small && has_quantized_layer(source) ? Standard::Requantized : Standard::Int8;
   }
+  // An ONNX file has no record that its weights alone were quantized.
+  if (dequantizes(candidate.graph) && !dequantizes(source) && !has_quantized_layer(source)) return Standard::Int8;
   std::optional<ElementType> half = original_half_float(candidate);
   if (!half) half = half_float_in(source);
   if (half) return half == ElementType::F16 ? Standard::Float16 : Standard::BFloat16;

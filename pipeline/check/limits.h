@@ -9,7 +9,8 @@ namespace ingot {
 /// depends on data and would be huge, and they let `iteration_limit` see every iteration.
 void add_limits(Graph& graph);
 
-/// For one run of such a graph. Raises Unsupported once its loops have run too often.
-RunObserver iteration_limit();
+/// For one run of such a graph. Raises Unsupported once its loops have run too often, and asks
+/// for that flag.
+RunObserver iteration_limit(std::string_view data_flag = "--data");
 
 }  // namespace ingot

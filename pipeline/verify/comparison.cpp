@@ -91,10 +91,10 @@ Comparison::Comparison(Model original, Model candidate, const Judging& judging,
   }
 }
 
-std::vector<Datum> Comparison::run_original(Sample sample) {
+std::vector<Datum> Comparison::run_original(Sample sample, const RunObserver& observer) {
   sample.feed.insert(set_values_.begin(), set_values_.end());
   return with_context([] { return std::string("the original"); },
-                      [&] { return original_.run(sample); });
+                      [&] { return original_.run(sample, observer); });
 }
 
 std::vector<Datum> Comparison::run_candidate(const Sample& sample) {

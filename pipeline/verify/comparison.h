@@ -36,7 +36,7 @@ class Comparison {
   const Model& candidate() const { return candidate_.model(); }
 
   /// Both in the original's order.
-  std::vector<Datum> run_original(Sample sample);
+  std::vector<Datum> run_original(Sample sample, const RunObserver& observer = {});
   std::vector<Datum> run_candidate(const Sample& sample);
 
   void add(std::span<const Datum> reference, std::span<const Datum> candidate,

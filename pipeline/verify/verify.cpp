@@ -2,6 +2,7 @@
 
 #include "importer/samples/labels.h"
 #include "pipeline/reports/html/report.h"
+#include "pipeline/check/limits.h"
 #include "pipeline/verify/comparison.h"
 
 namespace ingot {
@@ -61,7 +62,7 @@ void compare_on_generated(Comparison& comparison, const VerifyRequest& request,
     try {
       sample = generate_sample(
           comparison.candidate().graph, {request.sizes, kBatches.at(variant), seed, variant, /*is_padded=*/seed > 0},
-          [&](const Sample& tried) { reference = comparison.run_original(tried); });
+          [&](const Sample& tried) { reference = comparison.run_original(tried, iteration_limit()); });
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::Invalid) throw;
       if (!refusal) refusal = std::current_exception();
@@ -102,6 +103,7 @@ VerifyResult verify_against_original(const VerifyRequest& request, const JobCont
                       .failures = interface_differences(original, candidate)};
   if (!result.failures.empty()) return result;
   adopt_input_sizes(original.graph, candidate.graph);
+  if (request.data.path.empty()) add_limits(original.graph);
   Comparison comparison(
       std::move(original), std::move(candidate), judging_for(request, result.standard),
       {context.threads, request.strict ? KernelChoice::ReferenceOnly : KernelChoice::LibraryOnly}, candidate_options(context));
