@@ -21,7 +21,9 @@ bool is_wide(std::string_view character) {
 
 /// For each column that the text takes, where the UTF-8 character in it starts.
 std::vector<std::size_t> column_starts(std::string_view text) {
-  const auto continues = [](char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80; };
+  const auto continues = [](char byte) {
+    return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80;
+  };
   std::vector<std::size_t> starts;
   for (std::size_t start = 0, end = 0; start < text.size(); start = end) {
     end = std::find_if_not(text.begin() + start + 1, text.end(), continues) - text.begin();

@@ -214,7 +214,8 @@ class EncodedModel {
     const auto output = encode_data(expected.output, expected.value);
     Offset<format::Tolerance> tolerance;
     if (const auto& given = criteria.tolerance) {
-      tolerance = format::CreateTolerance(builder_, given->relative, given->absolute, given->of_rms);
+      tolerance =
+          format::CreateTolerance(builder_, given->relative, given->absolute, given->of_rms);
     }
     return format::CreateExpectation(builder_, output, expected.baseline == Baseline::Quantized,
                                      tolerance, criteria.min_sqnr, criteria.min_agreement);

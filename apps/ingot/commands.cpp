@@ -267,7 +267,7 @@ void add_commands(CLI::App& program, Flags& flags) {
   }
   program.require_subcommand(0, 1);
   add_examples(program, {"ingot quantize model.onnx --data samples.npz -o int8.ingot",
- "ingot verify model.onnx int8.ingot --data other-samples.npz"});
+                         "ingot verify model.onnx int8.ingot --data other-samples.npz"});
 }
 
 }  // namespace ingot::cli

@@ -140,7 +140,8 @@ std::string node_times_table(const std::vector<NodeTime>& times) {
 }  // namespace
 
 std::string summary(const OptimizeResult& result) {
-  return paragraphs({passes_table(result.passes), sizes_table(result), check_text(result) + self_test_text(result.self_test)});
+  return paragraphs({passes_table(result.passes), sizes_table(result),
+                     check_text(result) + self_test_text(result.self_test)});
 }
 
 std::string explanation(const PassLog& passes) {

@@ -39,7 +39,8 @@ std::size_t count_origins(const Graph& graph) {
 
 bool dequantizes(const Graph& graph) {
   bool found = false;
-  for_each_node(graph, [&](const Node& node) { found = found || node.op().is<DequantizeLinear>(); });
+  for_each_node(graph,
+                [&](const Node& node) { found = found || node.op().is<DequantizeLinear>(); });
   return found;
 }
 
@@ -58,7 +59,8 @@ Standard choose_standard(const Model& candidate, const Model* original) {
     return is_small && has_quantized_layer(source) ? Standard::Requantized : Standard::Int8;
   }
   // An ONNX file has no record that its weights alone were quantized.
-  if (dequantizes(candidate.graph) && !dequantizes(source) && !has_quantized_layer(source)) return Standard::Int8;
+  if (dequantizes(candidate.graph) && !dequantizes(source) && !has_quantized_layer(source))
+    return Standard::Int8;
   std::optional<ElementType> half = original_half_float(candidate);
   if (!half) half = half_float_in(source);
   if (half) return half == ElementType::F16 ? Standard::Float16 : Standard::BFloat16;

@@ -58,11 +58,14 @@ void add_limits(Graph& graph) {
 }
 
 RunObserver iteration_limit(std::string_view data_flag) {
-  return [data_flag, iterations = std::size_t{0}](const Node& node, std::span<Datum* const> /*outputs*/,
-                                       std::chrono::nanoseconds /*time*/) mutable {
+  return [data_flag, iterations = std::size_t{0}](const Node& node,
+                                                  std::span<Datum* const> /*outputs*/,
+                                                  std::chrono::nanoseconds /*time*/) mutable {
     const auto* guard = node.op().as<Guard>();
     if (guard != nullptr && guard->guarded == nullptr && ++iterations > kMaxIterations) {
-      unsupported("loops ran more than {} times, which generated inputs may cause; give real ones with {}", kMaxIterations, data_flag);
+      unsupported(
+          "loops ran more than {} times, which generated inputs may cause; give real ones with {}",
+          kMaxIterations, data_flag);
     }
   };
 }

@@ -51,7 +51,9 @@ Feed generated_feed(const Graph& graph, int threads) {
   Model limited{graph.clone()};
   add_limits(limited.graph);
   Runner runner(std::move(limited), {threads, KernelChoice::LibraryOnly});
-  const auto attempt = [&](const Sample& tried) { runner.run(tried, iteration_limit(kSampleFlag)); };
+  const auto attempt = [&](const Sample& tried) {
+    runner.run(tried, iteration_limit(kSampleFlag));
+  };
   return generate_sample(graph, {.is_padded = true, .data_flag = kSampleFlag}, attempt).feed;
 }
 

@@ -187,7 +187,8 @@ Sample generate_sample(const Graph& graph, const Generation& generation,
       }
     }
   }
-  invalid("the model runs on no generated input, so give {} or --shape: {}", generation.data_flag, first_refusal);
+  invalid("the model runs on no generated input, so give {} or --shape: {}", generation.data_flag,
+          first_refusal);
 }
 
 }  // namespace ingot

@@ -1,8 +1,8 @@
 #include "pipeline/verify/verify.h"
 
 #include "importer/samples/labels.h"
-#include "pipeline/reports/html/report.h"
 #include "pipeline/check/limits.h"
+#include "pipeline/reports/html/report.h"
 #include "pipeline/verify/comparison.h"
 
 namespace ingot {
@@ -61,8 +61,11 @@ void compare_on_generated(Comparison& comparison, const VerifyRequest& request,
     Sample sample;
     try {
       sample = generate_sample(
-          comparison.candidate().graph, {request.sizes, kBatches.at(variant), seed, variant, /*is_padded=*/seed > 0},
-          [&](const Sample& tried) { reference = comparison.run_original(tried, iteration_limit()); });
+          comparison.candidate().graph,
+          {request.sizes, kBatches.at(variant), seed, variant, /*is_padded=*/seed > 0},
+          [&](const Sample& tried) {
+            reference = comparison.run_original(tried, iteration_limit());
+          });
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::Invalid) throw;
       if (!refusal) refusal = std::current_exception();
@@ -106,7 +109,8 @@ VerifyResult verify_against_original(const VerifyRequest& request, const JobCont
   if (request.data.path.empty()) add_limits(original.graph);
   Comparison comparison(
       std::move(original), std::move(candidate), judging_for(request, result.standard),
-      {context.threads, request.strict ? KernelChoice::ReferenceOnly : KernelChoice::LibraryOnly}, candidate_options(context));
+      {context.threads, request.strict ? KernelChoice::ReferenceOnly : KernelChoice::LibraryOnly},
+      candidate_options(context));
   if (request.data.path.empty()) {
     compare_on_generated(comparison, request, context, result);
   } else {

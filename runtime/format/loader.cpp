@@ -140,7 +140,7 @@ SharedBytes read_file(const std::filesystem::path& path) {
 }
 
 IngotFile load_named(const SharedBytes& file, const std::filesystem::path& path,
-                 const Registry& registry) {
+                     const Registry& registry) {
   return with_context([&] { return printable(path.string()); },
                       [&] { return load_whole_ingot(file, registry); });
 }

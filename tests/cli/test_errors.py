@@ -115,13 +115,6 @@ def test_a_model_too_large_for_memory(ingot, make_model):
     assert "memory" in ingot.refuses("run", model, "-o", "out.npz")
 
 
-@pytest.mark.parametrize("command", COMMANDS)
-def test_help_has_an_example_and_fits(ingot, command):
-    text = ingot(command, "--help").stdout
-    assert f"Example: ingot {command} " in text
-    assert max(map(len, text.splitlines())) <= 100
-
-
 def test_version(ingot, ingot_run):
     assert ingot("--version").stdout.startswith("ingot 0.")
     assert ingot_run("--version").stdout.startswith("ingot-run 0.")

@@ -58,9 +58,11 @@ def test_an_output_that_is_always_empty_gets_a_note(ingot, make_model):
 def test_other_names_shapes_and_types_fail(ingot, adder, make_model):
     original, inputs = adder(0), {"x": (np.float32, ["n", 3])}
     candidates = {
-        "'z'": adder(0, output="z"),
-        "f64": make_model([node("Cast", "x", "y", to=11)], inputs, ["y"]),
-        "f32[2, 3]": make_model([node("Concat", "x x", "y", axis=0)], inputs, ["y"]),
+        "the original has no output 'z'": adder(0, output="z"),
+        "the output 'y' is f64": make_model([node("Cast", "x", "y", to=11)], inputs, ["y"]),
+        "it is f32[2, 3], but should be f32[1, 3]": make_model(
+            [node("Concat", "x x", "y", axis=0)], inputs, ["y"]
+        ),
     }
     for cause, candidate in candidates.items():
         assert cause in ingot("verify", original, candidate, status=1).stdout
