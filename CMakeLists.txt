@@ -26,6 +26,7 @@ endif()
 add_compile_options("$<$<CONFIG:>:-O2;-DNDEBUG>")
 
 include(cmake/bundle.cmake)
+include(cmake/exact_math.cmake)
 include(cmake/targets.cmake)
 
 add_subdirectory(ir)

@@ -35,6 +35,7 @@ std::ptrdiff_t classify(rt::Session& session, const std::vector<float>& pixels) 
 int main(int argc, char** argv) try {
   if (argc < 3) throw std::runtime_error("usage: serve MODEL.ingot IMAGE...");
   const rt::Model model = rt::Model::load_file(argv[1]);
+  if (model.has_self_test()) rt::Session(model).run_self_test();
   const std::vector<std::string> paths(argv + 2, argv + argc);
   std::vector<std::ptrdiff_t> classes(paths.size());
 

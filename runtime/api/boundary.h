@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/error.h"
+#include "runtime/fork_guard.h"
 #include "runtime/include/ingot/runtime.h"
 
 namespace ingot::api {
@@ -39,6 +40,16 @@ IngotStatus give(T* result, const Make& make) noexcept {
   return status_of([&] {
     *not_null(result, "the pointer for the result") = {};
     *result = make();
+  });
+}
+
+/// A child that was forked during work keeps the object, which may be locked or half changed.
+template <class T>
+void free_handle(T* handle) noexcept {
+  if (handle == nullptr) return;
+  status_of([&] {
+    const ForkGuard guard;
+    delete handle;
   });
 }
 

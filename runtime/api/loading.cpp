@@ -69,8 +69,8 @@ IngotStatus ingot_model_load_file(const char* path, const IngotLoadOptions* opti
                                   IngotModel** model) {
   return give_model(options, model, [&](const IngotLoadOptions& chosen) {
     const std::filesystem::path file = not_null(path, "the path");
-    return chosen.storage == INGOT_STORAGE_COPY ? load_ingot_copy(file, chosen.registry())
-                                                : load_ingot(file, chosen.registry());
+    return chosen.storage == INGOT_STORAGE_COPY ? load_whole_ingot_copy(file, chosen.registry())
+                                                : load_whole_ingot(file, chosen.registry());
   });
 }
 
@@ -85,6 +85,6 @@ IngotStatus ingot_model_load_memory(const void* data, size_t bytes, const IngotL
       // The caller keeps it alive.
       file.owner = {data, [](const void* /*data*/) {}};
     }
-    return load_ingot(file, chosen.registry());
+    return load_whole_ingot(file, chosen.registry());
   });
 }

@@ -53,7 +53,9 @@ ValueDescription::ValueDescription(const std::string& name, const Type& type, bo
 using namespace ingot;
 using namespace ingot::api;
 
-IngotModel::IngotModel(Model model) : program(std::make_shared<const Program>(std::move(model))) {
+IngotModel::IngotModel(IngotFile file)
+    : program(std::make_shared<const Program>(std::move(file.model))) {
+  if (file.self_test) self_test = std::make_shared<const SelfTest>(std::move(*file.self_test));
   const Graph& graph = program->graph();
   for (const GraphInput& input : graph.inputs()) {
     const Type& type = input.value->type;
@@ -65,7 +67,7 @@ IngotModel::IngotModel(Model model) : program(std::make_shared<const Program>(st
   }
 }
 
-void ingot_model_free(IngotModel* model) { delete model; }
+void ingot_model_free(IngotModel* model) { free_handle(model); }
 
 IngotStatus ingot_model_input_count(const IngotModel* model, size_t* count) {
   return give(count, [&] { return not_null(model, "the model")->inputs.size(); });
@@ -82,6 +84,10 @@ IngotStatus ingot_model_input(const IngotModel* model, size_t index, const Ingot
 IngotStatus ingot_model_output(const IngotModel* model, size_t index, const IngotValueInfo** info) {
   return give(info,
               [&] { return info_at(not_null(model, "the model")->outputs, index, "output"); });
+}
+
+IngotStatus ingot_model_has_self_test(const IngotModel* model, int32_t* has_one) {
+  return give(has_one, [&] { return not_null(model, "the model")->self_test != nullptr; });
 }
 
 IngotStatus ingot_model_metadata(const IngotModel* model, const char* key, const char** value) {

@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "runtime/format/loader.h"
 #include "runtime/include/ingot/runtime.h"
 #include "runtime/session.h"
 
@@ -27,9 +28,11 @@ class ValueDescription {
 }  // namespace ingot::api
 
 struct IngotModel {
-  explicit IngotModel(ingot::Model model);
+  explicit IngotModel(ingot::IngotFile file);
 
   std::shared_ptr<const ingot::Program> program;
+  /// Null if the file stores none.
+  std::shared_ptr<const ingot::SelfTest> self_test;
   std::deque<ingot::api::ValueDescription> inputs;
   std::deque<ingot::api::ValueDescription> outputs;
 };

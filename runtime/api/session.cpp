@@ -5,12 +5,14 @@
 #include "runtime/api/boundary.h"
 #include "runtime/api/model.h"
 #include "runtime/frozen_inputs.h"
+#include "runtime/run_self_test.h"
 
 using namespace ingot;
 using namespace ingot::api;
 
 struct IngotSession {
   Session session;
+  std::shared_ptr<const SelfTest> self_test;
   /// Of the latest run that gave any.
   std::vector<Datum> results;
   /// Turns two runs at once into an error.
@@ -95,6 +97,20 @@ StopConditions stop_conditions(const IngotSession& session) {
   return conditions;
 }
 
+/// Claims the session for one run, under its time limit and cancellation.
+class Turn {
+ public:
+  explicit Turn(IngotSession& session)
+      : lock_(session.running, std::try_to_lock), stop_(stop_conditions(session)) {
+    require(lock_.owns_lock(), "the session is running already; give each thread its own");
+  }
+
+ private:
+  ForkGuard fork_guard_;
+  std::unique_lock<std::mutex> lock_;
+  StopScope stop_;
+};
+
 IngotTensor view_of(const Datum& result) {
   if (result.is_none()) return {};
   const Tensor& tensor = result.tensor();
@@ -104,11 +120,9 @@ IngotTensor view_of(const Datum& result) {
 
 void run(IngotSession& session, std::span<const IngotInput> inputs,
          std::span<IngotOutput> outputs) {
-  const std::unique_lock lock(session.running, std::try_to_lock);
-  require(lock.owns_lock(), "the session is running already; give each thread its own");
+  const Turn turn(session);
   const Model& model = session.session.program().model();
   const Feed feed = feed_of(model, inputs);
-  const StopScope scope(stop_conditions(session));
   session.results = session.session.run_into(feed, buffers_of(model.graph, outputs));
   for (IngotOutput& output : outputs) {
     output.tensor = view_of(session.results[index_of(model.graph, output)]);
@@ -121,15 +135,27 @@ void run(IngotSession& session, std::span<const IngotInput> inputs,
   }
 }
 
+void check_self(IngotSession& session) {
+  const Turn turn(session);
+  require(session.self_test != nullptr,
+          "the model has no self-test; `ingot optimize` and `ingot quantize` store one with "
+          "--self-test");
+  const SelfTestResult result = run_self_test(*session.self_test, session.session);
+  if (result.passed()) return;
+  throw Failure{INGOT_CHECK_FAILED, "the self-test failed: " + join(result.failures, "; ")};
+}
+
 }  // namespace
 
 IngotStatus ingot_session_create(const IngotModel* model, int32_t threads, IngotSession** session) {
   return give(session, [&] {
-    return new IngotSession{Session(not_null(model, "the model")->program, {threads})};
+    const ForkGuard guard;
+    not_null(model, "the model");
+    return new IngotSession{Session(model->program, {threads}), model->self_test};
   });
 }
 
-void ingot_session_free(IngotSession* session) { delete session; }
+void ingot_session_free(IngotSession* session) { free_handle(session); }
 
 IngotStatus ingot_session_run(IngotSession* session, const IngotInput* inputs, size_t input_count,
                               IngotOutput* outputs, size_t output_count) {
@@ -137,6 +163,10 @@ IngotStatus ingot_session_run(IngotSession* session, const IngotInput* inputs, s
     run(*not_null(session, "the session"), array_of(inputs, input_count, "the array of inputs"),
         array_of(outputs, output_count, "the array of outputs"));
   });
+}
+
+IngotStatus ingot_session_run_self_test(IngotSession* session) {
+  return status_of([&] { check_self(*not_null(session, "the session")); });
 }
 
 IngotStatus ingot_session_set_time_limit(IngotSession* session, int64_t milliseconds) {

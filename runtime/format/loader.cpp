@@ -165,6 +165,10 @@ IngotFile load_whole_ingot(const std::filesystem::path& path, const Registry& re
   return load_named(map_file(path), path, registry);
 }
 
+IngotFile load_whole_ingot_copy(const std::filesystem::path& path, const Registry& registry) {
+  return load_named(read_file(path), path, registry);
+}
+
 Model load_ingot(const SharedBytes& file, const Registry& registry) {
   return load_whole_ingot(file, registry).model;
 }
@@ -174,7 +178,7 @@ Model load_ingot(const std::filesystem::path& path, const Registry& registry) {
 }
 
 Model load_ingot_copy(const std::filesystem::path& path, const Registry& registry) {
-  return load_named(read_file(path), path, registry).model;
+  return load_whole_ingot_copy(path, registry).model;
 }
 
 }  // namespace ingot

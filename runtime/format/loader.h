@@ -33,5 +33,7 @@ struct IngotFile {
 IngotFile load_whole_ingot(const std::filesystem::path& path,
                            const Registry& registry = Registry::builtin());
 IngotFile load_whole_ingot(const SharedBytes& file, const Registry& registry = Registry::builtin());
+IngotFile load_whole_ingot_copy(const std::filesystem::path& path,
+                                const Registry& registry = Registry::builtin());
 
 }  // namespace ingot

@@ -50,6 +50,20 @@ TEST(Loading, ACopyOutlivesItsFile) {
   EXPECT_EQ(product_of_ones(copy), kOnesProduct);
 }
 
+TEST(Loading, AMappedFileMayBeRenamedOverButNotOverwritten) {
+  const ScratchFolder folder;
+  const std::string path = folder / "model.ingot";
+  std::ofstream(path, std::ios::binary) << layer_file();
+  const rt::Model replaced = rt::Model::load_file(path);
+  std::ofstream(folder / "next", std::ios::binary) << self_tested_file({4, 6});
+  std::filesystem::rename(folder / "next", path);
+  EXPECT_EQ(product_of_ones(replaced), kOnesProduct);
+
+  const rt::Model overwritten = rt::Model::load_file(path);
+  std::fstream(path, std::ios::in | std::ios::out) << std::string(self_tested_file({4, 6}).size(), 0);
+  EXPECT_EQ(product_of_ones(overwritten), (Floats{0, 0}));
+}
+
 TEST(Loading, MemoryIsCopiedUnlessItIsUsedInPlace) {
   const std::string file = layer_file();
   alignas(INGOT_ALIGNMENT) std::array<char, 8192> memory{};
@@ -88,6 +102,7 @@ TEST(Loading, NullIsRefused) {
   IngotModel* model = nullptr;
   IngotSession* session = nullptr;
   std::size_t count = 0;
+  std::int32_t flag = 0;
   const char* text = nullptr;
   const rt::LoadOptions options;
   for (const IngotStatus status : {
@@ -100,6 +115,8 @@ TEST(Loading, NullIsRefused) {
            ingot_model_load_memory(nullptr, 1, nullptr, &model),
            ingot_model_input_count(nullptr, &count),
            ingot_model_metadata(load(layer_file()).handle(), nullptr, &text),
+           ingot_model_has_self_test(nullptr, &flag),
+           ingot_session_run_self_test(nullptr),
            ingot_session_create(nullptr, 1, &session),
            ingot_session_run(nullptr, nullptr, 0, nullptr, 0),
            ingot_session_set_time_limit(nullptr, 1),

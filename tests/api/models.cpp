@@ -3,6 +3,7 @@
 #include "exporter/ingot_writer.h"
 #include "ir/ops/elementwise/binary.h"
 #include "ir/ops/linear/matmul.h"
+#include "runtime/format/self_test.h"
 #include "runtime/frozen_inputs.h"
 #include "runtime/plugin.h"
 #include "tests/support/graphs.h"
@@ -12,14 +13,12 @@ namespace {
 
 using enum ElementType;
 
-std::string file_of(const Model& model) {
-  const SharedBytes file = to_ingot_bytes(model);
+std::string file_of(const Model& model, const SelfTest* self_test = nullptr) {
+  const SharedBytes file = to_ingot_bytes(model, self_test);
   return {reinterpret_cast<const char*>(file.bytes.data()), file.bytes.size()};
 }
 
-}  // namespace
-
-std::string layer_file() {
+Model layer() {
   Model model;
   model.metadata = {{"author", "me"}, {std::string(kFrozenInputKey) + "mode", ""}};
   Graph& graph = model.graph;
@@ -29,7 +28,27 @@ std::string layer_file() {
   Value* weights = graph.add_constant(Tensor::of({2, 2}, std::vector<float>{1, 2, 3, 4}));
   graph.add_output("product", graph.add(MatMul{}, {x, weights}));
   graph.add_output("sum", graph.add(Add{}, {x, offset}));
-  return file_of(model);
+  return model;
+}
+
+}  // namespace
+
+std::string layer_file() { return file_of(layer()); }
+
+std::string self_tested_file(const std::vector<float>& product) {
+  const SelfTest test{.sample = {{"x", Tensor::of({1, 2}, std::vector<float>{1, 1})}},
+                      .expectations = {{.output = "product",
+                                        .value = Tensor::of({1, 2}, product),
+                                        .criteria = {Tolerance{.absolute = 0.01}}}}};
+  return file_of(layer(), &test);
+}
+
+std::string convolution_file() {
+  Graph graph;
+  Value* x = graph.add_input("x", {F32, Dims{1, 8, input_symbol("x", 2), input_symbol("x", 3)}});
+  Value* weights = graph.add_constant(Tensor::of({8, 8, 1, 1}, std::vector<float>(64, 1)));
+  graph.add_output("y", graph.add(Registry::builtin().make("Conv", {}), {x, weights}));
+  return file_of({std::move(graph)});
 }
 
 std::string loop_file() { return file_of({idle_loop()}); }

@@ -2,12 +2,19 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace ingot::test {
 
 /// x: f32[rows, 2] gives "product" = x * [[1, 2], [3, 4]] and "sum" = x + offset. The input
 /// "offset" defaults to [10, 20], the input "mode" is frozen, and the metadata has author = me.
 std::string layer_file();
+
+/// `layer_file` with a self-test that expects this "product" of x = [[1, 1]]. [[4, 6]] is right.
+std::string self_tested_file(const std::vector<float>& product);
+
+/// x: f32[1, 8, side, side] gives y, a 1x1 convolution to 8 channels whose weights are all 1.
+std::string convolution_file();
 
 /// See `idle_loop`.
 std::string loop_file();

@@ -39,10 +39,11 @@ def stored_samples():
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory, stored_samples):
     folder = tmp_path_factory.mktemp("demo")
-    run(BUILD / "bin/ingot", "optimize", FASHION / "model.onnx", "-o", folder / "model.ingot")
+    model = folder / "model.ingot"
+    run(BUILD / "bin/ingot", "optimize", FASHION / "model.onnx", "--self-test", "-o", model)
     images = [folder / f"{index}.raw" for index in range(len(stored_samples))]
     for path, (image, _) in zip(images, stored_samples, strict=True):
         image.tofile(path)
     lines = [f"class {logits.argmax()}\n" for _, logits in stored_samples]
     assert len(set(lines)) > 1
-    return Demo(folder / "model.ingot", images, lines)
+    return Demo(model, images, lines)

@@ -1,7 +1,10 @@
 """What libingot_runtime.so holds, needs and exports, and how its sessions share a model."""
 
 import itertools
+import json
+import os
 import re
+import shlex
 
 import numpy as np
 import onnx
@@ -46,6 +49,24 @@ def test_the_same_search_finds_them_in_the_toolchain():
 def test_the_runtime_configures_without_them(tmp_path):
     configure(ROOT, tmp_path, WITH_LIBRARIES, "-DINGOT_RUNTIME_ONLY=ON", *WITHOUT_ONNX)
     assert "DISABLE_FIND_PACKAGE" in configure(ROOT, tmp_path, "-DINGOT_RUNTIME_ONLY=OFF", status=1)
+
+
+@pytest.mark.parametrize(
+    "setting", ['set(CMAKE_CXX_FLAGS_RELEASE "-Ofast")', "add_compile_options(-ffast-math)"]
+)
+def test_a_parent_projects_fast_math_does_not_reach_the_runtime(setting, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.25)\nproject(parent CXX)\n"
+        f'{setting}\nadd_subdirectory("{ROOT}" ingot)\n'
+    )
+    options = ["-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"]
+    configure(tmp_path, tmp_path / "build", WITH_LIBRARIES, *options)
+    entry = json.loads((tmp_path / "build/compile_commands.json").read_text())[0]
+    compiler, *words = shlex.split(entry["command"])
+    flags = [word for word in words if word.startswith(("-O", "-f"))]
+    macros = run(compiler, *flags, "-dM", "-E", "-xc++", os.devnull)
+    assert "__FINITE_MATH_ONLY__ 0" in macros
+    assert "__ASSOCIATIVE_MATH__" not in macros
 
 
 @pytest.mark.skipif(CACHE["CMAKE_BUILD_TYPE"] == "Debug", reason="the limit is for optimized code")

@@ -1,7 +1,4 @@
 // What a service needs of a session: stopping a run, its own memory for outputs, and forking.
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <future>
 #include <thread>
 
@@ -12,6 +9,7 @@
 #include "ir/ops/shape/reshape.h"
 #include "ir/stop.h"
 #include "runtime/session.h"
+#include "tests/support/child.h"
 #include "tests/support/graphs.h"
 #include "tests/support/tensors.h"
 
@@ -112,19 +110,6 @@ TEST_F(RunInto, LeavesASmallBufferAloneAndRefusesOverlaps) {
   EXPECT_EQ(pair_at(0), (std::vector<float>{0, 0}));
   EXPECT_TRUE(raises(ErrorKind::Invalid, "'first' and 'second' overlap",
                      [&] { session.run_into(feed, std::array{floats_at(1), floats_at(0)}); }));
-}
-
-/// A child that hangs is ended by an alarm.
-bool holds_in_a_child(const std::function<bool()>& condition) {
-  constexpr unsigned kPatientSeconds = 60;
-  const pid_t child = ::fork();
-  if (child == 0) {
-    ::alarm(kPatientSeconds);
-    ::_exit(condition() ? 0 : 1);
-  }
-  int status = -1;
-  ::waitpid(child, &status, 0);
-  return status == 0;
 }
 
 TEST(Fork, ChildAndParentGoOnWithSeveralThreads) {

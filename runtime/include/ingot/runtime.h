@@ -30,7 +30,7 @@ enum {
   INGOT_BUFFER_TOO_SMALL = 4,
   INGOT_CANCELLED = 5,
   INGOT_TIMED_OUT = 6,
-  INGOT_CHECK_FAILED = 7,
+  INGOT_CHECK_FAILED = 7,  ///< The self-test ran, and its results are wrong.
   INGOT_INTERNAL_ERROR = 8  ///< A fault of Ingot's own.
 };
 
@@ -73,7 +73,8 @@ INGOT_API size_t ingot_element_size(int32_t element);
 typedef struct IngotLoadOptions IngotLoadOptions;
 
 enum {
-  /// A file is mapped, and memory is copied.
+  /// Memory is copied. A file is mapped: it may be deleted or renamed over, but writing into it
+  /// changes the results or ends the process.
   INGOT_STORAGE_DEFAULT = 0,
   /// The source may change or go once the model is loaded.
   INGOT_STORAGE_COPY = 1,
@@ -131,6 +132,9 @@ INGOT_API IngotStatus ingot_model_output(const IngotModel* model, size_t index,
 INGOT_API IngotStatus ingot_model_metadata(const IngotModel* model, const char* key,
                                            const char** value);
 
+/// Gives 1 if the file was written with `--self-test`, and otherwise 0.
+INGOT_API IngotStatus ingot_model_has_self_test(const IngotModel* model, int32_t* has_one);
+
 // Sessions
 
 /// The memory and plans for one run at a time. Make one for each thread that runs the model.
@@ -170,11 +174,16 @@ typedef struct IngotOutput {
 /// Reads the inputs where they lie, and gives the outputs that you name, in any order.
 ///
 /// After INGOT_BUFFER_TOO_SMALL every `tensor` is set, and those that did not fit lie in the
-/// session. After any other failure none is, and the buffers may have been written. The session
-/// stays usable.
+/// session. Any other failure leaves each `tensor` as it was, but the buffers may have been written.
+/// The session stays usable.
 INGOT_API IngotStatus ingot_session_run(IngotSession* session, const IngotInput* inputs,
                                         size_t input_count, IngotOutput* outputs,
                                         size_t output_count);
+
+/// Runs the sample that the file stores, and compares the results with those stored beside it. Gives
+/// INGOT_CHECK_FAILED if this machine computes others, and INGOT_INVALID if there is no self-test.
+/// It counts as a run, but leaves the outputs of the previous one valid.
+INGOT_API IngotStatus ingot_session_run_self_test(IngotSession* session);
 
 // Any thread may call the next three during a run. A run stops between two nodes.
 

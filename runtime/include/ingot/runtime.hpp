@@ -191,6 +191,10 @@ class Model {
     return value == nullptr ? std::nullopt : std::optional<std::string>(value);
   }
 
+  bool has_self_test() const {
+    return detail::result_of<std::int32_t>(ingot_model_has_self_test, handle()) != 0;
+  }
+
   IngotModel* handle() const { return handle_.get(); }
 
  private:
@@ -250,6 +254,8 @@ class Session {
     }
     return results;
   }
+
+  void run_self_test() { detail::check(ingot_session_run_self_test(handle())); }
 
   void set_time_limit(std::chrono::milliseconds limit) {
     detail::check(ingot_session_set_time_limit(handle(), limit.count()));
