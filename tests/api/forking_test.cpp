@@ -44,9 +44,9 @@ TEST(Forking, DuringARunGivesTheChildErrorsThatSaySo) {
   };
   Pause pause;
   const std::string file = layer_file();
-  const rt::Model model = load(
-      positives_file(),
-      rt::LoadOptions().add_operator({"com.example.Positives", infer, evaluate, &pause}));
+  const rt::Model model =
+      load(positives_file(),
+           rt::LoadOptions().add_operator({"com.example.Positives", infer, evaluate, &pause}));
   rt::Session session(model, 1);
   const auto run = [&] { session.run({{"x", {{1}, Floats{1}}}}); };
   auto busy = std::async(std::launch::async, throws, INGOT_INVALID, "released", run);

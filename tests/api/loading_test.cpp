@@ -60,7 +60,8 @@ TEST(Loading, AMappedFileMayBeRenamedOverButNotOverwritten) {
   EXPECT_EQ(product_of_ones(replaced), kOnesProduct);
 
   const rt::Model overwritten = rt::Model::load_file(path);
-  std::fstream(path, std::ios::in | std::ios::out) << std::string(self_tested_file({4, 6}).size(), 0);
+  std::fstream(path, std::ios::in | std::ios::out)
+      << std::string(self_tested_file({4, 6}).size(), 0);
   EXPECT_EQ(product_of_ones(overwritten), (Floats{0, 0}));
 }
 

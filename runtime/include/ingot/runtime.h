@@ -30,7 +30,7 @@ enum {
   INGOT_BUFFER_TOO_SMALL = 4,
   INGOT_CANCELLED = 5,
   INGOT_TIMED_OUT = 6,
-  INGOT_CHECK_FAILED = 7,  ///< The self-test ran, and its results are wrong.
+  INGOT_CHECK_FAILED = 7,   ///< The self-test ran, and its results are wrong.
   INGOT_INTERNAL_ERROR = 8  ///< A fault of Ingot's own.
 };
 
@@ -174,15 +174,15 @@ typedef struct IngotOutput {
 /// Reads the inputs where they lie, and gives the outputs that you name, in any order.
 ///
 /// After INGOT_BUFFER_TOO_SMALL every `tensor` is set, and those that did not fit lie in the
-/// session. Any other failure leaves each `tensor` as it was, but the buffers may have been written.
-/// The session stays usable.
+/// session. Any other failure leaves each `tensor` as it was, but the buffers may have been
+/// written. The session stays usable.
 INGOT_API IngotStatus ingot_session_run(IngotSession* session, const IngotInput* inputs,
                                         size_t input_count, IngotOutput* outputs,
                                         size_t output_count);
 
-/// Runs the sample that the file stores, and compares the results with those stored beside it. Gives
-/// INGOT_CHECK_FAILED if this machine computes others, and INGOT_INVALID if there is no self-test.
-/// It counts as a run, but leaves the outputs of the previous one valid.
+/// Runs the sample that the file stores, and compares the results with those stored beside it.
+/// Gives INGOT_CHECK_FAILED if this machine computes others, and INGOT_INVALID if there is no
+/// self-test. It counts as a run, but leaves the outputs of the previous one valid.
 INGOT_API IngotStatus ingot_session_run_self_test(IngotSession* session);
 
 // Any thread may call the next three during a run. A run stops between two nodes.
