@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "apps/table.h"
+#include "ir/temporaries.h"
 #include "runtime/plugin.h"
 #include "runtime/version.h"
 
@@ -123,6 +124,7 @@ std::string json_string(std::string_view text) {
 int run_program(CLI::App& program, std::span<char*> arguments,
                 const std::function<ExitStatus()>& work) {
   try {
+    remove_temporaries_when_interrupted();
     program.set_version_flag("--version", formatted("{} {} (oneDNN {})", program.get_name(),
                                                     ingot_version(), onednn_version()));
     const ExitStatus status = parse_and_run(program, arguments, work);

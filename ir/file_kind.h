@@ -1,9 +1,12 @@
-// Refuses a file that was given in place of another kind, and says what it is.
+// Tells what kind a file is, and refuses one that was given in place of another kind.
 #pragma once
 
 #include "ir/files.h"
 
 namespace ingot {
+
+/// In any letter case. `ending` is in lower case, as in ".npy".
+bool has_ending(const std::filesystem::path& path, std::string_view ending);
 
 /// Raises Invalid with "it is not `expected`". Where the first bytes tell, it goes on as in "but a
 /// Git LFS pointer", with the way out, and else with `otherwise`.

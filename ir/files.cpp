@@ -10,13 +10,13 @@
 
 #include "ir/error.h"
 #include "ir/mapping.h"
+#include "ir/temporaries.h"
 
 namespace ingot {
 namespace {
 
-[[noreturn]] void fail(std::string_view action, const std::filesystem::path& path,
-                       const std::string& cause) {
-  raise_error(ErrorKind::File, formatted("cannot {} {}: {}", action, quote(path.string()), cause));
+[[noreturn]] void fail_to_read(const std::filesystem::path& path, const std::string& cause) {
+  raise_error(ErrorKind::File, formatted("cannot read {}: {}", quote(path.string()), cause));
 }
 
 std::string last_failure() { return std::generic_category().message(errno); }
@@ -43,14 +43,14 @@ SharedBytes map_file(const std::filesystem::path& path) {
   const OpenFile file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status{};
   if (file.descriptor() < 0 || ::fstat(file.descriptor(), &status) != 0) {
-    fail("read", path, last_failure());
+    fail_to_read(path, last_failure());
   }
-  if (S_ISDIR(status.st_mode)) fail("read", path, "it is a folder");
-  if (!S_ISREG(status.st_mode)) fail("read", path, "it is not a regular file");
+  if (S_ISDIR(status.st_mode)) fail_to_read(path, "it is a folder");
+  if (!S_ISREG(status.st_mode)) fail_to_read(path, "it is not a regular file");
   const auto size = static_cast<std::size_t>(status.st_size);
   if (size == 0) return {};
   const auto mapping = std::make_shared<const Mapping>(file.descriptor(), size);
-  if (mapping->bytes().empty()) fail("read", path, last_failure());
+  if (mapping->bytes().empty()) fail_to_read(path, last_failure());
   return {mapping->bytes(), mapping};
 }
 
@@ -58,35 +58,41 @@ AtomicFile::AtomicFile(std::filesystem::path target) : target_(std::move(target)
   std::error_code ignored;
   const std::filesystem::file_status status = std::filesystem::status(target_, ignored);
   if (std::filesystem::exists(status) && !std::filesystem::is_regular_file(status)) {
-    fail("write", target_, "it exists and is not a regular file");
+    fail_to_write(target_, "it exists and is not a regular file");
   }
   static std::atomic<unsigned> next_number;
   constexpr mode_t kReadAndWrite = 0666;
+  const Temporaries temporaries;
   while (descriptor_ < 0) {
-    temporary_ = target_.parent_path() / formatted(".ingot-{}-{}.tmp", ::getpid(), next_number++);
+    temporary_ = target_.parent_path() /
+                 formatted("{}{}-{}.tmp", kTemporaryPrefix, ::getpid(), next_number++);
     descriptor_ =
         ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kReadAndWrite);
-    if (descriptor_ < 0 && errno != EEXIST) fail("write", target_, last_failure());
+    if (descriptor_ < 0 && errno != EEXIST) fail_to_write(target_, last_failure());
   }
+  temporaries.add(temporary_);
 }
 
 AtomicFile::~AtomicFile() {
   if (descriptor_ >= 0) ::close(descriptor_);
-  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+  if (temporary_.empty()) return;
+  ::unlink(temporary_.c_str());
+  Temporaries().forget(temporary_);
 }
 
 void AtomicFile::write(std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
     const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) fail("write", target_, last_failure());
+    if (written < 0 && errno != EINTR) fail_to_write(target_, last_failure());
     if (written > 0) bytes = bytes.subspan(written);
   }
 }
 
 void AtomicFile::commit() {
-  if (::fsync(descriptor_) != 0 || ::rename(temporary_.c_str(), target_.c_str()) != 0) {
-    fail("write", target_, last_failure());
-  }
+  if (::fsync(descriptor_) != 0) fail_to_write(target_, last_failure());
+  const Temporaries temporaries;
+  move_into_place(temporary_, target_);
+  temporaries.forget(temporary_);
   temporary_.clear();
 }
 

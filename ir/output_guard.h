@@ -6,9 +6,12 @@
 
 namespace ingot {
 
-/// Raises Invalid if `output` is one of the inputs, or an existing file in a folder among them.
-/// Empty paths are skipped.
-void require_apart(const std::filesystem::path& output,
+/// Whether writing to the path would replace something.
+bool is_taken(const std::filesystem::path& output);
+
+/// Raises Invalid if an output is the same file as an input, under any name or link. Empty paths
+/// and missing inputs are skipped.
+void require_apart(const std::vector<std::filesystem::path>& outputs,
                    const std::vector<std::filesystem::path>& inputs);
 
 }  // namespace ingot

@@ -1,6 +1,7 @@
 #include "pipeline/job.h"
 
 #include "importer/onnx/importer.h"
+#include "ir/file_kind.h"
 #include "runtime/format/loader.h"
 
 namespace ingot {
@@ -9,15 +10,15 @@ namespace {
 namespace fs = std::filesystem;
 
 void require_onnx(const fs::path& path) {
-  require(path.extension() != ".ingot", "{} is an .ingot file, but an ONNX model is needed here",
+  require(!has_ending(path, ".ingot"), "{} is an .ingot file, but an ONNX model is needed here",
           quote(path.string()));
 }
 
 }  // namespace
 
 Model open_model(const fs::path& path, const JobContext& context) {
-  return path.extension() == ".ingot" ? load_ingot(path, *context.registry)
-                                      : open_onnx_model(path, context);
+  return has_ending(path, ".ingot") ? load_ingot(path, *context.registry)
+                                    : open_onnx_model(path, context);
 }
 
 Model open_onnx_model(const fs::path& path, const JobContext& context) {

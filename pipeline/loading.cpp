@@ -1,6 +1,7 @@
 #include "pipeline/loading.h"
 
 #include "importer/onnx/importer.h"
+#include "ir/file_kind.h"
 #include "runtime/format/layout.h"
 #include "runtime/format/loader.h"
 
@@ -10,7 +11,7 @@ namespace {
 bool is_ingot(const LoadRequest& request) {
   constexpr std::string_view kMagic(format::kMagic.data(), format::kMagic.size());
   return request.bytes ? request.bytes->text().starts_with(kMagic)
-                       : request.options.model.extension() == ".ingot";
+                       : has_ending(request.options.model, ".ingot");
 }
 
 Model open_source(const LoadRequest& request, const JobContext& context) {

@@ -3,11 +3,12 @@
 #include "exporter/ingot_writer.h"
 #include "exporter/onnx/onnx_writer.h"
 #include "importer/onnx/importer.h"
-#include "ir/output_guard.h"
+#include "ir/file_kind.h"
 #include "ir/precision.h"
+#include "ir/staged_output.h"
+#include "pipeline/output_checks.h"
 #include "pipeline/provenance.h"
 #include "pipeline/reports/html/report.h"
-#include "pipeline/staged_output.h"
 #include "runtime/format/loader.h"
 
 namespace ingot {
@@ -15,18 +16,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
+JobInputs inputs_of(const OptimizeRequest& request) {
+  return {{request.model},
+          {request.check_data, request.self_test ? request.self_test->data.path : fs::path()}};
+}
+
 void check_output(const OptimizeRequest& request) {
   const fs::path& output = request.output;
-  require_apart(output, {request.model, request.check_data});
-  require(writes_onnx(request) || output.extension() == ".ingot",
+  protect_inputs({output}, inputs_of(request));
+  require(writes_onnx(request) || has_ending(output, ".ingot"),
           "the output {} must end in .ingot or .onnx", quote(output.string()));
   require(writes_onnx(request) || !request.opset, "--opset needs an output that ends in .onnx");
-  if (request.self_test) {
-    require(!writes_onnx(request), "--self-test needs an output that ends in .ingot");
-    require_apart(output, {request.self_test->data.path});
-  }
-  // Fails now, and not after all the work, if the folder takes no file.
-  const AtomicFile trial(output);
+  require(!request.self_test || !writes_onnx(request),
+          "--self-test needs an output that ends in .ingot");
+  require_writable(output);
   check_report_path(request);
 }
 
@@ -39,10 +42,8 @@ OnnxOptions onnx_options(const OptimizeRequest& request) {
 
 /// A model that was renamed still keeps its weights under the old name.
 void protect_source_weights(const OptimizeRequest& request, const StagedOutput& staged) {
-  const fs::path data = external_data_path(request.output);
-  if (fs::exists(external_data_path(staged.path())) && fs::exists(data)) {
-    require_apart(data, external_data_files(request.model));
-  }
+  if (!fs::exists(external_data_path(staged.path()))) return;
+  protect_inputs({external_data_path(request.output)}, inputs_of(request));
 }
 
 }  // namespace
@@ -55,7 +56,7 @@ ModelSize stored_size(const fs::path& path, const Graph& graph) {
   return {file < weights / 2 ? file + weights : file, count_nodes(graph)};
 }
 
-bool writes_onnx(const OptimizeRequest& request) { return request.output.extension() == ".onnx"; }
+bool writes_onnx(const OptimizeRequest& request) { return has_ending(request.output, ".onnx"); }
 
 Model clone(const Model& model) { return {model.graph.clone(), model.metadata}; }
 

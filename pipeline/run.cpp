@@ -1,7 +1,9 @@
 #include "pipeline/run.h"
 
 #include "exporter/data_writer.h"
-#include "ir/output_guard.h"
+#include "ir/file_kind.h"
+#include "ir/staged_output.h"
+#include "pipeline/output_checks.h"
 
 namespace ingot {
 namespace {
@@ -56,47 +58,76 @@ void write_archive(const fs::path& path, const Graph& graph, const AllOutputs& s
   write_npz(path, arrays);
 }
 
-void write_folder(const RunRequest& request, const Graph& graph, const AllOutputs& samples) {
-  std::vector<fs::path> folders;
+JobInputs inputs_of(const RunRequest& request) { return {{request.model}, {request.data.path}}; }
+
+fs::path set_name(std::size_t index) { return formatted("test_data_set_{}", index); }
+
+fs::path file_name(std::size_t index) { return formatted("output_{}.pb", index); }
+
+/// Below the output. A single sample needs no folder of its own.
+fs::path folder_of(std::size_t sample, std::size_t samples) {
+  return samples == 1 ? fs::path() : set_name(sample);
+}
+
+void check_output_folder(const RunRequest& request, std::size_t samples, std::size_t outputs,
+                         const Notes& notes) {
+  const fs::path& folder = request.output;
+  std::vector<fs::path> files;
+  for (std::size_t sample = 0; sample < samples; ++sample) {
+    for (std::size_t i = 0; i < outputs; ++i) {
+      files.push_back(folder / folder_of(sample, samples) / file_name(i));
+    }
+  }
+  protect_inputs(files, inputs_of(request));
+  // Fails now, and not after all the work.
+  const StagedOutput trial = StagedOutput::for_folder(folder);
+  for (const fs::path& other :
+       {folder_of(0, samples) / file_name(outputs), set_name(samples) / file_name(0),
+        folder_of(0, samples == 1 ? 2 : 1) / file_name(0)}) {
+    if (!notes || !fs::exists(folder / other)) continue;
+    notes(formatted("{} also holds outputs of another run, such as {}, which stay",
+                    quote(folder.string()), quote(other.string())));
+    return;
+  }
+}
+
+void write_folder(const fs::path& folder, const Graph& graph, const AllOutputs& samples) {
+  const StagedOutput staged = StagedOutput::for_folder(folder);
   for (std::size_t index = 0; index < samples.size(); ++index) {
-    folders.push_back(samples.size() == 1 ? request.output
-                                          : request.output / formatted("test_data_set_{}", index));
-    for (std::size_t i = 0; i < graph.outputs().size(); ++i) {
-      require_apart(folders.back() / formatted("output_{}.pb", i),
-                    {request.model, request.data.path});
-    }
+    write_onnx_outputs(staged.path() / folder_of(index, samples.size()), graph,
+                       samples[index].data);
   }
-  const bool is_new = !fs::exists(fs::symlink_status(request.output));
-  try {
-    for (std::size_t index = 0; index < samples.size(); ++index) {
-      write_onnx_outputs(folders[index], graph, samples[index].data);
-    }
-  } catch (...) {
-    std::error_code ignored;
-    if (is_new) fs::remove_all(request.output, ignored);
-    throw;
-  }
+  staged.commit();
 }
 
 }  // namespace
 
 RunResult run_model(const RunRequest& request, const JobContext& context) {
-  const fs::path ending = request.output.extension();
-  const bool is_archive = ending == ".npz";
-  require(!request.output.empty() && ending != ".npy" && ending != ".pb",
-          "the output {} must be an .npz file or a folder", quote(request.output.string()));
-  if (is_archive) require_apart(request.output, {request.model, request.data.path});
+  const fs::path& output = request.output;
+  const bool is_archive = has_ending(output, ".npz");
+  require(!output.empty() && !has_ending(output, ".npy") && !has_ending(output, ".pb"),
+          "the output {} must be an .npz file or a folder", quote(output.string()));
+  if (is_archive) {
+    protect_inputs({output}, inputs_of(request));
+    require_writable(output);
+  }
 
   Runner runner(open_model(request.model, context), {context.threads}, request.data.state);
+  const auto check_folder = [&](std::size_t samples) {
+    if (!is_archive)
+      check_output_folder(request, samples, runner.graph().outputs().size(), context.notes);
+  };
   AllOutputs samples;
   if (request.data.path.empty()) {
     for (const GraphInput& input : runner.graph().inputs()) {
       require(input.default_value || input.value->type.is_optional,
               "the model needs the input {}; give it with --data", quote(input.name));
     }
+    check_folder(1);
     samples.push_back({1, runner.session().run({})});
   } else {
     const Dataset data(request.data, runner.model(), DataUse::Run, context.notes);
+    check_folder(data.size());
     for (std::size_t index = 0; index < data.size(); ++index) {
       const Sample sample = data.read(index);
       samples.push_back({sample.rows, runner.run(sample)});
@@ -104,9 +135,9 @@ RunResult run_model(const RunRequest& request, const JobContext& context) {
     }
   }
   if (is_archive) {
-    write_archive(request.output, runner.graph(), samples);
+    write_archive(output, runner.graph(), samples);
   } else {
-    write_folder(request, runner.graph(), samples);
+    write_folder(output, runner.graph(), samples);
   }
   return {samples.size(), describe_outputs(runner.graph(), samples.back().data)};
 }

@@ -1,13 +1,21 @@
 #include "apps/ingot_run/arrays.h"
 
-#include <list>
-
-#include "ir/convert.h"
+#include "apps/console.h"
+#include "ir/input_conversion.h"
 #include "ir/npy.h"
+#include "ir/staged_output.h"
 
 namespace ingot::cli {
+namespace {
 
 namespace fs = std::filesystem;
+
+Tensor converted(const Tensor& tensor, ElementType wanted, const fs::path& path) {
+  return with_context([&] { return printable(path.string()); },
+                      [&] { return convert_faithfully(tensor, wanted); });
+}
+
+}  // namespace
 
 fs::path array_path(const fs::path& folder, std::string_view kind, std::size_t index) {
   return folder / formatted("{}_{}.npy", kind, index);
@@ -16,24 +24,25 @@ fs::path array_path(const fs::path& folder, std::string_view kind, std::size_t i
 Tensor read_array(const fs::path& path, ElementType wanted) {
   Tensor tensor = read_npy(path);
   const bool stands_in = to_numpy_type(Tensor::zeros(wanted, {})).type() == tensor.type();
-  return stands_in ? convert(tensor, wanted) : tensor;
+  return stands_in ? converted(tensor, wanted, path) : tensor;
+}
+
+Tensor read_input_array(const fs::path& path, ElementType wanted) {
+  const Tensor tensor = read_array(path, wanted);
+  if (kFloats.contains(tensor.type()) != kFloats.contains(wanted)) {
+    print_remark("note", formatted("the {} data in {} is converted to {}, with no scaling",
+                                   tensor.type(), quote(path.string()), wanted));
+  }
+  return converted(tensor, wanted, path);
 }
 
 void write_outputs(const fs::path& folder, std::span<const Datum> outputs) {
-  const bool is_new = fs::create_directories(folder);
-  try {
-    std::list<AtomicFile> files;
-    for (const Datum& output : outputs) {
-      const Tensor tensor = to_numpy_type(output.tensor());
-      files.emplace_back(array_path(folder, "output", files.size())).write(npy_header(tensor));
-      files.back().write({tensor.data(), tensor.byte_size()});
-    }
-    for (AtomicFile& file : files) file.commit();
-  } catch (...) {
-    std::error_code ignored;
-    if (is_new) fs::remove_all(folder, ignored);
-    throw;
+  const StagedOutput staged = StagedOutput::for_folder(folder);
+  fs::create_directories(staged.path());
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    write_npy(array_path(staged.path(), "output", i), outputs[i].tensor());
   }
+  staged.commit();
 }
 
 }  // namespace ingot::cli

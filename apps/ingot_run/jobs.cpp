@@ -27,7 +27,7 @@ Tensor read_input(const Model& model, const std::string& name, const fs::path& p
   const auto input = std::ranges::find(model.graph.inputs(), name, &GraphInput::name);
   // The session says which inputs there are.
   if (input == model.graph.inputs().end()) return read_npy(path);
-  return read_array(path, input->value->type.element);
+  return read_input_array(path, input->value->type.element);
 }
 
 void judge_outputs(const RunFlags& flags, const Model& model, RunOutcome& outcome) {
@@ -81,6 +81,7 @@ RunOutcome run_on_arrays(const RunFlags& flags) {
   const std::vector<Datum> data = Session(program, {flags.common.threads}).run(feed);
 
   RunOutcome outcome;
+  std::vector<fs::path> files;
   for (std::size_t i = 0; i < data.size(); ++i) {
     const std::string& name = program->graph().outputs()[i].name;
     if (!data[i].is_tensor()) {
@@ -91,9 +92,10 @@ RunOutcome run_on_arrays(const RunFlags& flags) {
     if (flags.output_folder.empty()) continue;
     const fs::path file = array_path(flags.output_folder, "output", i);
     if (expects) sources.push_back(array_path(flags.expected_folder, "output", i));
-    require_apart(file, sources);
+    files.push_back(file);
     outcome.outputs.back().file = file;
   }
+  require_apart(files, sources);
   if (expects) judge_outputs(flags, program->model(), outcome);
   if (!flags.output_folder.empty()) write_outputs(flags.output_folder, data);
   return outcome;

@@ -5,6 +5,8 @@
 #include <optional>
 #include <set>
 
+#include "ir/file_kind.h"
+
 namespace ingot {
 namespace {
 
@@ -33,15 +35,22 @@ std::vector<fs::path> visible_entries(const fs::path& folder) {
   return entries;
 }
 
+bool has_any_ending(const fs::path& path, std::initializer_list<std::string_view> endings) {
+  return std::ranges::any_of(endings,
+                             [&](std::string_view ending) { return has_ending(path, ending); });
+}
+
 std::optional<DataKind> kind_by_ending(const fs::path& path) {
-  std::string ending = path.extension().string();
-  for (char& letter : ending)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  if (ending == ".npy") return DataKind::Npy;
-  if (ending == ".npz") return DataKind::Npz;
-  if (ending == ".pb") return DataKind::OnnxTensor;
-  if (ending == ".jpg" || ending == ".jpeg" || ending == ".png") return DataKind::Picture;
+  if (has_ending(path, ".npy")) return DataKind::Npy;
+  if (has_ending(path, ".npz")) return DataKind::Npz;
+  if (has_ending(path, ".pb")) return DataKind::OnnxTensor;
+  if (has_any_ending(path, {".jpg", ".jpeg", ".jpe", ".jfif", ".png"})) return DataKind::Picture;
   return std::nullopt;
+}
+
+bool is_other_picture(const fs::path& path) {
+  return has_any_ending(
+      path, {".avif", ".bmp", ".gif", ".heic", ".pgm", ".ppm", ".tif", ".tiff", ".webp"});
 }
 
 /// Pads each run of digits, so that "2.jpg" sorts before "10.jpg".
@@ -76,6 +85,7 @@ class FolderWalk {
  public:
   std::vector<DataFile> pictures;
   std::vector<DataFile> arrays;
+  std::vector<std::string> unread_pictures;
 
   void walk(const fs::path& folder, const std::string& prefix) {
     std::error_code failure;
@@ -89,6 +99,8 @@ class FolderWalk {
         walk(entry, name + "/");
       } else if (const std::optional<DataKind> kind = kind_by_ending(entry)) {
         (kind == DataKind::Picture ? pictures : arrays).push_back({*kind, entry, name});
+      } else if (is_other_picture(entry)) {
+        unread_pictures.push_back(name);
       }
     }
     open_folders_.erase(real);
@@ -117,6 +129,11 @@ std::vector<DataFile> files_in_folder(const fs::path& folder, std::size_t input_
 
   FolderWalk found;
   found.walk(folder, "");
+  if (!found.unread_pictures.empty() && notes) {
+    notes(formatted("ignoring {} in other formats than JPEG and PNG, such as {}",
+                    counted(found.unread_pictures.size(), "picture"),
+                    quote(std::ranges::min(found.unread_pictures))));
+  }
   const bool takes_pictures = found.pictures.size() >= found.arrays.size();
   const std::vector<DataFile>& others = takes_pictures ? found.arrays : found.pictures;
   if (!others.empty() && notes) {
@@ -146,6 +163,16 @@ std::vector<DataFile> find_data_files(const fs::path& path, std::size_t input_co
   return files;
 }
 
+std::vector<fs::path> all_data_files(const fs::path& path) {
+  if (!is_folder(path)) return {path};
+  FolderWalk found;
+  found.walk(path, "");
+  std::vector<fs::path> paths;
+  for (const DataFile& file : found.pictures) paths.push_back(file.path);
+  for (const DataFile& file : found.arrays) paths.push_back(file.path);
+  return paths;
+}
+
 std::map<std::size_t, fs::path> numbered_files(const fs::path& folder, std::string_view prefix) {
   std::map<std::size_t, fs::path> files;
   const std::string start = std::string(prefix) + "_";
@@ -155,7 +182,10 @@ std::map<std::size_t, fs::path> numbered_files(const fs::path& folder, std::stri
     std::size_t number = 0;
     const auto [end, failure] =
         std::from_chars(name.data() + start.size(), name.data() + name.size(), number);
-    if (failure == std::errc() && std::string_view(end) == ".pb") files.emplace(number, entry);
+    if (failure != std::errc() || !has_ending(entry, ".pb") || entry.extension() != end) continue;
+    const auto [known, is_new] = files.emplace(number, entry);
+    require(is_new, "{} and {} have the same number", quote(known->second.string()),
+            quote(entry.string()));
   }
   return files;
 }

@@ -22,6 +22,9 @@ struct DataFile {
 std::vector<DataFile> find_data_files(const std::filesystem::path& path, std::size_t input_count,
                                       const Notes& notes);
 
+/// Every file that the path could stand for, whatever the model. A file stands for itself.
+std::vector<std::filesystem::path> all_data_files(const std::filesystem::path& path);
+
 /// The files `PREFIX_K.pb` of a test data set, by K.
 std::map<std::size_t, std::filesystem::path> numbered_files(const std::filesystem::path& folder,
                                                             std::string_view prefix);

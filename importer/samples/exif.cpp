@@ -18,10 +18,12 @@ std::size_t read_orientation(std::span<const std::uint8_t> exif) {
   constexpr std::size_t kEntrySize = 12;
   constexpr std::size_t kValueOffset = 8;
   constexpr std::size_t kOrientationTag = 0x112;
+  constexpr std::size_t kLongType = 4;
   const std::size_t directory = number(4, 4);
   for (std::size_t i = 0; i < number(directory, 2); ++i) {
     const std::size_t entry = directory + 2 + (i * kEntrySize);
-    if (number(entry, 2) == kOrientationTag) return number(entry + kValueOffset, 2);
+    if (number(entry, 2) != kOrientationTag) continue;
+    return number(entry + kValueOffset, number(entry + 2, 2) == kLongType ? 4 : 2);
   }
   return 1;
 }

@@ -9,7 +9,7 @@
 namespace ingot {
 
 /// One class index for each entry of `row_files`, which comes from SampleSource. A text file with
-/// file names is matched by name; bare indices and a .npy are matched by order. Raises Invalid,
+/// file names is matched by name; bare indices and arrays are matched by order. Raises Invalid,
 /// naming the file, unless every row gets exactly one label.
 std::vector<std::int64_t> read_labels(const std::filesystem::path& path,
                                       const std::vector<std::string>& row_files);

@@ -58,6 +58,7 @@ class JpegDecoder {
       const int code = state->err->msg_code;
       if (code == JWRN_JPEG_EOF || code == JWRN_HIT_MARKER) fail(state);
     };
+    progress_.progress_monitor = limit_scans;
   }
   JpegDecoder(const JpegDecoder&) = delete;
   JpegDecoder& operator=(const JpegDecoder&) = delete;
@@ -66,6 +67,7 @@ class JpegDecoder {
   Tensor decode(std::span<const std::uint8_t> file) {
     jump_.run([&] {
       jpeg_create_decompress(&state_);
+      state_.progress = &progress_;
       jpeg_mem_src(&state_, file.data(), file.size());
       jpeg_save_markers(&state_, JPEG_APP0 + 1, UINT16_MAX);
       jpeg_read_header(&state_, TRUE);
@@ -92,6 +94,13 @@ class JpegDecoder {
     static_cast<JumpTarget*>(state->client_data)->fail(message.data());
   }
 
+  /// A progressive file has about ten. Each is a pass over the picture, and can take a few bytes.
+  static void limit_scans(j_common_ptr state) {
+    constexpr int kMaxScans = 100;
+    if (reinterpret_cast<j_decompress_ptr>(state)->input_scan_number <= kMaxScans) return;
+    static_cast<JumpTarget*>(state->client_data)->fail("it has too many progressive scans");
+  }
+
   std::span<const std::uint8_t> exif() const {
     constexpr std::array<std::uint8_t, 6> kPrefix{'E', 'x', 'i', 'f', 0, 0};
     for (const auto* marker = state_.marker_list; marker != nullptr; marker = marker->next) {
@@ -105,6 +114,7 @@ class JpegDecoder {
 
   JumpTarget jump_;
   jpeg_error_mgr errors_{};
+  jpeg_progress_mgr progress_{};
   jpeg_decompress_struct state_{};
 };
 

@@ -1,7 +1,7 @@
 #include "importer/samples/image_tensor.h"
-#include "importer/samples/input_conversion.h"
 #include "importer/samples/picture.h"
 #include "importer/samples/sample_reader.h"
+#include "ir/input_conversion.h"
 
 namespace ingot {
 namespace {

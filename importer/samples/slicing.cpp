@@ -1,6 +1,6 @@
 #include "importer/samples/slicing.h"
 
-#include "importer/samples/input_conversion.h"
+#include "ir/input_conversion.h"
 
 namespace ingot {
 namespace {
@@ -21,6 +21,17 @@ bool fits_transposed(std::span<const Dim> dims, std::span<const std::int64_t> sh
 bool has_free_batch(const Type& type) {
   return !type.is_sequence && type.shape && !type.shape->empty() &&
          !type.shape->front().is_number();
+}
+
+/// An array without elements takes no room in its file, however many samples it claims.
+void require_plausible_rows(const Tensor& array) {
+  constexpr std::int64_t kMaxEmptyRows = 1 << 20;
+  if (array.size() > 0) return;
+  std::int64_t rows = 1;
+  for (std::int64_t axis = 0; axis < std::min<std::int64_t>(array.rank(), 2); ++axis) {
+    rows *= std::max<std::int64_t>(array.shape()[axis], 1);
+  }
+  require(rows <= kMaxEmptyRows, "the data {} has {} rows, all of them empty", array, rows);
 }
 
 const Tensor* tensor_in(const std::optional<Datum>& datum) {
@@ -67,6 +78,7 @@ Slicing::Slicing(const std::vector<Port>& inputs, const PortData& data, std::int
               quote(inputs[i].name), inputs[i].type, data[i].value_or(Datum()));
       continue;
     }
+    require_plausible_rows(*array);
     cuts_[i] = plan(inputs[i], *array);
     if (cuts_[i].rows == cuts_[i].step) continue;
     const std::int64_t count = cuts_[i].rows / cuts_[i].step;

@@ -6,6 +6,7 @@
 
 #include "ir/convert.h"
 #include "ir/error.h"
+#include "ir/file_kind.h"
 #include "ir/npy.h"
 
 namespace ingot {
@@ -67,7 +68,7 @@ Extents parse_extents(std::string_view text) {
 std::string extents_text(const Extents& extents) { return list_text(extents, "x"); }
 
 Tensor parse_value(std::string_view text) {
-  if (text.ends_with(".npy")) return read_npy(text);
+  if (has_ending(text, ".npy")) return read_npy(text);
   std::optional<Tensor> numbers = parse_list<std::int64_t>(text);
   if (!numbers) numbers = parse_list<double>(text);
   require(numbers && numbers->size() > 0, "{} is not a number or a list of numbers", quote(text));

@@ -1,9 +1,10 @@
 #include "pipeline/quantize/calibrate.h"
 
+#include "ir/file_kind.h"
 #include "ir/files.h"
-#include "ir/output_guard.h"
 #include "passes/quantize/plan.h"
 #include "passes/quantize/prepare.h"
+#include "pipeline/output_checks.h"
 #include "pipeline/provenance.h"
 #include "pipeline/quantize/profile_file.h"
 #include "pipeline/quantize/watch.h"
@@ -28,10 +29,10 @@ Calibration calibrate(Model& model, const SampleList& samples, const RangeRule& 
 CalibrateResult calibrate_model(const CalibrateRequest& request, const JobContext& context) {
   const OptimizeRequest& source = request.optimize;
   check_rule(request.rule);
-  require_apart(source.output, {source.model, request.data});
-  require(source.output.extension() == ".json", "the output {} must end in .json",
+  protect_inputs({source.output}, {{source.model}, {request.data}});
+  require(has_ending(source.output, ".json"), "the output {} must end in .json",
           quote(source.output.string()));
-  AtomicFile file(source.output);
+  require_writable(source.output);
   Model model = open_onnx_model(source.model, context);
   specialize_model(model, source, context.notes);
   simplify(model.graph, source.passes);
@@ -41,8 +42,7 @@ CalibrateResult calibrate_model(const CalibrateRequest& request, const JobContex
                      context.notes);
   const Calibration calibration =
       calibrate(model, SampleList::all(data, request.state), request.rule, context);
-  file.write(profile_text(calibration, model_hash(source.model)));
-  file.commit();
+  write_file(source.output, profile_text(calibration, model_hash(source.model)));
 
   CalibrateResult result{calibration.samples, calibration.profile.size()};
   for (const auto& [name, axis] : tensors_to_calibrate(model.graph)) {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "ir/files.h"
+#include "importer/samples/text_file.h"
 #include "passes/quantize/statistics/ranges.h"
 #include "pipeline/quantize/choices.h"
 
@@ -75,7 +75,9 @@ float bound(const Json& value, std::string_view what) {
 /// Small enough that sums of counts cannot overflow.
 std::int64_t count(const Json& value, std::string_view what) {
   constexpr double kLargestCount = 1e15;
-  return static_cast<std::int64_t>(number(value, what, 0, kLargestCount));
+  const double result = number(value, what, 0, kLargestCount);
+  require(result == std::floor(result), "{} must be a whole number, but is {}", what, result);
+  return static_cast<std::int64_t>(result);
 }
 
 Interval range_of(const Json& low, const Json& high) {
@@ -144,9 +146,21 @@ std::string text_of(const Json& object, const char* key) {
 }
 
 Json parse(const std::filesystem::path& path) {
-  const SharedBytes file = map_file(path);
+  const std::string text = decode_text(map_file(path), "a profile");
+  // The library would keep the last of two entries for one tensor, without a word.
+  std::vector<std::set<std::string>> keys;
+  const auto watch = [&](int depth, Json::parse_event_t event, const Json& parsed) {
+    constexpr int kMaxDepth = 32;
+    require(depth <= kMaxDepth, "it is nested more than {} deep", kMaxDepth);
+    if (event == Json::parse_event_t::object_start) keys.emplace_back();
+    if (event == Json::parse_event_t::object_end) keys.pop_back();
+    if (event != Json::parse_event_t::key) return true;
+    const std::string key = parsed.get<std::string>();
+    require(keys.back().insert(key).second, "it has {} twice in one object", quote(key));
+    return true;
+  };
   try {
-    return Json::parse(file.text(), nullptr, true, /*ignore_comments=*/true);
+    return Json::parse(text, watch, true, /*ignore_comments=*/true);
   } catch (const Json::exception& error) {
     const std::string_view message = error.what();
     invalid("it is no JSON in UTF-8: {}", printable(message.substr(message.find(']') + 2)));

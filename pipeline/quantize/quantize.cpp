@@ -1,9 +1,9 @@
 #include "pipeline/quantize/quantize.h"
 
 #include "importer/samples/labels.h"
-#include "ir/output_guard.h"
 #include "passes/quantize/apply.h"
 #include "passes/quantize/prepare.h"
+#include "pipeline/output_checks.h"
 #include "pipeline/provenance.h"
 #include "pipeline/quantize/advice.h"
 #include "pipeline/quantize/exclusion.h"
@@ -32,9 +32,9 @@ constexpr double kLeastRankedRows = 4;
 constexpr double kMostSamples = 1024;
 
 void check_request(const QuantizeRequest& request) {
-  std::vector<std::filesystem::path> inputs = request.profiles;
-  inputs.insert(inputs.end(), {request.data, request.labels});
-  require_apart(request.optimize.output, inputs);
+  JobInputs inputs{.data = {request.data}, .other_files = request.profiles};
+  inputs.other_files.push_back(request.labels);
+  protect_inputs({request.optimize.output}, inputs);
   check_report_path(request);
   const bool has_data = !request.data.empty();
   require(has_data || !request.profiles.empty() || !request.options.needs_ranges(),

@@ -54,6 +54,40 @@ def test_a_compressed_archive_may_hold_anything_else(read_back, new_path):
     read_back(path, DATA)
 
 
+@pytest.mark.parametrize(("stored", "needed"), [("f8", "f4"), ("i4", "i8"), (">f8", "f4")])
+def test_numpys_default_types_are_converted(stored, needed, read_back, new_path):
+    array = (DATA * 1.1).astype(stored)
+    np.save(path := new_path(".npy"), array)
+    read_back(path, array.astype(needed))
+
+
+def test_an_unnamed_array_under_an_odd_path(read_back, tmp_path):
+    (tmp_path / "mes données").mkdir()
+    with (path := tmp_path / "mes données/été 1.NPZ").open("wb") as file:
+        np.savez_compressed(file, DATA)
+    (path.parent / ".DS_Store").write_text("stray")
+    read_back(path.parent, DATA)
+
+
+def test_models_and_outputs_end_in_any_letter_case(ingot, identity, save_arrays, tmp_path):
+    identity(DATA).rename(tmp_path / "A.ONNX")
+    ingot("optimize", "A.ONNX", "-o", "B.Onnx")
+    ingot("optimize", "B.Onnx", "-o", "C.INGOT")
+    ingot("run", "C.INGOT", "--data", save_arrays({"x": DATA}), "-o", "D.NPZ")
+    with np.load(tmp_path / "D.NPZ") as arrays:
+        np.testing.assert_array_equal(arrays["y"], DATA)
+
+
+def test_ingot_run_converts_what_it_can_without_loss(ingot_run, identity, optimized, tmp_path):
+    arguments = [optimized(identity(DATA.astype("u1"))), "--input", "x=x.npy", "-o", "out"]
+    np.save(tmp_path / "x.npy", DATA + 250)
+    assert "x.npy: it needs u8, which cannot hold the value 256" in ingot_run.refuses(*arguments)
+    np.save(tmp_path / "x.npy", DATA.astype("f8"))
+    assert "no scaling" in ingot_run(*arguments).stderr
+    result = np.load(tmp_path / "out/output_0.npy")
+    np.testing.assert_array_equal(result, DATA.astype("u1"), strict=True)
+
+
 def test_outputs_as_onnx_tensors(ingot, identity, save_arrays, tmp_path):
     ingot("run", identity(DATA), "--data", save_arrays({"x": DATA}), "-o", "out")
     tensor = onnx.load_tensor(tmp_path / "out/output_0.pb")
@@ -75,6 +109,12 @@ def test_arrays_of_other_things_are_refused(array, cause, ingot, identity, new_p
     message = ingot.refuses("run", identity(DATA), "--data", path, "-o", "out.npz")
     assert path.name in message
     assert cause in message
+
+
+def test_a_bare_pickle_is_refused(ingot, identity, new_path):
+    DATA.dump(path := new_path(".npy"))
+    message = ingot.refuses("run", identity(DATA), "--data", path, "-o", "out.npz")
+    assert f"{path.name}: it is not a .npy file, but a Python pickle" in message
 
 
 @pytest.mark.parametrize(("ending", "save"), [(".npy", np.save), (".npz", np.savez)])

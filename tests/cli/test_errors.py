@@ -3,6 +3,7 @@
 import os
 import pty
 import subprocess
+import zipfile
 
 import numpy as np
 import onnx
@@ -38,6 +39,16 @@ def test_a_file_that_is_no_model(ingot, fashion, command, fault, cause):
     message = ingot.refuses(command, *arguments_for(command, model, fashion / "calibration.npz"))
     assert "bad.onnx" in message
     assert cause in message
+
+
+def test_a_checkpoint_or_a_pointer_is_called_so(ingot, ingot_run, tmp_path):
+    with zipfile.ZipFile(tmp_path / "model.pt", "w") as archive:
+        archive.writestr("model/data.pkl", b"")
+    (tmp_path / "model.onnx").write_text("version https://git-lfs.github.com/spec/v1\nsize 9\n")
+    for name, kind in [("model.pt", "a PyTorch checkpoint"), ("model.onnx", "a Git LFS pointer")]:
+        for message in ingot.refuses("inspect", name), ingot_run.refuses(name, "-o", "out"):
+            assert name in message
+            assert kind in message
 
 
 @pytest.mark.parametrize("command", COMMANDS[:-1])
@@ -98,15 +109,6 @@ def test_a_failure_keeps_the_old_output(ingot, fashion, save_arrays):
     data = save_arrays({"image": floats(2, 5)})
     ingot.refuses("quantize", fashion / "model.onnx", "--data", data, "-o", output)
     assert output.read_text() == "old"
-
-
-def test_an_output_never_overwrites_an_input(ingot, make_model, save_arrays):
-    feed = {"x": floats(2)}
-    model, data = make_model([node("Relu", "x", "y")], feed, ["y"]), save_arrays(feed)
-    assert "overwrite" in ingot.refuses("run", model, "--data", data, "-o", f"./{data.name}")
-    link = ingot.folder / "link.ingot"
-    link.symlink_to(model)
-    assert "overwrite" in ingot.refuses("optimize", model, "-o", link)
 
 
 def test_a_model_too_large_for_memory(ingot, make_model):

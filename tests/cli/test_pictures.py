@@ -1,5 +1,7 @@
 """Pictures go through a model that changes nothing, and must give Pillow's bytes."""
 
+import struct
+
 import numpy as np
 import pytest
 from onnx import helper
@@ -49,7 +51,9 @@ def read(ingot, identity, new_path):
     [
         ("RGB", ".jpg", {}),
         ("RGB", ".JPEG", {"progressive": True}),
+        ("RGB", ".jfif", {}),
         ("L", ".jpg", {}),
+        ("L", ".png", {}),
         ("CMYK", ".jpg", {}),
         ("RGB", ".jpg", {"format": "png"}),
         ("1", ".png", {}),
@@ -81,6 +85,12 @@ def test_exif_rotation(orientation, ending, read, new_path):
     exif[ORIENTATION_TAG] = orientation
     noise().save(path := new_path(ending), exif=exif)
     np.testing.assert_array_equal(read(path)[0], ImageOps.exif_transpose(Image.open(path)))
+
+
+def test_an_orientation_stored_in_four_bytes(read, new_path):
+    exif = b"Exif\0\0MM" + struct.pack(">HIHHHIII", 42, 8, 1, ORIENTATION_TAG, 4, 1, 6, 0)
+    noise().save(path := new_path(".jpg"), exif=exif)
+    np.testing.assert_array_equal(read(path)[0], np.rot90(Image.open(path), -1))
 
 
 @pytest.mark.parametrize("size", [(8, 8), (37, 20), (100, 77), (1, 1), (36, 54), (11, 200)])
@@ -130,6 +140,25 @@ def test_a_truncated_picture_is_refused(ending, ingot, identity, new_path):
     path.write_bytes(path.read_bytes()[:-200])
     message = ingot.refuses("run", identity(ANY_SIZE), "--data", path, "-o", "out.npz")
     assert f"{path.name}: the picture cannot be decoded" in message
+
+
+def test_other_formats_are_named(ingot, identity, tmp_path):
+    (tmp_path / "photos").mkdir()
+    for name in ["a.png", "b.bmp", "c.GIF"]:
+        noise().save(tmp_path / "photos" / name)
+    arguments = ["run", identity(ANY_SIZE), "--data", "photos", "-o", "out.npz"]
+    assert "ignoring 2 pictures in other formats" in ingot(*arguments).stderr
+    (tmp_path / "photos/c.GIF").rename(tmp_path / "photos/c.jpg")
+    assert "c.jpg: it is not a JPEG or PNG picture, but a GIF" in ingot.refuses(*arguments)
+
+
+def test_endless_scans_are_refused(ingot, identity, new_path):
+    noise().save(path := new_path(".jpg"), progressive=True)
+    content = path.read_bytes()
+    first_scan = content[content.index(b"\xff\xda") :].split(b"\xff\xc4")[0]
+    path.write_bytes(content.replace(first_scan, first_scan * 200))
+    message = ingot.refuses("run", identity(ANY_SIZE), "--data", path, "-o", "out.npz")
+    assert "too many progressive scans" in message
 
 
 def test_a_recipe_that_does_not_fit_is_refused(ingot, identity, new_path):

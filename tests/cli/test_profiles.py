@@ -77,14 +77,15 @@ def test_an_edited_range_is_used_as_it_is(chain, profile_of, quantized):
     assert first_range(path) == pytest.approx((-1, 4.1))
 
 
-def test_a_profile_of_ranges_alone(chain, profile_of, quantized, tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_profile_of_ranges_alone(chain, profile_of, quantized, tmp_path, encoding):
     stamp = {
         key: json.loads(profile_of(X).read_text())[key]
         for key in ("format", "version", "model_hash")
     }
     path = tmp_path / "own.json"
     text = json.dumps({**stamp, "ranges": {"x": {"min": -5, "max": 5}}}, indent=1)
-    path.write_bytes(("// Mine.\n" + text).replace("\n", "\r\n").encode("utf-8-sig"))
+    path.write_bytes(("// Mine.\n" + text).replace("\n", "\r\n").encode(encoding))
     _, report = quantized(chain.path, None, "--profile", path)
     assert list(float_layers(report)) == ["fc1"]
     assert report["int8_share"] == pytest.approx(0.5)
@@ -95,6 +96,7 @@ def test_a_profile_of_ranges_alone(chain, profile_of, quantized, tmp_path):
     [
         (lambda p: p.update(model_hash="0"), "another model"),
         (lambda p: p.update(version=2), "format version 2"),
+        (lambda p: p.update(version=1.5), "whole number"),
         (lambda p: p.pop("format"), "no profile"),
         (lambda p: p["ranges"].update(x={"min": 2, "max": 1}), "tensor 'x': min, 2, is above max"),
         (lambda p: p["ranges"].update(x={"min": "0", "max": 1}), "must be a number"),
@@ -115,6 +117,19 @@ def test_a_cut_off_profile_is_refused(chain, profile_of, ingot):
     path = profile_of(X)
     path.write_text(path.read_text()[:500])
     assert "no JSON" in ingot.refuses("quantize", chain.path, "--profile", path, "-o", "m.ingot")
+
+
+def test_two_ranges_for_one_tensor_are_refused(chain, profile_of, ingot):
+    path = profile_of(X)
+    own = '"ranges": {"x": {"min": -1, "max": 1},'
+    path.write_text(path.read_text().replace('"ranges": {', own))
+    assert "'x' twice" in ingot.refuses("quantize", chain.path, "--profile", path, "-o", "m.ingot")
+
+
+def test_nan_is_refused_with_its_file(chain, ingot, new_path):
+    np.save(path := new_path(".npy"), np.where(np.arange(64)[:, None] == 9, np.nan, X))
+    message = ingot.refuses("calibrate", chain.path, "--data", path, "-o", "p.json")
+    assert f"'{path.name}[8:16]' has NaN in the input 'x'" in message
 
 
 def test_the_profile_of_other_weights_is_refused(make_model, profile_of, ingot):

@@ -1,5 +1,6 @@
 #include "importer/samples/labels.h"
 
+#include "exporter/data_writer.h"
 #include "ir/npy.h"
 #include "tests/support/paths.h"
 #include "tests/support/tensors.h"
@@ -31,9 +32,41 @@ TEST(Labels, EveryUsualFormGivesTheSameClasses) {
            "Labels 2024\nlabel\n3\n7\n",
            "# saved by NumPy\n3.000e+00\n7.000e+00\n",
            "id,label\n0,3\n1,7\n",
+           ",0\n0,3\n1,7\n",
+           "0.0e+00 3.0e+00\n1.0e+00 7.0e+00\n",
+           "Labels,,\nid,file,class\n0,a b.jpg,3\n1,\"é,1.PNG\",7\n",
+           "Run 5\nfile label\na b.jpg\t3\né,1.PNG 7\n",
+           "Run;5\nid;label\n1;3\n2;7\n",
+           "a b.jpg;3\nunknown.jpg;-1\n5\" disk.jpg;\né,1.PNG;7\nTotal: 4 files\n",
+           "class_name;file;class_id\ncat;a b.jpg;3\nSt. Bernard;é,1.PNG;7\n",
+           "file;label_source;label\na b.jpg;1;3\né,1.PNG;2;7\n",
        }) {
     EXPECT_EQ(labels_in(text), (Extents{3, 7})) << text;
   }
+}
+
+TEST(Labels, IndicesMayShareALine) {
+  for (const char* text : {"3,7,1", "3 7 1\n", "[3, 7, 1]\r\n"}) {
+    EXPECT_EQ(labels_in(text, Names(3, "x.npy")), (Extents{3, 7, 1})) << text;
+  }
+}
+
+TEST(Labels, Utf16IsReadInEitherByteOrder) {
+  const std::u16string_view text = u"\ufeffa b.jpg\t3\r\né,1.PNG\t7\r\n";
+  std::string bytes(reinterpret_cast<const char*>(text.data()), 2 * text.size());
+  EXPECT_EQ(labels_in(bytes), (Extents{3, 7}));
+  for (std::size_t i = 0; i < bytes.size(); i += 2) std::swap(bytes[i], bytes[i + 1]);
+  EXPECT_EQ(labels_in(bytes), (Extents{3, 7}));
+}
+
+TEST(Labels, AnArchiveGivesTheArrayThatIsNamedSo) {
+  const ScratchFolder folder;
+  const auto read = [&](const std::string& key) {
+    write_npz(folder / "x.npz", {{"x", integers({1, 1})}, {key, integers({3, 7})}});
+    return read_labels(folder / "x.npz", {"x.npz", "x.npz"});
+  };
+  EXPECT_EQ(read("labels"), (Extents{3, 7}));
+  EXPECT_TRUE(raises(ErrorKind::Invalid, "its arrays ('x', 'z')", [&] { read("z"); }));
 }
 
 TEST(Labels, NumbersThatNameFilesAreNoRowNumbers) {
@@ -63,6 +96,15 @@ TEST(Labels, WhatIsAmbiguousOrIncompleteIsRefused) {
       {"3\n-1\n", kFiles, "line 2 has '-1'"},
       {"a.jpg,cat\n", kFiles, "no class index"},
       {"a.jpg,3,4\n", kFiles, "2 columns hold numbers"},
+      {"id,file,label\n5,a.jpg,cat\n", {"a.jpg"}, "the column 'label' holds no class indices"},
+      {"0,a.jpg,cat\n1,b.jpg,dog\n", {"a.jpg", "b.jpg"}, "seem to count the rows"},
+      {"id,file,label\n0,a.jpg,3\n1,b.jpg,\n", {"a.jpg", "b.jpg"}, "line 3 has ''"},
+      {"file,class_a,class_b\na.jpg,3,4\n", {"a.jpg"}, "line 1 heads several columns"},
+      {"a.jpg,3.5\nb.jpg,7\n", {"a.jpg", "b.jpg"}, "line 1 has '3.5'"},
+      {"\xe9.jpg,3\n", {"é.jpg"}, "line 1 has '\\xe9.jpg'; save it as UTF-8"},
+      {"\xff\xfe\x01\xdc", kFiles, "UTF-16 text is damaged"},
+      {"version https://git-lfs.github.com/spec/v1\nsize 9\n", kFiles, "a Git LFS pointer"},
+      {std::string("PK\x03\x04\0[Content_Types].xml", 24), kFiles, "save it as CSV"},
       {"\n", kFiles, "no labels"}};
   for (const auto& [text, files, message] : cases) {
     EXPECT_TRUE(raises(ErrorKind::Invalid, message, [&] { labels_in(text, files); })) << text;

@@ -2,7 +2,7 @@
 #include "exporter/onnx/onnx_writer.h"
 #include "importer/onnx/importer.h"
 #include "ir/interpreter.h"
-#include "pipeline/staged_output.h"
+#include "ir/staged_output.h"
 #include "tests/support/paths.h"
 #include "tests/support/tensors.h"
 

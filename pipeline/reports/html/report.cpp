@@ -1,8 +1,8 @@
 #include "pipeline/reports/html/report.h"
 
-#include "importer/onnx/importer.h"
+#include "ir/file_kind.h"
 #include "ir/files.h"
-#include "ir/output_guard.h"
+#include "pipeline/output_checks.h"
 #include "pipeline/reports/html/page_data.h"
 #include "pipeline/reports/html/page_files.h"
 #include "pipeline/verify/comparison.h"
@@ -37,37 +37,31 @@ StudySubject subject_of(const OptimizeRequest& request, Model model, DataOptions
   return {std::move(original), std::move(model), std::move(data)};
 }
 
-void check_path(const fs::path& report, const std::vector<fs::path>& models,
-                const std::vector<fs::path>& other_files) {
+void check_path(const fs::path& report, const JobInputs& inputs) {
   if (report.empty()) return;
-  require_apart(report, models);
-  require_apart(report, other_files);
-  require(report.extension() == ".html" || report.extension() == ".htm",
+  protect_inputs({report}, inputs);
+  require(has_ending(report, ".html") || has_ending(report, ".htm"),
           "the report {} must end in .html", quote(report.string()));
-  const AtomicFile trial(report);
-  // Listing a model's files of weights means reading the model, and a new file is none of them.
-  if (!fs::exists(report)) return;
-  for (const fs::path& model : models) {
-    if (!model.empty() && model.extension() != ".ingot")
-      require_apart(report, external_data_files(model));
-  }
+  require_writable(report);
 }
 
 }  // namespace
 
 void check_report_path(const OptimizeRequest& request) {
-  check_path(request.report, {request.model}, {request.output, request.check_data});
+  const fs::path self_test_data = request.self_test ? request.self_test->data.path : fs::path();
+  check_path(request.report,
+             {{request.model}, {request.check_data, self_test_data}, {request.output}});
 }
 
 void check_report_path(const QuantizeRequest& request) {
-  std::vector<fs::path> inputs = request.profiles;
-  inputs.insert(inputs.end(), {request.data, request.labels});
-  check_path(request.optimize.report, {}, inputs);
+  JobInputs inputs{.data = {request.data}, .other_files = request.profiles};
+  inputs.other_files.push_back(request.labels);
+  check_path(request.optimize.report, inputs);
 }
 
 void check_report_path(const VerifyRequest& request) {
-  check_path(request.report, {request.original, request.model},
-             {request.data.path, request.labels});
+  check_path(request.report,
+             {{request.original, request.model}, {request.data.path}, {request.labels}});
 }
 
 void write_report(const OptimizeRequest& request, const OptimizeResult& result, Model model,

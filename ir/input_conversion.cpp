@@ -1,4 +1,4 @@
-#include "importer/samples/input_conversion.h"
+#include "ir/input_conversion.h"
 
 #include <cmath>
 

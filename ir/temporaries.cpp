@@ -1,0 +1,93 @@
+#include "ir/temporaries.h"
+
+#include <pthread.h>
+
+#include <atomic>
+#include <csignal>
+#include <set>
+#include <thread>
+
+#include "ir/error.h"
+
+namespace ingot {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct List {
+  std::mutex mutex;
+  std::set<fs::path> paths;
+};
+
+/// Null where Ingot is a library, which leaves signals to its host. Never destroyed, since a signal
+/// may come during the exit.
+std::atomic<List*> list = nullptr;
+
+void end_on_signal(sigset_t signals) {
+  int number = 0;
+  if (::sigwait(&signals, &number) != 0) return;
+  const std::scoped_lock lock(list.load()->mutex);
+  for (const fs::path& path : list.load()->paths) {
+    // The writer runs on until it next needs the list, and may add a folder meanwhile.
+    std::error_code failure;
+    do {
+      fs::remove_all(path, failure);
+    } while (failure == std::errc::directory_not_empty);
+  }
+  ::pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+  std::raise(number);
+}
+
+}  // namespace
+
+void remove_temporaries_when_interrupted() {
+  std::signal(SIGXFSZ, SIG_IGN);
+  sigset_t signals;
+  ::sigemptyset(&signals);
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    // What nohup or a shell ignores stays ignored.
+    struct sigaction action{};
+    ::sigaction(number, nullptr, &action);
+    if (action.sa_handler == SIG_DFL) ::sigaddset(&signals, number);
+  }
+  list = new List;
+  ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  try {
+    std::thread(end_on_signal, signals).detach();
+  } catch (const std::system_error&) {
+    // Where no thread may start, the signals must still end the process.
+    ::pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+  }
+}
+
+Temporaries::Temporaries() {
+  if (list != nullptr) lock_ = std::unique_lock(list.load()->mutex);
+}
+
+void Temporaries::add(const fs::path& path) const {
+  if (lock_) list.load()->paths.insert(path);
+}
+
+void Temporaries::forget(const fs::path& path) const {
+  if (lock_) list.load()->paths.erase(path);
+}
+
+void move_into_place(const fs::path& from, const fs::path& to) {
+  std::error_code failure;
+  const fs::file_status old = fs::status(to, failure);
+  // Some file systems have no permissions, so a failure of this step is none.
+  if (fs::is_regular_file(old)) fs::permissions(from, old.permissions() & fs::perms::all, failure);
+  fs::rename(from, to, failure);
+  if (failure) fail_to_write(to, failure.message());
+}
+
+void fail_to_write(const fs::path& path, std::string_view cause) {
+  fs::path shown;
+  for (const fs::path& part : path.parent_path()) {
+    if (!part.native().starts_with(kTemporaryPrefix)) shown /= part;
+  }
+  shown /= path.filename();
+  raise_error(ErrorKind::File, formatted("cannot write {}: {}", quote(shown.string()), cause));
+}
+
+}  // namespace ingot
