@@ -1,4 +1,4 @@
-// A model's outputs to data files. Each file appears whole or not at all.
+// A model's inputs and outputs to data files. Each file appears whole or not at all.
 #pragma once
 
 #include <filesystem>
@@ -15,5 +15,9 @@ void write_npz(const std::filesystem::path& path, const Feed& arrays);
 /// folder if need be. `outputs` holds one datum for each.
 void write_onnx_outputs(const std::filesystem::path& folder, const Graph& graph,
                         std::span<const Datum> outputs);
+
+/// The same for `input_K.pb`.
+void write_onnx_inputs(const std::filesystem::path& folder, const Graph& graph,
+                       std::span<const Datum> inputs);
 
 }  // namespace ingot

@@ -16,38 +16,37 @@ template <class Proto>
 std::string serialize_as(const std::string& name, Proto& proto) {
   proto.set_name(name);
   if (proto.ByteSizeLong() > INT_MAX) {
-    unsupported("the output {} is above the 2 GiB that a .pb file holds; write an .npz file",
-                quote(name));
+    unsupported("{} is above the 2 GiB that a .pb file holds; write an .npz file", quote(name));
   }
   return proto.SerializeAsString();
 }
 
-std::string serialize(const GraphOutput& output, const Datum& datum) {
-  const Type& type = output.value->type;
+template <class Port>
+std::string serialize(const Port& port, const Datum& datum) {
+  const Type& type = port.value->type;
   if (type.is_optional) {
     onnx::OptionalProto proto;
     proto.set_elem_type(type.is_sequence ? onnx::OptionalProto::SEQUENCE
                                          : onnx::OptionalProto::TENSOR);
     if (datum.is_tensor()) write_tensor(datum.tensor(), *proto.mutable_tensor_value());
     if (datum.is_sequence()) write_sequence(datum.sequence(), *proto.mutable_sequence_value());
-    return serialize_as(output.name, proto);
+    return serialize_as(port.name, proto);
   }
   if (type.is_sequence) {
     onnx::SequenceProto proto;
     write_sequence(datum.sequence(), proto);
-    return serialize_as(output.name, proto);
+    return serialize_as(port.name, proto);
   }
   onnx::TensorProto proto;
   write_tensor(datum.tensor(), proto);
-  return serialize_as(output.name, proto);
+  return serialize_as(port.name, proto);
 }
 
-}  // namespace
-
-void write_onnx_outputs(const std::filesystem::path& folder, const Graph& graph,
-                        std::span<const Datum> outputs) {
-  require(outputs.size() == graph.outputs().size(), "the graph has {}, but {} are to be written",
-          counted(graph.outputs().size(), "output"), outputs.size());
+template <class Port>
+void write_ports(const std::filesystem::path& folder, std::string_view kind,
+                 const std::vector<Port>& ports, std::span<const Datum> data) {
+  require(data.size() == ports.size(), "the graph has {}, but {} are to be written",
+          counted(ports.size(), kind), data.size());
   std::error_code failure;
   std::filesystem::create_directories(folder, failure);
   if (failure) {
@@ -56,11 +55,22 @@ void write_onnx_outputs(const std::filesystem::path& folder, const Graph& graph,
   }
   // No file appears before all are written, so that a full disk does not mix two runs' outputs.
   std::list<AtomicFile> files;
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    files.emplace_back(folder / formatted("output_{}.pb", i))
-        .write(serialize(graph.outputs()[i], outputs[i]));
+  for (std::size_t i = 0; i < data.size(); ++i) {
+    files.emplace_back(folder / formatted("{}_{}.pb", kind, i)).write(serialize(ports[i], data[i]));
   }
   for (AtomicFile& file : files) file.commit();
+}
+
+}  // namespace
+
+void write_onnx_inputs(const std::filesystem::path& folder, const Graph& graph,
+                       std::span<const Datum> inputs) {
+  write_ports(folder, "input", graph.inputs(), inputs);
+}
+
+void write_onnx_outputs(const std::filesystem::path& folder, const Graph& graph,
+                        std::span<const Datum> outputs) {
+  write_ports(folder, "output", graph.outputs(), outputs);
 }
 
 }  // namespace ingot

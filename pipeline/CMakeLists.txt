@@ -7,4 +7,5 @@ target_link_libraries(ingot_pipeline
   PRIVATE nlohmann_json::nlohmann_json ingot_external::xxhash)
 include(reports/html/page.cmake)
 # Reports are small, so their compile time is what counts.
-set_source_files_properties(reports/json.cpp reports/verify_json.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(reports/json.cpp reports/verify_json.cpp reports/diagnosis_json.cpp
+  PROPERTIES COMPILE_OPTIONS -O0)

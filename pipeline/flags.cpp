@@ -145,6 +145,7 @@ VerifyRequest verify_request(const JobFlags& flags) {
   require(!overlaps.all, "--threshold takes OUTPUT=T, with the name of an output");
   request.overlap_thresholds = overlaps.by_output;
   request.strict = flags.strict;
+  request.diagnosis = {flags.per_layer, flags.blame, flags.reproducer};
   request.report = flags.report;
   require(flags.expect.empty() != flags.second_model.empty(),
           "verify takes the original and the model, or one model and --expect DIR");

@@ -52,6 +52,9 @@ struct JobFlags {
   Thresholds thresholds;
   std::vector<std::string> overlap_thresholds;
   bool strict = false;
+  bool per_layer = false;
+  bool blame = false;
+  std::string reproducer;
   std::size_t runs = 0;
   bool per_node = false;
   std::optional<std::int64_t> opset;

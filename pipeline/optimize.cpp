@@ -7,6 +7,7 @@
 #include "ir/precision.h"
 #include "ir/staged_output.h"
 #include "pipeline/output_checks.h"
+#include "pipeline/diagnose/blame/culprit.h"
 #include "pipeline/provenance.h"
 #include "pipeline/reports/html/report.h"
 #include "runtime/format/loader.h"
@@ -117,6 +118,11 @@ OptimizeResult Compilation::write() {
     result_.check = check_against_original(*original_, model_, data, context_);
   }
   if (self_test_ && result_.is_written()) try_self_test(staged.path());
+  if (const std::optional<Sample>& sample = result_.check.failed_sample) {
+    const Route route{writes_onnx(request_) ? Route::End::Onnx : Route::End::Ingot,
+                      request_.passes};
+    result_.blame = find_culprit({*original_, model_, route, *sample}, context_);
+  }
   if (result_.is_written()) staged.commit();
   return result_;
 }

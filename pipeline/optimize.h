@@ -5,6 +5,7 @@
 #include "passes/stages.h"
 #include "pipeline/check/check.h"
 #include "pipeline/check/self_test_maker.h"
+#include "pipeline/diagnose/blame/blame.h"
 
 namespace ingot {
 
@@ -46,6 +47,8 @@ struct OptimizeResult {
   /// It also fails if the self-test does.
   CheckResult check;
   std::optional<SelfTestSummary> self_test;
+  /// For a failed check. It has no reproducer, since nothing is written.
+  std::optional<Blame> blame;
 
   bool is_written() const { return check.status != CheckStatus::Failed; }
 };

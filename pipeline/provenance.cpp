@@ -2,6 +2,8 @@
 
 #include <xxhash.h>
 
+#include <ranges>
+
 #include "importer/onnx/importer.h"
 #include "ir/files.h"
 #include "ir/precision.h"
@@ -11,6 +13,7 @@
 namespace ingot {
 namespace {
 
+constexpr const char* kDisabledKey = "ingot.disabled";
 constexpr std::string_view kFloatLayerKey = "ingot.float.";
 
 }  // namespace
@@ -41,7 +44,7 @@ void record_options(Model& model, const Specialization& specialization, const Pa
         specialization.values.contains(input) ? tensor_text(value) : "";
   }
   if (!passes.disabled.empty()) {
-    entries["ingot.disabled"] = join({passes.disabled.begin(), passes.disabled.end()}, ",");
+    entries[kDisabledKey] = join({passes.disabled.begin(), passes.disabled.end()}, ",");
   }
 }
 
@@ -95,6 +98,15 @@ std::map<std::string, std::optional<Tensor>> recorded_frozen_inputs(const Model&
         text.empty() ? std::nullopt : std::optional(parse_tensor(text));
   }
   return frozen;
+}
+
+std::set<std::string, std::less<>> recorded_disabled_passes(const Model& model) {
+  std::set<std::string, std::less<>> names;
+  const auto entry = model.metadata.find(kDisabledKey);
+  if (entry == model.metadata.end()) return names;
+  for (const auto name : std::views::split(entry->second, ','))
+    names.emplace(name.begin(), name.end());
+  return names;
 }
 
 ImageRecipe recorded_image_recipe(const Model& model) {

@@ -30,6 +30,8 @@ std::map<std::string, std::string> recorded_float_layers(const Model& model);
 /// Each frozen input, with its value if the user set one.
 std::map<std::string, std::optional<Tensor>> recorded_frozen_inputs(const Model& model);
 
+std::set<std::string, std::less<>> recorded_disabled_passes(const Model& model);
+
 /// The default recipe if none is recorded.
 ImageRecipe recorded_image_recipe(const Model& model);
 

@@ -74,6 +74,8 @@ std::vector<IsaRun> verify_under_other_isas(const Flags& flags, const Progress& 
   check_report_path(request);
   // The caller's own run writes it.
   request.report.clear();
+  check_diagnosis_request(request);
+  request.diagnosis = {};
   std::vector<IsaRun> runs;
   for (const std::string& name : other_instruction_sets()) {
     const ChildResult result = in_child([&] {

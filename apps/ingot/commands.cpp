@@ -214,7 +214,13 @@ void add_verify(CLI::App& program, Flags& flags) {
   command.app().add_flag("--all-isas", flags.all_isas,
                          "Repeat under each instruction set of this CPU");
   command.report();
-  add_thresholds(command.app(), flags.thresholds);
+  command.group("DIAGNOSIS", [&] {
+    command.app().add_flag("--per-layer", flags.per_layer, "Each layer's error, worst first");
+    command.app().add_flag("--blame", flags.blame, "Find the rewrite or kernel behind a mismatch");
+    command.text("--reproducer", "DIR", flags.reproducer,
+                 "Where --blame writes (default: MODEL-reproducer)");
+  });
+  command.group("BOUNDS", [&] { add_thresholds(command.app(), flags.thresholds); });
   command.images_and_common();
 }
 

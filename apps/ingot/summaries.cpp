@@ -31,8 +31,7 @@ std::string self_test_text(const std::optional<SelfTestSummary>& test) {
                    test->sample ? "your sample " + quote(*test->sample) : "a generated sample");
 }
 
-std::string check_text(const OptimizeResult& result) {
-  const CheckResult& check = result.check;
+std::string check_text(const CheckResult& check) {
   if (check.status == CheckStatus::Skipped) return {};
   if (check.status == CheckStatus::Passed) {
     return formatted("matches the original on {}\n", counted(check.samples, "sample"));
@@ -41,11 +40,15 @@ std::string check_text(const OptimizeResult& result) {
                          ? "written, but unchecked:\n"
                          : "FAILED: the result differs from the original, so nothing was written\n";
   for (const std::string& finding : check.findings) text += "  " + finding + "\n";
-  if (check.status == CheckStatus::Failed) {
-    text += formatted("--disable PASS finds the pass at fault; {} writes the file anyway\n",
-                      result.self_test ? "leaving out the self-test" : "--no-check");
-  }
   return text;
+}
+
+std::string way_out_text(const OptimizeResult& result) {
+  if (result.is_written()) return {};
+  if (result.self_test) return "leaving out the self-test writes the file anyway\n";
+  return paragraphs({result.blame ? blame_text(*result.blame) : "",
+                     "--no-check writes the file anyway; `ingot verify --blame` then writes a "
+                     "reproducer\n"});
 }
 
 /// The first few, a line each.
@@ -141,7 +144,7 @@ std::string node_times_table(const std::vector<NodeTime>& times) {
 
 std::string summary(const OptimizeResult& result) {
   return paragraphs({passes_table(result.passes), sizes_table(result),
-                     check_text(result) + self_test_text(result.self_test)});
+                     check_text(result.check) + self_test_text(result.self_test), way_out_text(result)});
 }
 
 std::string explanation(const PassLog& passes) {

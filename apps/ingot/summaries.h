@@ -15,6 +15,8 @@ std::string summary(const InspectResult& result);
 std::string summary(const Coverage& coverage);
 
 std::string accuracy_text(const Accuracy& accuracy);
+std::string diagnosis_text(const Diagnosis& diagnosis);
+std::string blame_text(const Blame& blame);
 
 /// Why rewrites declined, as a paragraph to stand before the summary.
 std::string explanation(const PassLog& passes);

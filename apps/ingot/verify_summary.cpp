@@ -60,7 +60,7 @@ std::string summary(const VerifyResult& result) {
   }
   return paragraphs({generated_table(result.generated_inputs), verdicts_text(result.outputs),
                      result.accuracy ? accuracy_text(*result.accuracy) : "",
-                     isa_table(result.isa_runs), verdict + "\n"});
+                     isa_table(result.isa_runs), diagnosis_text(result.diagnosis), verdict + "\n"});
 }
 
 }  // namespace ingot::cli

@@ -49,11 +49,14 @@ class Checker {
   /// On the sample that the original ran last.
   void compare() {
     std::vector<std::string> differences;
+    can_run_again_ = true;
     try {
       const std::vector<Datum> found = candidate_.session().run(feed_, limit());
       differences = unexplained_differences(graph_, feed_, expected_, found, threads_);
     } catch (const Error& error) {
       differences = {formatted("only the original runs: {}", error.what())};
+      // It may have run into a limit, and would not end without one.
+      can_run_again_ = error.kind() == ErrorKind::Invalid;
     }
     if (differences.empty()) {
       ++agreed_;
@@ -76,7 +79,10 @@ class Checker {
   bool has_failed() const { return !differences_.empty(); }
 
   CheckResult result() const {
-    if (has_failed()) return {CheckStatus::Failed, agreed_, differences_};
+    if (has_failed()) {
+      return {CheckStatus::Failed, agreed_, differences_,
+              can_run_again_ ? std::optional(Sample{name_, feed_}) : std::nullopt};
+    }
     if (agreed_ == 0) return {CheckStatus::Unchecked, 0, {obstacle_}};
     return {CheckStatus::Passed, agreed_};
   }
@@ -101,6 +107,7 @@ class Checker {
   std::string name_;
   Feed feed_;
   std::vector<Datum> expected_;
+  bool can_run_again_ = true;
 
   std::size_t agreed_ = 0;
   std::vector<std::string> differences_;

@@ -18,6 +18,8 @@ struct CheckResult {
   std::size_t samples = 0;
   /// How they differ, or why they could not be compared.
   std::vector<std::string> findings;
+  /// The one on which they differ, with its state, if it is safe to run again.
+  std::optional<Sample> failed_sample;
 };
 
 /// Both models must have the same inputs and outputs, in one order. Inputs are generated if `data`

@@ -5,6 +5,11 @@
 
 namespace ingot {
 
+/// Figures above this are all rounding in f32, however far apart they lie.
+inline constexpr double kRoundingDecibels = 90;
+/// More than chance puts between two figures.
+inline constexpr double kClearDecibels = 10;
+
 /// Pools tensors of any type, which it compares as f32.
 class ErrorPower {
  public:

@@ -14,11 +14,6 @@ constexpr std::size_t kDefaultSamples = 16;
 /// The steps of a stream are short, and its errors build up slowly.
 constexpr std::size_t kDefaultStreamSamples = 256;
 
-/// Figures above this are all rounding, however far apart they lie.
-constexpr double kRoundingDecibels = 90;
-/// More than chance puts between a layer's two figures.
-constexpr double kClearDecibels = 10;
-
 using Meters = std::vector<const TwinMeter*>;
 
 ValueSet side_of(const PairedRun& run, const Value* Twin::* side) {
@@ -165,6 +160,13 @@ class LayerTable {
   std::map<const Node*, std::string> precisions_;
 };
 
+/// The index of sample `place` of the `count` that are measured.
+std::size_t spread_index(std::size_t place, std::size_t count, std::size_t size,
+                         std::optional<std::size_t> wanted) {
+  const std::size_t index = place * size / count;
+  return wanted >= index && wanted < (place + 1) * size / count ? *wanted : index;
+}
+
 }  // namespace
 
 SampleSeries list_of(const Dataset& data) {
@@ -190,10 +192,11 @@ LayerErrors measure_layers(const Model& original, const Model& candidate,
 
   // Each round drops twins, and most models need only one.
   while (true) {
-    PairedRun run(original, candidate, twins, options.state, session);
+    PairedRun run(original, candidate, twins, options.state, options.original_kernels, session);
     ValueSet impostors;
     for (std::size_t done = 0; done < count && impostors.empty(); ++done) {
-      run.add(samples.read(is_stream ? done : done * samples.size / count));
+      run.add(samples.read(
+          is_stream ? done : spread_index(done, count, samples.size, options.wanted_sample)));
       if (done == 0 || done + 1 == count) impostors = find_false_twins(run, candidate_flow);
       context.progress("measuring layers", done + 1, count);
     }

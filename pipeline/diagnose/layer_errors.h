@@ -1,11 +1,12 @@
 // Where in a model its difference from the original arises, in the names of the user's nodes.
 //
 // A value of the candidate that holds a tensor of the original is that tensor's twin. A layer is
-// the stretch of nodes from some twins to the next. docs/verification.md explains the figures.
+// the stretch of nodes from some twins to the next. docs/diagnosis.md explains the figures.
 #pragma once
 
 #include "pipeline/data/dataset.h"
 #include "pipeline/job.h"
+#include "runtime/session.h"
 
 namespace ingot {
 
@@ -52,6 +53,9 @@ struct LayerOptions {
   StateLinks state;
   /// By default 16, spread over the list, or the first 256 of a stream.
   std::optional<std::size_t> max_samples;
+  /// The index of a sample that takes the place of its neighbour among those spread over the list.
+  std::optional<std::size_t> wanted_sample;
+  KernelChoice original_kernels = KernelChoice::LibraryOnly;
 };
 
 /// `original` is as imported, or specialized. The models must have the same inputs and outputs,

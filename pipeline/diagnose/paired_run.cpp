@@ -19,10 +19,11 @@ bool has_input(const Graph& graph, const std::string& name) {
 }  // namespace
 
 PairedRun::PairedRun(const Model& original, const Model& candidate, const std::vector<Twin>& twins,
-                     const StateLinks& state, const SessionOptions& options)
+                     const StateLinks& state, KernelChoice original_kernels,
+                     const SessionOptions& options)
     : twin_count_(twins.size()),
       meters_(twins.begin(), twins.end()),
-      original_({original.graph.clone()}, {options.threads, KernelChoice::LibraryOnly}, state),
+      original_({original.graph.clone()}, {options.threads, original_kernels}, state),
       candidate_({with_probes(candidate.graph, candidate_values(twins),
                               std::bind_front(&PairedRun::on_probe, this))},
                  options, state),

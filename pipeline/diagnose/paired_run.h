@@ -10,7 +10,7 @@ class PairedRun {
  public:
   /// The models must outlive it. `options` are the candidate's.
   PairedRun(const Model& original, const Model& candidate, const std::vector<Twin>& twins,
-            const StateLinks& state, const SessionOptions& options);
+            const StateLinks& state, KernelChoice original_kernels, const SessionOptions& options);
   PairedRun(const PairedRun&) = delete;
   PairedRun& operator=(const PairedRun&) = delete;
 

@@ -95,10 +95,12 @@ Json json_of(const OptimizeResult& result) {
 }  // namespace
 
 std::string json_text(const OptimizeResult& result) {
-  const auto& [status, samples, findings] = result.check;
+  const CheckResult& check = result.check;
   Json object = json_of(result);
   object["written"] = result.is_written();
-  object["check"] = {{"status", name_of(status)}, {"samples", samples}, {"findings", findings}};
+  object["check"] = {
+      {"status", name_of(check.status)}, {"samples", check.samples}, {"findings", check.findings}};
+  object["blame"] = result.blame ? json_of(*result.blame) : Json();
   return text_of(object);
 }
 

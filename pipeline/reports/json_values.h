@@ -8,6 +8,9 @@
 
 namespace ingot {
 
+struct Blame;
+struct Diagnosis;
+
 using Json = nlohmann::ordered_json;
 
 inline std::string text_of(const Json& object) {
@@ -17,5 +20,8 @@ inline std::string text_of(const Json& object) {
 /// The pooled figures.
 Json json_of(const OutputVerdict& output);
 Json json_of(const Accuracy& accuracy);
+Json json_of(const Blame& blame);
+/// The keys that it adds to a verdict.
+Json json_of(const Diagnosis& diagnosis);
 
 }  // namespace ingot

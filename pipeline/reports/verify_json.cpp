@@ -105,6 +105,7 @@ std::string json_text(const VerifyResult& result) {
   for (const OutputVerdict& output : result.outputs)
     object["outputs"].push_back(with_breakdown(output));
   for (const IsaRun& run : result.isa_runs) object["isas"].push_back(json_of(run));
+  object.update(json_of(result.diagnosis));
   return text_of(object);
 }
 

@@ -72,6 +72,7 @@ void compare_on_generated(Comparison& comparison, const VerifyRequest& request,
       continue;
     }
     list_shapes(sample, result.generated_inputs);
+    result.generated_samples.push_back(sample);
     if (!add_sample(comparison, sample, reference, result)) return;
     context.progress("verifying", seed + 1, kBatches.size());
   }
@@ -182,6 +183,7 @@ VerifyResult verify_model(const VerifyRequest& request, const JobContext& contex
   check_report_path(request);
   require(request.data.path.empty() || (request.sizes.shapes.empty() && request.sizes.dims.empty()),
           "--shape and --dim size generated inputs, so they do not go with data");
+  check_diagnosis_request(request);
   VerifyResult result = request.original.empty() ? verify_against_stored(request, context)
                                                  : verify_against_original(request, context);
   result.instruction_set = instruction_set();
@@ -198,6 +200,7 @@ VerifyResult verify_model(const VerifyRequest& request, const JobContext& contex
     result.isa_runs = *request.other_isa_runs;
     result.isa_runs.push_back(result.as_isa_run());
   }
+  result.diagnosis = diagnose(request, result, context);
   if (!request.report.empty()) write_report(request, result, context);
   return result;
 }

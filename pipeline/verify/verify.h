@@ -4,6 +4,7 @@
 #include "ir/compare/verdict.h"
 #include "pipeline/data/dataset.h"
 #include "pipeline/data/generated.h"
+#include "pipeline/diagnose/diagnosis.h"
 #include "pipeline/job.h"
 #include "pipeline/verify/accuracy.h"
 #include "runtime/kernels/instruction_set.h"
@@ -36,6 +37,7 @@ struct VerifyRequest {
   std::optional<std::vector<IsaRun>> other_isa_runs;
   /// Where to write an HTML page about the result, if anywhere.
   std::filesystem::path report;
+  DiagnosisRequest diagnosis;
 };
 
 struct GeneratedInput {
@@ -60,6 +62,9 @@ struct VerifyResult {
   std::vector<IsaRun> isa_runs;
   /// The request's, which take the place of the standard.
   Thresholds thresholds;
+  /// For the diagnosis, which runs them again.
+  std::vector<Sample> generated_samples;
+  Diagnosis diagnosis;
 
   /// Under every instruction set that was tried.
   bool passed() const;

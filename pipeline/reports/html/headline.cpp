@@ -16,6 +16,11 @@ void conclude(Headline& headline, Outcome outcome, std::string badge, std::strin
   headline.title = formatted("{} {}", headline.model_file, predicate);
 }
 
+void add_blame(Headline& headline, const std::optional<Blame>& blame) {
+  if (!blame || headline.outcome != Outcome::Failed) return;
+  std::ranges::copy(blame->findings, std::back_inserter(headline.findings));
+}
+
 void add_sizes(Headline& headline, const std::optional<ModelSize>& before, const ModelSize& after) {
   HeadlineTile size{"Size", bytes_text(after.bytes)};
   HeadlineTile nodes{"Nodes", std::to_string(after.nodes)};
@@ -107,6 +112,7 @@ Headline headline_of(const OptimizeRequest& request, const OptimizeResult& resul
     headline.basis = "Compare it with the original by running ingot verify.";
   }
   headline.findings = check.findings;
+  add_blame(headline, result.blame);
   headline.passes = result.passes;
   add_sizes(headline, result.before, result.after);
   return headline;
@@ -180,6 +186,7 @@ Headline headline_of(const VerifyRequest& request, const VerifyResult& result,
       headline.findings.push_back(formatted("under {}: {}", instruction_sets.back(), failure));
     }
   }
+  add_blame(headline, result.diagnosis.blame);
   if (!instruction_sets.empty())
     headline.basis += formatted(" Run under {}.", join(instruction_sets));
 
