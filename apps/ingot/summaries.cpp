@@ -161,7 +161,7 @@ std::string summary(const QuantizeResult& result) {
   std::string accuracy;
   for (const OutputScore& output : result.scores.outputs) {
     verdicts.push_back(output.verdict);
-    if (output.accuracy) accuracy += accuracy_text(*output.accuracy);
+    if (output.accuracy) accuracy += accuracy_text(*output.accuracy, result.scores.outputs.size());
   }
   std::string failures;
   for (const std::string& failure : result.failures) failures += failure + "\n";

@@ -14,9 +14,10 @@ std::string summary(const BenchResult& result);
 std::string summary(const InspectResult& result);
 std::string summary(const Coverage& coverage);
 
-std::string accuracy_text(const Accuracy& accuracy);
 std::string diagnosis_text(const Diagnosis& diagnosis);
 std::string blame_text(const Blame& blame);
+/// Names the output if the model has several.
+std::string accuracy_text(const Accuracy& accuracy, std::size_t outputs);
 
 /// Why rewrites declined, as a paragraph to stand before the summary.
 std::string explanation(const PassLog& passes);

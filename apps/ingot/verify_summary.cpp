@@ -40,14 +40,14 @@ std::vector<std::string> failures_to_show(const VerifyResult& result) {
 
 }  // namespace
 
-std::string accuracy_text(const Accuracy& accuracy) {
+std::string accuracy_text(const Accuracy& accuracy, std::size_t outputs) {
   const auto [low, high] = accuracy.difference_interval();
   return formatted(
-      "top-1 accuracy: original {}, model {} ({:+.1f} points)\n"
+      "top-1 accuracy{}: original {}, model {} ({:+.1f} points)\n"
       "  {} lost, {} gained; with 95% confidence the difference is {:+.1f} to {:+.1f} points\n",
-      percent(accuracy.original), percent(accuracy.candidate),
-      100 * (accuracy.candidate - accuracy.original), counted(accuracy.lost, "sample"),
-      accuracy.gained, 100 * low, 100 * high);
+      outputs > 1 ? " of " + quote(accuracy.output) : "", percent(accuracy.original),
+      percent(accuracy.candidate), 100 * (accuracy.candidate - accuracy.original),
+      counted(accuracy.lost, "sample"), accuracy.gained, 100 * low, 100 * high);
 }
 
 std::string summary(const VerifyResult& result) {
@@ -59,7 +59,7 @@ std::string summary(const VerifyResult& result) {
                          bounds_text(result.standard, result.thresholds));
   }
   return paragraphs({generated_table(result.generated_inputs), verdicts_text(result.outputs),
-                     result.accuracy ? accuracy_text(*result.accuracy) : "",
+                     result.accuracy ? accuracy_text(*result.accuracy, result.outputs.size()) : "",
                      isa_table(result.isa_runs), diagnosis_text(result.diagnosis), verdict + "\n"});
 }
 

@@ -4,14 +4,18 @@
 
 #include "ir/convert.h"
 #include "ir/names.h"
+#include "ir/ops/fused/weights_only.h"
 
 namespace ingot {
 namespace {
 
-/// The size of the axis that this use indexes, if it is a Gather's index and the size is known.
+/// The size of the axis that this use indexes, if it is an index and the size is known.
 std::optional<std::int64_t> table_size(const Use& use) {
-  if (use.node->op().name() != "Gather" || use.slot != 1) return std::nullopt;
-  const std::optional<Dims>& table = use.node->input(0)->type.shape;
+  const bool is_gathered = use.node->op().name() == "Gather" && use.slot == 1;
+  const bool is_embedded = use.node->op().is<FusedEmbedding>() && use.slot == FusedLayer::kData;
+  if (!is_gathered && !is_embedded) return std::nullopt;
+  const std::optional<Dims>& table =
+      use.node->input(is_embedded ? FusedLayer::kWeights : 0)->type.shape;
   if (!table) return std::nullopt;
   const auto axis = AttributeReader(use.node->op().attributes()).take<std::int64_t>("axis");
   const Dim& size = (*table)[normalize_axis(axis.value_or(0), std::ssize(*table))];

@@ -253,6 +253,7 @@ class Quantizer {
     }
     if (metric_) result.metric = metric_->scores(plan_);
     result.harms = harms_;
+    result.meets_budget = is_met;
     if (is_met) {
       result.warnings = warnings_for(request_, result);
     } else {

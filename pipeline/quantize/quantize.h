@@ -44,6 +44,7 @@ struct QuantizeResult {
   std::optional<MetricScores> metric;
   /// Of the layers that were quantized when they were ranked. Empty if nothing called for that.
   std::vector<LayerHarm> harms;
+  bool meets_budget = true;
   /// Why the budget cannot be met, or the self-test failed.
   std::vector<std::string> failures;
   /// That nothing was quantized, or that an output's fidelity is poor.

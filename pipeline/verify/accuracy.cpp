@@ -3,6 +3,19 @@
 #include "ir/compare/fidelity.h"
 
 namespace ingot {
+namespace {
+
+std::optional<std::vector<std::int64_t>> class_of_each_row(const Datum& datum, std::int64_t rows) {
+  std::optional<std::vector<std::int64_t>> classes = top_classes(datum);
+  return classes && std::ssize(*classes) == rows ? classes : std::nullopt;
+}
+
+/// How many classes each row has scores for, or nothing if the tensor holds the classes themselves.
+std::optional<std::int64_t> class_count(const Tensor& tensor, std::int64_t rows) {
+  return holds_labels(tensor.type()) ? std::nullopt : std::optional(tensor.size() / rows);
+}
+
+}  // namespace
 
 std::pair<double, double> Accuracy::difference_interval() const {
   constexpr double kStandardErrors = 1.96;
@@ -15,46 +28,55 @@ std::pair<double, double> Accuracy::difference_interval() const {
   return {std::max((net - margin) / count, -1.0), std::min((net + margin) / count, 1.0)};
 }
 
+AccuracyMeter::AccuracyMeter(std::vector<std::int64_t> labels,
+                             const std::vector<std::string>& output_names)
+    : labels_(std::move(labels)) {
+  for (const std::string& name : output_names) tallies_.push_back({tallies_.size(), name});
+}
+
 void AccuracyMeter::add(const Sample& sample, std::span<const Datum> original,
                         std::span<const Datum> candidate) {
-  const auto classes_in = [&](const Datum& datum) {
-    std::optional<std::vector<std::int64_t>> classes = top_classes(datum);
-    return classes && std::ssize(*classes) == sample.rows ? classes : std::nullopt;
-  };
-  for (std::size_t i = 0; !output_ && i < original.size(); ++i) {
-    if (classes_in(original[i])) output_ = i;
-  }
-  const auto expected = output_ ? classes_in(original[*output_]) : std::nullopt;
-  require(expected.has_value(),
-          "--labels needs an output with class scores or a class for each row");
+  if (sample.rows == 0) return;
+  std::vector<std::int64_t> labels;
+  for (std::int64_t row = 0; row < sample.rows; ++row) labels.push_back(labels_.at(rows_ + row));
+  const auto [lowest, highest] = std::ranges::minmax(labels);
 
-  const Tensor& scores = original[*output_].tensor();
-  for (std::int64_t row = 0; !holds_labels(scores.type()) && row < sample.rows; ++row) {
-    const std::int64_t label = labels_.at(rows_ + row);
-    require(label >= 0 && label < scores.size() / sample.rows,
-            "the sample {} has the label {}, but the output {} has only {} classes",
-            quote(sample.name), label, quote(output_names_[*output_]), scores.size() / sample.rows);
+  std::string obstacle = "--labels needs an output with class scores or a class for each row";
+  std::vector<Tally> fitting;
+  for (Tally tally : tallies_) {
+    const auto expected = class_of_each_row(original[tally.output], sample.rows);
+    if (!expected) continue;
+    const auto classes = class_count(original[tally.output].tensor(), sample.rows);
+    if (classes && (lowest < 0 || highest >= *classes)) {
+      obstacle =
+          formatted("the sample {} has the label {}, but the output {} has only {} classes",
+                    quote(sample.name), lowest < 0 ? lowest : highest, quote(tally.name), *classes);
+      continue;
+    }
+    const auto actual = class_of_each_row(candidate[tally.output], sample.rows);
+    for (std::size_t row = 0; row < labels.size(); ++row) {
+      const bool was_right = (*expected)[row] == labels[row];
+      const bool is_right = actual && (*actual)[row] == labels[row];
+      tally.original_right += was_right;
+      tally.lost += was_right && !is_right;
+      tally.gained += is_right && !was_right;
+    }
+    fitting.push_back(std::move(tally));
   }
-  const auto actual = classes_in(candidate[*output_]);
-  for (std::int64_t row = 0; row < sample.rows; ++row) {
-    const std::int64_t label = labels_.at(rows_ + row);
-    const bool was_right = (*expected)[row] == label;
-    const bool is_right = actual && (*actual)[row] == label;
-    original_right_ += was_right;
-    lost_ += was_right && !is_right;
-    gained_ += is_right && !was_right;
-  }
+  require(!fitting.empty(), "{}", obstacle);
+  tallies_ = std::move(fitting);
   rows_ += sample.rows;
 }
 
 Accuracy AccuracyMeter::result() const {
+  const Tally& best = *std::ranges::max_element(tallies_, {}, &Tally::original_right);
   const auto rows = static_cast<double>(rows_);
-  return {output_names_.at(output_.value()),
+  return {best.name,
           rows_,
-          static_cast<double>(original_right_) / rows,
-          static_cast<double>(original_right_ - lost_ + gained_) / rows,
-          lost_,
-          gained_};
+          static_cast<double>(best.original_right) / rows,
+          static_cast<double>(best.original_right - best.lost + best.gained) / rows,
+          best.lost,
+          best.gained};
 }
 
 }  // namespace ingot

@@ -20,25 +20,30 @@ struct Accuracy {
   std::pair<double, double> difference_interval() const;
 };
 
-/// Scores the first output that holds class scores or one label for each row.
+/// Scores every output that holds class scores or one label for each row.
 class AccuracyMeter {
  public:
   /// One label for each row of each sample in turn.
-  AccuracyMeter(std::vector<std::int64_t> labels, std::vector<std::string> output_names)
-      : labels_(std::move(labels)), output_names_(std::move(output_names)) {}
+  AccuracyMeter(std::vector<std::int64_t> labels, const std::vector<std::string>& output_names);
 
-  /// Raises Invalid if no output fits, or a label is no class of it.
+  /// Raises Invalid once no output is left of which every label is a class.
   void add(const Sample& sample, std::span<const Datum> original, std::span<const Datum> candidate);
+  /// Of the output on which the original does best, since an embedding looks like scores too.
   Accuracy result() const;
 
  private:
+  struct Tally {
+    std::size_t output = 0;
+    std::string name;
+    std::int64_t original_right = 0;
+    std::int64_t lost = 0;
+    std::int64_t gained = 0;
+  };
+
   std::vector<std::int64_t> labels_;
-  std::vector<std::string> output_names_;
-  std::optional<std::size_t> output_;
+  /// Of the outputs that have fitted the labels so far.
+  std::vector<Tally> tallies_;
   std::int64_t rows_ = 0;
-  std::int64_t original_right_ = 0;
-  std::int64_t lost_ = 0;
-  std::int64_t gained_ = 0;
 };
 
 }  // namespace ingot

@@ -91,6 +91,24 @@ Comparison::Comparison(Model original, Model candidate, const Judging& judging,
   }
 }
 
+Graph Comparison::original_with_shared_inputs() const {
+  Graph graph = original_.graph().clone();
+  const std::vector<GraphInput>& taken = candidate_.graph().inputs();
+  for (std::size_t index = graph.inputs().size(); index-- > 0;) {
+    const GraphInput& input = graph.inputs()[index];
+    const auto twin = std::ranges::find(taken, input.name, &GraphInput::name);
+    if (twin != taken.end()) {
+      if (twin->value->type.shape) input.value->type.shape = twin->value->type.shape;
+      continue;
+    }
+    const Tensor value =
+        input.default_value ? *input.default_value : set_values_.at(input.name).tensor();
+    graph.replace_uses(input.value, graph.add_constant(value));
+    graph.remove_input(index);
+  }
+  return graph;
+}
+
 std::vector<Datum> Comparison::run_original(Sample sample, const RunObserver& observer) {
   sample.feed.insert(set_values_.begin(), set_values_.end());
   return with_context([] { return std::string("the original"); },

@@ -35,6 +35,10 @@ class Comparison {
 
   const Model& candidate() const { return candidate_.model(); }
 
+  /// What to generate samples for: the candidate says which inputs are fed and their sizes, but the
+  /// original which values are valid, or a candidate that takes fewer token ids would pass.
+  Graph original_with_shared_inputs() const;
+
   /// Both in the original's order.
   std::vector<Datum> run_original(Sample sample, const RunObserver& observer = {});
   std::vector<Datum> run_candidate(const Sample& sample);

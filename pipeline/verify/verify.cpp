@@ -1,6 +1,7 @@
 #include "pipeline/verify/verify.h"
 
 #include "importer/samples/labels.h"
+#include "ir/figures.h"
 #include "pipeline/check/limits.h"
 #include "pipeline/reports/html/report.h"
 #include "pipeline/verify/comparison.h"
@@ -10,6 +11,8 @@ namespace {
 
 /// Of the generated samples.
 constexpr auto kBatches = std::to_array<std::int64_t>({1, 1, 2, 3});
+/// Below this accuracy of the original, the labels or the preprocessing are likely to be wrong.
+constexpr double kDoubtfulAccuracy = 0.25;
 
 SessionOptions candidate_options(const JobContext& context) {
   return {.threads = context.threads, .kernel_table = context.kernel_table};
@@ -53,6 +56,7 @@ void compare_on_generated(Comparison& comparison, const VerifyRequest& request,
   if (result.standard == Standard::Int8) {
     context.notes("generated inputs tell little about int8; give real samples with --data");
   }
+  const Graph shared = comparison.original_with_shared_inputs();
   std::exception_ptr refusal;
   for (unsigned seed = 0; seed < kBatches.size(); ++seed) {
     // A stream keeps its sizes.
@@ -61,8 +65,7 @@ void compare_on_generated(Comparison& comparison, const VerifyRequest& request,
     Sample sample;
     try {
       sample = generate_sample(
-          comparison.candidate().graph,
-          {request.sizes, kBatches.at(variant), seed, variant, /*is_padded=*/seed > 0},
+          shared, {request.sizes, kBatches.at(variant), seed, variant, /*is_padded=*/seed > 0},
           [&](const Sample& tried) {
             reference = comparison.run_original(tried, iteration_limit());
           });
@@ -97,7 +100,12 @@ void compare_on_data(Comparison& comparison, const VerifyRequest& request,
     context.progress("verifying", index + 1, data.size());
   }
   require(result.samples > 0, "{} holds no samples", quote(request.data.path.string()));
-  if (accuracy) result.accuracy = accuracy->result();
+  if (!accuracy) return;
+  result.accuracy = accuracy->result();
+  if (result.accuracy->original < kDoubtfulAccuracy) {
+    context.notes(formatted("the original's accuracy is {}; check the labels and the preprocessing",
+                            percent(result.accuracy->original)));
+  }
 }
 
 VerifyResult verify_against_original(const VerifyRequest& request, const JobContext& context) {

@@ -91,6 +91,24 @@ def test_the_uncertainty_of_an_accuracy(compare, tmp_path):
     assert accuracy["difference_high"] == pytest.approx(gained - lost + margin)
 
 
+def test_accuracy_is_of_the_output_that_the_labels_fit(ingot, make_model, save_arrays, tmp_path):
+    arrays = {"pair": floats(40, 2), "embedding": floats(40, 16), "logits": floats(40, 5, seed=1)}
+    nodes = [node("Identity", f"{name}_in", name) for name in arrays]
+    inputs = {f"{name}_in": array for name, array in arrays.items()}
+    model = make_model(nodes, {k: (v.dtype, ["n", v.shape[1]]) for k, v in inputs.items()}, arrays)
+    arguments = ["verify", model, model, "--data", save_arrays(inputs), "--labels", "labels.txt"]
+    classes = arrays["logits"].argmax(1)
+
+    np.savetxt(tmp_path / "labels.txt", classes, "%d")
+    result = ingot(*arguments)
+    assert "accuracy of 'logits': original 100.0%" in result.stdout
+    assert not result.stderr
+    np.savetxt(tmp_path / "labels.txt", classes + 5, "%d")
+    assert "check the labels" in ingot(*arguments).stderr
+    np.savetxt(tmp_path / "labels.txt", classes + 16, "%d")
+    assert "has only" in ingot.refuses(*arguments)
+
+
 def test_each_model_carries_its_own_state(ingot, make_model, save_arrays):
     def leaky_sum(keep):
         nodes = [node("Mul", "state keep", "kept"), node("Add", "kept x", "next")]

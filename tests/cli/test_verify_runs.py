@@ -15,6 +15,28 @@ def test_token_ids_stay_inside_the_table_and_sizes_vary(ingot, make_model, optim
     assert ingot.json("verify", model, optimized(model)) == report
 
 
+def test_token_ids_span_the_originals_table(ingot, make_model, quantized):
+    def lookup(table):
+        inputs = {"ids": (np.int64, ["batch", "length"])}
+        return make_model([node("Gather", "table ids", "y")], inputs, ["y"], {"table": table})
+
+    table = floats(1000, 64)
+    original, shortened = lookup(table), lookup(table[:500])
+    assert "refuses what the original runs" in ingot("verify", original, shortened, status=1).stdout
+    table[500:] *= -1
+    file, _ = quantized(lookup(table), None, "--weights-only", "int8")
+    assert ingot.json("inspect", file)["nodes"][0]["op"] == "FusedEmbedding"
+    ingot("verify", original, file, status=1)
+
+
+def test_generated_inputs_suit_a_specialized_model(ingot, make_model, optimized):
+    inputs = {"k": np.float32(0), "x": (np.float32, ["n", "length"]), "w": floats(1)}
+    nodes = [node("Mul", "x k", "a"), node("Add", "a w", "y")]
+    model = make_model(nodes, inputs, ["y", "k"], {"w": floats(1)})
+    report = ingot.json("verify", model, optimized(model, "--set", "k=3", "--dim", "length=5"))
+    assert report["generated_inputs"] == [{"name": "x", "shapes": [[1, 5], [2, 5], [3, 5]]}]
+
+
 def test_a_fault_at_one_size_alone_is_found(ingot, make_model):
     inputs = {"x": (np.float32, [1, "length"])}
     whole = make_model([node("ReduceSum", "x", "y")], inputs, ["y"])

@@ -4,7 +4,7 @@
 #include "exporter/onnx/onnx_writer.h"
 #include "ir/precision.h"
 #include "pipeline/optimize.h"
-#include "pipeline/staged_output.h"
+#include "ir/staged_output.h"
 #include "pipeline/verify/verify.h"
 
 namespace ingot {

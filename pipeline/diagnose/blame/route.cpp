@@ -3,7 +3,7 @@
 #include "exporter/ingot_writer.h"
 #include "exporter/onnx/onnx_writer.h"
 #include "passes/rewrite/pass.h"
-#include "pipeline/staged_output.h"
+#include "ir/staged_output.h"
 #include "runtime/format/loader.h"
 
 namespace ingot {

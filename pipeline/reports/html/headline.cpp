@@ -75,8 +75,8 @@ std::string basis_of(const QuantizeResult& result) {
   }
 }
 
-JudgedOutput judge(const OutputScore& score, const QuantizeRequest& request, bool is_written) {
-  if (!is_written && !request.budget.failures(score, false).empty()) {
+JudgedOutput judge(const OutputScore& score, const QuantizeRequest& request, bool meets_budget) {
+  if (!meets_budget && !request.budget.failures(score, false).empty()) {
     return {score.verdict, Outcome::Failed, "missed"};
   }
   if (!score.verdict.failures.empty()) return {score.verdict, Outcome::Warning, "poor"};
@@ -122,9 +122,12 @@ Headline headline_of(const QuantizeRequest& request, const QuantizeResult& resul
   Headline headline = about("quantize", request.optimize.model, request.optimize.output);
   headline.basis = basis_of(result);
   headline.findings = result.optimize ? result.warnings : result.failures;
-  if (!result.optimize) {
+  if (!result.meets_budget) {
     conclude(headline, Outcome::Failed, "failed", "cannot meet its budget");
     headline.basis += " Nothing was written. This page shows the model that the search began with.";
+  } else if (!result.optimize) {
+    conclude(headline, Outcome::Failed, "failed", "fails its self-test");
+    headline.basis += " Nothing was written. This page shows what it would have been.";
   } else if (!result.warnings.empty()) {
     conclude(headline, Outcome::Warning, "warning", "was written, but needs a look");
   } else if (!request.budget.empty()) {
@@ -136,7 +139,7 @@ Headline headline_of(const QuantizeRequest& request, const QuantizeResult& resul
   }
 
   for (const OutputScore& score : result.scores.outputs) {
-    headline.outputs.push_back(judge(score, request, result.optimize.has_value()));
+    headline.outputs.push_back(judge(score, request, result.meets_budget));
   }
   add_lowest_sqnr(headline);
   for (const OutputScore& score : result.scores.outputs) {
