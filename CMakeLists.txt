@@ -8,6 +8,8 @@ option(INGOT_INSTALL "Build the programs, and install them with the library" ${P
 option(INGOT_BUNDLE_LIBRARIES "Install private copies of the conda environment's libraries" OFF)
 cmake_dependent_option(INGOT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL}
                        "INGOT_INSTALL;NOT INGOT_RUNTIME_ONLY" OFF)
+cmake_dependent_option(INGOT_BUILD_PYTHON "Build the Python module" ${INGOT_BUILD_TESTS}
+                       "NOT INGOT_RUNTIME_ONLY" OFF)
 set(INGOT_TEST_DATA "" CACHE PATH "A folder of real models and samples, for the tests that need one")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -41,6 +43,9 @@ if(NOT INGOT_RUNTIME_ONLY)
 endif()
 if(INGOT_INSTALL OR NOT INGOT_RUNTIME_ONLY)
   add_subdirectory(apps)
+endif()
+if(INGOT_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()
 if(INGOT_INSTALL)
   include(cmake/install.cmake)

@@ -34,7 +34,7 @@ endef
 # Runs a command on the scripts and styles of the HTML report. tsc finds itself by CONDA_PREFIX.
 on_page = cd pipeline/reports/html && export CONDA_PREFIX="$(PAGE_ENV)" PATH="$(PAGE_ENV)/bin:$$PATH" && $(1)
 
-.PHONY: build configure test test-packages package demo bench lint format clean
+.PHONY: build configure test test-packages package wheel demo bench models-environment lint format clean
 
 # TARGET=name builds one CMake target.
 build: configure
@@ -55,6 +55,10 @@ package: $(BUILD_READY)
 	$(MAKE) build TARGET="ingot ingot-run ingot_api"
 	cmake -DFOLDER=build -P $(BUILD)/package.cmake
 
+wheel: $(BUILD_READY)
+	rm -f build/ingot-*.whl
+	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) python -m pip wheel --no-build-isolation --no-deps --wheel-dir build .
+
 demo: $(BUILD_READY)
 	$(MAKE) build TARGET=ingot
 	python models/demo.py $(BUILD)/bin/ingot build/demo
@@ -63,6 +67,9 @@ demo: $(BUILD_READY)
 bench: $(MODELS_READY)
 	$(MAKE) build TARGET="ingot ingot-run ingot-timer"
 	"$(MODELS_ENV)/bin/python" bench/compare_speed.py $(BENCH_ARGS)
+
+# PyTorch, transformers and the peers, 2.6 GB. The tests that need them are skipped without it.
+models-environment: $(MODELS_READY)
 
 # FILES="a.cpp b.cpp" limits clang-tidy to these.
 lint: configure $(LINT_READY) $(PAGE_READY)

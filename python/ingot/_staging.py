@@ -1,0 +1,123 @@
+"""Puts what a job gets from memory into temporary files.
+
+A job reads its samples several times and in any order, whereas an iterator gives each once, and may
+reuse its buffer for the next. On disk they also take no memory.
+"""
+
+import os
+import re
+import tempfile
+import zipfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Protocol, Self, TypeAlias, runtime_checkable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ingot import _native
+from ingot._arrays import Array, dense
+from ingot._options import FilePath, ModelSource, content_of
+from ingot.errors import InvalidError
+
+
+@runtime_checkable
+class Reader(Protocol):
+    """As ONNX Runtime's `CalibrationDataReader`."""
+
+    def get_next(self) -> Mapping[str, Any] | None: ...
+
+
+Batch: TypeAlias = Mapping[str, Any] | Array
+Data: TypeAlias = FilePath | Batch | Iterable[Batch] | Reader
+Labels: TypeAlias = FilePath | Iterable[ArrayLike]
+
+
+def _is_batch(value: object) -> bool:
+    return isinstance(value, Mapping) or hasattr(value, "dtype")
+
+
+def _storable(value: object, place: str) -> Array:
+    array = dense(value)
+    if array.dtype.hasobject:
+        raise TypeError(f"{place} must be an array of numbers, but is {type(value).__name__}")
+    return array
+
+
+def _write_batch(batch: object, folder: Path, name: str) -> None:
+    if not _is_batch(batch):
+        raise TypeError(
+            f"{name} must be a dict of arrays by input name, but is {type(batch).__name__}"
+        )
+    if not isinstance(batch, Mapping):
+        np.save(folder / f"{name}.npy", _storable(batch, name))
+        return
+    # np.savez would take an input called "file" for its own argument.
+    with zipfile.ZipFile(folder / f"{name}.npz", "w") as archive:
+        for key, value in batch.items():
+            with archive.open(f"{key}.npy", "w", force_zip64=True) as entry:
+                np.save(entry, _storable(value, f"{name}[{key!r}]"))
+
+
+class Staging:
+    """Each method returns a path, and passes on one that it is given. The files go on exit."""
+
+    def __init__(self) -> None:
+        self._temporary: tempfile.TemporaryDirectory[str] | None = None
+        self._data_names: list[str] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._temporary is not None:
+            self._temporary.cleanup()
+
+    def model(self, model: ModelSource, name: str) -> ModelSource:
+        content = content_of(model)
+        if content is None:
+            return model
+        ending = ".ingot" if content.startswith(_native.MAGIC) else ".onnx"
+        path = self._folder() / (name + ending)
+        path.write_bytes(content)
+        return path
+
+    def data(self, data: Any, name: str) -> FilePath:
+        if isinstance(data, str | os.PathLike):
+            return data
+        folder = self._folder() / name
+        folder.mkdir()
+        self._data_names.append(name)
+        if _is_batch(data):
+            _write_batch(data, folder, name)
+            return folder
+        batches = iter(lambda: data.get_next() or None, None) if isinstance(data, Reader) else data
+        for index, batch in enumerate(batches):
+            _write_batch(batch, folder, f"{name}[{index}]")
+        if not any(folder.iterdir()):
+            raise InvalidError(f"{name} holds no samples; a generator or a reader works only once")
+        return folder
+
+    def labels(self, labels: Labels) -> FilePath:
+        if isinstance(labels, str | os.PathLike):
+            return labels
+        # Each entry is a class, or the classes of a batch.
+        entries = [np.array(entry).ravel() for entry in labels]
+        path = self._folder() / "labels.npy"
+        np.save(path, np.concatenate(entries) if entries else np.zeros(0))
+        return path
+
+    def in_users_terms(self, message: str) -> str:
+        """Turns the names of the files into those of the arguments, such as data[3]."""
+        if self._temporary is None:
+            return message
+        folder = re.escape(self._temporary.name)
+        message = re.sub(rf"{folder}/(?:\w+/)?(\w+(?:\[\d+\])?)(?:\.\w+)?", r"\1", message)
+        for name in self._data_names:
+            message = re.sub(rf"(?<![\w/-])({name}(?:\[\d+\])?)\.np[yz]", r"\1", message)
+        return message
+
+    def _folder(self) -> Path:
+        if self._temporary is None:
+            self._temporary = tempfile.TemporaryDirectory(prefix="ingot-")
+        return Path(self._temporary.name)

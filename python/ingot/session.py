@@ -1,0 +1,200 @@
+"""Running a model, in the manner of ONNX Runtime's `InferenceSession`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ingot import _native
+from ingot._arrays import dense, typed
+from ingot._options import ModelSource, Names, Paths, Shapes, content_of, native_options
+from ingot._running import logger
+from ingot.errors import InvalidError
+
+# ONNX's name and NumPy's, by ONNX's number for the type.
+_ELEMENT_TYPES: dict[int, tuple[str, str | None]] = {
+    1: ("float", "float32"),
+    2: ("uint8", "uint8"),
+    3: ("int8", "int8"),
+    4: ("uint16", "uint16"),
+    5: ("int16", "int16"),
+    6: ("int32", "int32"),
+    7: ("int64", "int64"),
+    9: ("bool", "bool"),
+    10: ("float16", "float16"),
+    11: ("double", "float64"),
+    12: ("uint32", "uint32"),
+    13: ("uint64", "uint64"),
+    16: ("bfloat16", None),
+    17: ("float8e4m3fn", None),
+    18: ("float8e4m3fnuz", None),
+    19: ("float8e5m2", None),
+    20: ("float8e5m2fnuz", None),
+    21: ("uint4", None),
+    22: ("int4", None),
+    23: ("float4e2m1", None),
+    24: ("float8e8m0", None),
+    25: ("uint2", None),
+    26: ("int2", None),
+}
+
+
+class SessionOptions(Protocol):
+    """What Ingot reads of ONNX Runtime's class of this name."""
+
+    intra_op_num_threads: int
+
+
+@dataclass(frozen=True)
+class NodeArg:
+    """An input or an output. A dynamic axis has its name in `shape`, or else None."""
+
+    name: str
+    type: str
+    shape: list[int | str | None]
+
+
+@dataclass(frozen=True)
+class ModelMetadata:
+    """What the ONNX file says about itself."""
+
+    producer_name: str
+    graph_name: str
+    graph_description: str
+    domain: str
+    description: str
+    version: int
+    custom_metadata_map: dict[str, str]
+
+
+class _Port:
+    def __init__(
+        self,
+        name: str,
+        element: int,
+        is_sequence: bool,
+        is_optional: bool,
+        shape: list[int | str | None],
+    ) -> None:
+        onnx_name, numpy_name = _ELEMENT_TYPES[element]
+        text = f"seq(tensor({onnx_name}))" if is_sequence else f"tensor({onnx_name})"
+        self._arg = NodeArg(name, f"optional({text})" if is_optional else text, shape)
+        self._dtype = None if numpy_name is None else np.dtype(numpy_name)
+        self._is_sequence = is_sequence
+
+    def describe(self) -> NodeArg:
+        # Callers fill the dynamic axes in, in place.
+        return replace(self._arg, shape=list(self._arg.shape))
+
+    def convert(self, value: Any) -> Any:
+        if value is None:
+            return None
+        if self._is_sequence and isinstance(value, list | tuple):
+            return [typed(item, self._dtype, self._arg.name) for item in value]
+        return typed(value, self._dtype, self._arg.name)
+
+
+class Session:
+    """A model, ready to run. Any number of threads may call `run` at once.
+
+    `path_or_bytes` is an .onnx or an .ingot file, its bytes, or an `onnx.ModelProto`. An ONNX model
+    is optimized in memory, with the options of `ingot.optimize`, unless `optimize` is False.
+    `threads` is the number that each run computes on: by default one for each CPU.
+
+    Of ONNX Runtime's arguments, only `sess_options.intra_op_num_threads` has an effect.
+    """
+
+    def __init__(
+        self,
+        path_or_bytes: ModelSource | _native.SharedModel,
+        sess_options: SessionOptions | None = None,
+        providers: object = None,
+        provider_options: object = None,
+        *,
+        threads: int | None = None,
+        optimize: bool = True,
+        shape: Shapes | None = None,
+        dim: Mapping[str, int] | None = None,
+        set: Mapping[str, ArrayLike] | None = None,
+        keep_input: Names | None = None,
+        disable: Names | None = None,
+        plugin: Paths | None = None,
+    ) -> None:
+        del providers, provider_options
+        if isinstance(path_or_bytes, _native.SharedModel):
+            self._model = path_or_bytes
+        else:
+            if threads is None and sess_options is not None:
+                threads = sess_options.intra_op_num_threads
+            content = content_of(path_or_bytes)
+            arguments = {
+                "model": path_or_bytes if content is None else None,
+                "threads": threads,
+                "shape": shape,
+                "dim": dim,
+                "set": set,
+                "keep_input": keep_input,
+                "disable": disable,
+                "plugin": plugin,
+            }
+            self._model = _native.load(native_options(arguments), logger.info, content, optimize)
+        self._inputs = {port[0]: _Port(*port) for port in self._model.inputs()}
+        outputs = self._model.outputs()
+        self._outputs = [_Port(*port) for port in outputs]
+        self._output_indices = {port[0]: index for index, port in enumerate(outputs)}
+
+    def run(
+        self,
+        output_names: Sequence[str] | None,
+        input_feed: Mapping[str, Any],
+        run_options: object = None,
+    ) -> list[Any]:
+        """Returns the named outputs, or all of them for None, as new arrays.
+
+        An array must have its input's type, and is read in place if it is contiguous. A sequence is
+        a list of arrays, and an empty optional is None.
+        """
+        del run_options
+        feed = {
+            name: self._inputs[name].convert(value) if name in self._inputs else dense(value)
+            for name, value in input_feed.items()
+        }
+        return self._model.run(feed, self._indices(output_names))
+
+    def get_inputs(self) -> list[NodeArg]:
+        """The inputs, without those that have an initializer."""
+        return [port.describe() for port in self._inputs.values()]
+
+    def get_outputs(self) -> list[NodeArg]:
+        return [port.describe() for port in self._outputs]
+
+    def get_providers(self) -> list[str]:
+        return ["CPUExecutionProvider"]
+
+    def get_modelmeta(self) -> ModelMetadata:
+        entries = self._model.metadata()
+        return ModelMetadata(
+            producer_name=entries.get("ingot.source.producer_name", ""),
+            graph_name=entries.get("ingot.source.graph.name", ""),
+            graph_description=entries.get("ingot.source.graph.doc_string", ""),
+            domain=entries.get("ingot.source.domain", ""),
+            description=entries.get("ingot.source.doc_string", ""),
+            version=int(entries.get("ingot.source.model_version", "0")),
+            custom_metadata_map={k: v for k, v in entries.items() if not k.startswith("ingot.")},
+        )
+
+    def _indices(self, names: Sequence[str] | None) -> list[int]:
+        if not names:
+            return list(range(len(self._outputs)))
+        if isinstance(names, str):
+            raise TypeError(f"output_names is a list or None: write [{names!r}]")
+        for name in names:
+            if name not in self._output_indices:
+                known = ", ".join(map(repr, self._output_indices))
+                raise InvalidError(f"the model has no output {name!r}; it has {known}")
+        return [self._output_indices[name] for name in names]
+
+
+InferenceSession = Session

@@ -1,0 +1,45 @@
+// A model that any number of Python threads run at once.
+#pragma once
+
+#include "python/native/calls.h"
+#include "runtime/session.h"
+
+namespace ingot::python {
+
+/// Its methods need the GIL.
+class SharedModel {
+ public:
+  SharedModel(Model model, int threads);
+  SharedModel(SharedModel&&) = default;
+
+  /// Tuples of the name, ONNX's number for the element type, whether it is a sequence, whether it
+  /// is optional, and the shape. Inputs that have a default are left out.
+  nb::list inputs() const;
+  nb::list outputs() const;
+
+  nb::dict metadata() const;
+
+  /// `feed` maps names to arrays, lists of arrays or None. Returns the outputs with these indices.
+  nb::list run(const nb::dict& feed, const nb::list& wanted);
+
+ private:
+  /// What one thread needs for a run.
+  struct Worker {
+    Session session;
+    /// Of each output in the last run.
+    std::vector<std::size_t> output_bytes;
+
+    /// The outputs share their elements with nothing, not even with the model's constants.
+    std::vector<Datum> run(const Feed& feed, const std::vector<std::size_t>& wanted);
+  };
+
+  Feed borrow_feed(const nb::dict& feed) const;
+  Worker take_worker();
+
+  std::shared_ptr<const Program> program_;
+  int threads_;
+  /// Guarded by the GIL.
+  std::vector<Worker> idle_;
+};
+
+}  // namespace ingot::python
