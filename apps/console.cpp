@@ -34,6 +34,8 @@ Failure current_failure() {
   } catch (const Error& error) {
     return error.kind() == ErrorKind::Internal ? fault(error.what())
                                                : Failure{ExitStatus::Refused, error.what()};
+  } catch (const Stopped&) {
+    return {ExitStatus::Refused, std::string(kTimeLimitMessage)};
   } catch (const CLI::ParseError& error) {
     return {ExitStatus::Refused, formatted("{}; see --help", error.what())};
   } catch (const std::filesystem::filesystem_error& error) {
@@ -66,6 +68,7 @@ void CommonFlags::add_to(CLI::App& command) {
       ->check(CLI::Range(0, kMaxThreads).description(""))
       ->type_name("N");
   add_repeated(command, "--plugin", "LIB.so", plugins, "Load custom operators from a library");
+  limits.add_to(command);
   command.add_flag("--json", json, "Print the result as one JSON object");
 }
 

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "apps/limits.h"
 #include "ir/registry.h"
 #include "ir/settings.h"
 
@@ -25,6 +26,7 @@ struct CommonFlags {
   bool json = false;
   int threads = 0;
   std::vector<std::string> plugins;
+  LimitFlags limits;
 
   void add_to(CLI::App& command);
 

@@ -1,6 +1,7 @@
 #include "ir/graph.h"
 
 #include "ir/inference.h"
+#include "ir/limits.h"
 
 namespace ingot {
 
@@ -87,6 +88,7 @@ std::vector<Value*> Graph::constants() const {
 }
 
 std::unique_ptr<Value> Graph::make_value(Type type) {
+  if (type.shape) require_supported_rank(type.shape->size());
   auto value = std::make_unique<Value>();
   value->type = std::move(type);
   value->id_ = next_value_id_++;

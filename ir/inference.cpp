@@ -1,7 +1,36 @@
 #include "ir/inference.h"
 
+#include <map>
+
+#include "ir/stop.h"
+
 namespace ingot {
 namespace {
+
+/// A loop infers its body until the types settle, so nested loops multiply their passes.
+constexpr int kMaxBodyPasses = 1000;
+
+/// Lives while a body is inferred, and counts the passes over each body within the outermost one.
+class BodyPass {
+ public:
+  explicit BodyPass(const Graph& body) {
+    StopScope::check();
+    if (depth > 0 && ++passes[&body] > kMaxBodyPasses) {
+      unsupported("the shapes in these nested loops do not settle within {} passes",
+                  kMaxBodyPasses);
+    }
+    ++depth;
+  }
+  BodyPass(const BodyPass&) = delete;
+  BodyPass& operator=(const BodyPass&) = delete;
+  ~BodyPass() {
+    if (--depth == 0) passes.clear();
+  }
+
+ private:
+  static inline thread_local int depth = 0;
+  static inline thread_local std::map<const Graph*, int> passes;
+};
 
 Types infer_exactly(const Node& node, const std::vector<Operand>& operands,
                     std::size_t output_count, const Operands::BodyInference& infer_body) {
@@ -61,6 +90,7 @@ Operands::BodyInference read_only_inference(const Node& node) {
 }
 
 Types infer_graph(const Graph& graph, const Types& inputs) {
+  const BodyPass pass(graph);
   require_input_count(graph, inputs);
   Types types(graph.value_id_limit());
   const auto type_of = [&](const Value* value) {
@@ -103,6 +133,7 @@ Types infer_node(const Node& node, const std::vector<Operand>& operands) {
 Types infer_and_type_bodies(Node& node, std::size_t output_count, Graph::Role role) {
   const auto type_body = [&node](std::size_t index, const Types& inputs) {
     Graph& body = node.bodies.at(index);
+    const BodyPass pass(body);
     require_input_count(body, inputs);
     for (std::size_t i = 0; i < inputs.size(); ++i) body.inputs()[i].value->type = inputs[i];
     refresh_types(body);

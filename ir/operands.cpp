@@ -2,6 +2,7 @@
 
 #include "ir/convert.h"
 #include "ir/error.h"
+#include "ir/limits.h"
 
 namespace ingot {
 
@@ -18,7 +19,10 @@ const Dims& Operands::dims(std::size_t i) const {
 
 std::optional<Dims> Operands::contents(std::size_t i) const {
   require_element(i, kIntegers | kBooleans);
-  if (const Tensor* tensor = constant(i)) return to_dims(to_vector<std::int64_t>(*tensor));
+  if (const Tensor* tensor = constant(i)) {
+    require_within_tensor_limit(tensor->size() * sizeof(Dim), "a list of sizes or indices");
+    return to_dims(to_vector<std::int64_t>(*tensor));
+  }
   if (type(i).contents) return type(i).contents;
   const std::optional<Extents> extents = type(i).extents();
   if (!extents || element_count(*extents) > kMaxTrackedElements) return std::nullopt;

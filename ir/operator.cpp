@@ -1,6 +1,7 @@
 #include "ir/operator.h"
 
 #include "ir/convert.h"
+#include "ir/limits.h"
 
 namespace ingot {
 namespace {
@@ -32,9 +33,10 @@ bool all_ranked(const Operands& in) {
   return true;
 }
 
-/// Refuses negative sizes, and drops contents that say nothing or do not fit the type.
+/// Refuses huge ranks and negative sizes, and drops contents that say nothing or do not fit the type.
 void settle(Type& type) {
   if (type.shape) {
+    require_supported_rank(type.shape->size());
     for (const Dim& dim : *type.shape) {
       require(!dim.is_number() || dim.number() >= 0, "the output would have the shape {}",
               *type.shape);

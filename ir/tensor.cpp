@@ -6,24 +6,48 @@
 #include <cstring>
 
 #include "ir/error.h"
+#include "ir/limits.h"
 
 namespace ingot {
+namespace {
+
+/// About what a tiny tensor takes with its padding, shape and owner. A loop can hoard millions.
+constexpr std::size_t kLeastClaim = 384;
+
+class AlignedBlock {
+ public:
+  explicit AlignedBlock(std::size_t bytes) : claim_(std::max(bytes, kLeastClaim)) {
+    const std::size_t padded = ((bytes / kTensorAlignment) + 1) * kTensorAlignment;
+    // Huge pages save page faults and misses in the address cache. Only whole ones are asked for,
+    // so they cost no memory.
+    constexpr std::size_t kHugePage = std::size_t{2} << 20U;
+    const bool is_huge = padded >= kHugePage;
+    // Small blocks are aligned by hand. glibc cuts splinters off an aligned block that can keep it
+    // from being used again, and then each run's outputs take new memory.
+    if (!is_huge) memory_ = std::malloc(padded + kTensorAlignment);
+    if (is_huge && ::posix_memalign(&memory_, kHugePage, padded) != 0) memory_ = nullptr;
+    if (memory_ == nullptr) unsupported("out of memory: a tensor needs {} bytes", bytes);
+    if (is_huge) ::madvise(memory_, padded / kHugePage * kHugePage, MADV_HUGEPAGE);
+  }
+  AlignedBlock(const AlignedBlock&) = delete;
+  AlignedBlock& operator=(const AlignedBlock&) = delete;
+  ~AlignedBlock() { std::free(memory_); }
+
+  std::byte* start() const {
+    const std::size_t gap = -reinterpret_cast<std::uintptr_t>(memory_) % kTensorAlignment;
+    return static_cast<std::byte*>(memory_) + gap;
+  }
+
+ private:
+  MemoryClaim claim_;
+  void* memory_ = nullptr;
+};
+
+}  // namespace
 
 std::shared_ptr<std::byte> allocate_aligned(std::size_t bytes) {
-  const std::size_t padded = ((bytes / kTensorAlignment) + 1) * kTensorAlignment;
-  // Huge pages save page faults and misses in the address cache. Only whole ones are asked for, so
-  // they cost no memory.
-  constexpr std::size_t kHugePage = std::size_t{2} << 20U;
-  const bool is_huge = padded >= kHugePage;
-  // Small blocks are aligned by hand. glibc cuts splinters off an aligned block that can keep it
-  // from being used again, and then each run's outputs take new memory.
-  void* memory = is_huge ? nullptr : std::malloc(padded + kTensorAlignment);
-  if (is_huge && ::posix_memalign(&memory, kHugePage, padded) != 0) memory = nullptr;
-  if (memory == nullptr) unsupported("out of memory: a tensor needs {} bytes", bytes);
-  if (is_huge) ::madvise(memory, padded / kHugePage * kHugePage, MADV_HUGEPAGE);
-  const std::size_t gap = -reinterpret_cast<std::uintptr_t>(memory) % kTensorAlignment;
-  return {static_cast<std::byte*>(memory) + gap,
-          [memory](std::byte* /*aligned*/) { std::free(memory); }};
+  const auto block = std::make_shared<AlignedBlock>(bytes);
+  return {block, block->start()};
 }
 
 std::size_t byte_size(ElementType type, std::span<const std::int64_t> shape) {
@@ -31,6 +55,7 @@ std::size_t byte_size(ElementType type, std::span<const std::int64_t> shape) {
 }
 
 Tensor Tensor::uninitialized(ElementType type, Extents shape) {
+  require_within_tensor_limit(type, shape);
   const std::shared_ptr<std::byte> memory = allocate_aligned(ingot::byte_size(type, shape));
   return wrap(type, std::move(shape), memory.get(), memory);
 }

@@ -1,5 +1,6 @@
 #include "runtime/session.h"
 
+#include "ir/limits.h"
 #include "runtime/executor.h"
 #include "runtime/fork_guard.h"
 #include "runtime/kernels/instruction_set.h"
@@ -34,6 +35,7 @@ class OrderedFeed {
       if (!input->value->type.admits(datum)) {
         invalid("the input {} must be {}, but is {}", quote(name), input->value->type, datum);
       }
+      if (datum.is_tensor()) require_supported_rank(datum.tensor().rank());
       const std::size_t index = input - graph.inputs().begin();
       data_[index] = datum.is_tensor() ? borrow(datum.tensor()) : datum;
       pointers_[index] = &data_[index];

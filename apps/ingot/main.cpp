@@ -13,6 +13,7 @@ namespace ingot::cli {
 namespace {
 
 ExitStatus run_command(const std::string& command, const Flags& flags) {
+  const LimitScope limits(flags.common.limits, flags.common.json);
   std::optional<std::vector<IsaRun>> isa_runs;
   if (flags.all_isas) isa_runs = verify_under_other_isas(flags, terminal_progress());
   const Registry registry = flags.common.registry();

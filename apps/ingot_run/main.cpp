@@ -27,6 +27,7 @@ void add_flags(CLI::App& program, RunFlags& flags) {
 }
 
 ExitStatus run(const RunFlags& flags) {
+  const LimitScope limits(flags.common.limits, flags.common.json);
   const auto print = [&](const auto& outcome) {
     std::cout << (flags.common.json ? json_text(outcome) + "\n" : fitted(summary(outcome)));
     return outcome.passed() ? ExitStatus::Done : ExitStatus::CheckFailed;

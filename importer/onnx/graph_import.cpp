@@ -1,14 +1,12 @@
 #include "importer/onnx/graph_import.h"
 
 #include "importer/onnx/catalog.h"
+#include "importer/onnx/expansion.h"
 #include "importer/onnx/functions.h"
 #include "importer/onnx/protos.h"
 
 namespace ingot {
 namespace {
-
-/// A few levels of function calls can multiply nodes.
-constexpr std::size_t kMaxNodes = 5'000'000;
 
 std::string canonical_domain(const std::string& domain) {
   return domain == "ai.onnx" ? "" : domain;
@@ -164,6 +162,7 @@ class ProtoNodeImport final : public NodeImport {
                 proto_.output_size() <= function.output_size(),
             "the function takes {} inputs and has {} outputs, but the node has {} and {}",
             function.input_size(), function.output_size(), inputs.size(), proto_.output_size());
+    count_expansion(function, proto_, origin_, site_.model);
     bind_attributes(function, proto_);
     attributes.remaining().clear();
     unread_.clear();
@@ -278,13 +277,9 @@ std::vector<std::pair<std::string, Tensor>> take_initializers(onnx::GraphProto& 
 }
 
 void import_nodes(NodeProtos& nodes, Scope& scope, const Site& site) {
-  if (site.depth > kMaxNesting) {
-    unsupported("functions and subgraphs nest more than {} deep", kMaxNesting);
-  }
+  require_supported_nesting(site.depth);
   site.model.nodes_imported += nodes.size();
-  if (site.model.nodes_imported > kMaxNodes) {
-    unsupported("the model expands to more than {} nodes", kMaxNodes);
-  }
+  require_supported_node_count(site.model.nodes_imported);
   const std::vector<int> order = execution_order(nodes);
   if (!std::ranges::is_sorted(order))
     site.model.note("the nodes are out of order; they were sorted");

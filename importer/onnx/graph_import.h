@@ -24,6 +24,7 @@ struct ModelContext {
   std::unordered_set<std::string> tensor_names;
   std::unordered_set<std::string> notes_given;
   std::size_t nodes_imported = 0;
+  std::size_t bytes_expanded = 0;
 
   /// Says each thing once.
   void note(const std::string& message);

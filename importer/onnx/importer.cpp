@@ -2,6 +2,7 @@
 
 #include <climits>
 
+#include "importer/onnx/expansion.h"
 #include "importer/onnx/model_import.h"
 #include "importer/onnx/protos.h"
 #include "ir/file_kind.h"
@@ -106,6 +107,7 @@ Site read_declarations(const onnx::ModelProto& proto, ModelContext& context) {
     require(is_new || known->second->SerializeAsString() == function.SerializeAsString(),
             "the function {} is defined twice", quote(function.name()));
   }
+  require_bounded_calls(proto.graph(), context);
   Site site{context};
   read_opsets(proto.opset_import(), site.opsets);
   if (proto.opset_import().empty()) {

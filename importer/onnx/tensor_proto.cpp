@@ -5,6 +5,7 @@
 #include "ir/convert.h"
 #include "ir/dispatch.h"
 #include "ir/file_kind.h"
+#include "ir/limits.h"
 
 namespace ingot {
 namespace {
@@ -89,6 +90,7 @@ Tensor from_field(ElementType type, Extents shape, const Field& field) {
 
 Tensor take_elements(onnx::TensorProto& proto, const std::filesystem::path& folder) {
   const ElementType type = element_type_from_number(proto.data_type());
+  require_supported_rank(proto.dims_size());
   const Extents shape(proto.dims().begin(), proto.dims().end());
   if (proto.data_location() == onnx::TensorProto::EXTERNAL) {
     return from_bytes(type, shape, map_external(proto, stored_bytes(type, shape), folder));

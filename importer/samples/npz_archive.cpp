@@ -4,6 +4,7 @@
 
 #include "ir/error.h"
 #include "ir/file_kind.h"
+#include "ir/limits.h"
 #include "ir/npy.h"
 
 namespace ingot {
@@ -43,6 +44,7 @@ SharedBytes NpzArchive::unpack(std::size_t index) const {
   constexpr std::uint64_t kMaxRatio = 1032;
   require(status.size / kMaxRatio <= file_.bytes.size(), "it claims to unpack to {} bytes",
           status.size);
+  require_within_tensor_limit(status.size, "unpacking it");
   // Reading past the end is what makes libzip check the CRC.
   const std::shared_ptr<std::byte> bytes = allocate_aligned(status.size + 1);
   std::uint64_t size = 0;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ir/error.h"
+#include "ir/limits.h"
 
 namespace ingot {
 namespace {
@@ -72,11 +73,14 @@ std::int64_t centre_offset(std::int64_t source_size, std::int64_t target_size) {
 
 Tensor allocate_picture(ImageSize size, std::int64_t channels) {
   if (std::min(size.height, size.width) < 1 ||
-      std::max(size.height, size.width) > kMaxPictureSide ||
-      size.height * size.width > kMaxPicturePixels) {
-    unsupported("a picture of {}x{} is outside the limits of 1 to {} pixels, and {} a side",
-                size.height, size.width, kMaxPicturePixels, kMaxPictureSide);
+      std::max(size.height, size.width) > kMaxPictureSide) {
+    unsupported("a picture of {}x{} is outside the limits of 1 to {} pixels a side", size.height,
+                size.width, kMaxPictureSide);
   }
+  // Room for the decoder's own buffers, and for the floats that the picture becomes.
+  constexpr std::int64_t kBytesPerPixel = 16;
+  require_within_tensor_limit(size.height * size.width * kBytesPerPixel,
+                              formatted("a picture of {}x{} pixels", size.height, size.width));
   return Tensor::uninitialized(ElementType::U8, {size.height, size.width, channels});
 }
 

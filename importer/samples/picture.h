@@ -9,7 +9,6 @@
 namespace ingot {
 
 inline constexpr std::int64_t kMaxPictureSide = 1 << 20;
-inline constexpr std::int64_t kMaxPicturePixels = 1 << 28;
 
 /// Uninitialized. Raises Unsupported above the limits.
 Tensor allocate_picture(ImageSize size, std::int64_t channels);

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "ir/element_type.h"
+#include "ir/limits.h"
 #include "ir/stop.h"
 
 namespace ingot::api {
@@ -61,6 +62,8 @@ IngotStatus report_exception() noexcept {
 const char* ingot_version() { return INGOT_VERSION; }
 
 const char* ingot_last_error() { return ingot::api::last_error.data(); }
+
+void ingot_set_max_memory(uint64_t bytes) { ingot::set_max_memory(bytes); }
 
 size_t ingot_element_size(int32_t element) {
   std::size_t bytes = 0;

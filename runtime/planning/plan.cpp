@@ -1,6 +1,8 @@
 #include "runtime/planning/plan.h"
 
 #include "ir/inference.h"
+#include "ir/limits.h"
+#include "ir/stop.h"
 #include "runtime/crowding.h"
 #include "runtime/kernels/threads.h"
 #include "runtime/planning/chains.h"
@@ -15,6 +17,16 @@ constexpr std::int64_t kMaxPlannedElements = 4096;
 
 /// Ordered from most to least stable.
 enum class Known { ForModel, ForPlan, AtRunTime };
+
+/// Refuses before any kernel is prepared for such a size, and before the first step runs.
+void require_room_for_outputs(const Step& step) {
+  for (const Type& type : step.output_types) {
+    const std::optional<Extents> extents = type.extents();
+    if (!extents) continue;
+    with_context([&] { return to_string(*step.node); },
+                 [&] { require_within_tensor_limit(type.element, *extents); });
+  }
+}
 
 class Planner {
  public:
@@ -36,6 +48,7 @@ class Planner {
   }
 
   void add_step(const Node& node) {
+    StopScope::check();
     Step step{&node};
     step.inputs.reserve(node.inputs().size());
     std::vector<Operand> operands;
@@ -55,6 +68,7 @@ class Planner {
       step.outputs.push_back(&plan_.slots[node.output(i)->id()]);
       types_[node.output(i)->id()] = step.output_types[i];
     }
+    if (!node.op().has(Trait::Reshapes)) require_room_for_outputs(step);
     step.kind = compute_ahead(step, known) ? Step::Kind::Constant : kind_of(step, operands);
     if (step.kind == Step::Kind::Kernel) {
       step.threads = threads_for(node.op(), operands, step.output_types, context_);

@@ -35,6 +35,19 @@ TEST_F(Running, GivesTheNamedOutputsAtAnyShape) {
   EXPECT_EQ(session.run({{"x", {{0, 2}, Floats{}}}})[0].shape, (rt::Shape{0, 2}));
 }
 
+TEST_F(Running, KeepsToTheMemoryLimitAndGivesBackWhatItFrees) {
+  const Floats x(200'000, 1);
+  const auto run_rows = [&](std::int64_t rows) {
+    return session.run({{"x", {{rows, 2}, x.data(), static_cast<std::size_t>(rows) * 2}}});
+  };
+  rt::set_max_memory(700'000);
+  EXPECT_TRUE(throws(INGOT_UNSUPPORTED, "needs 800.0 kB", [&] { run_rows(100'000); }));
+  EXPECT_TRUE(throws(INGOT_UNSUPPORTED, "tensors hold", [&] { run_rows(50'000); }));
+  for (int run = 0; run < 100; ++run) EXPECT_NO_THROW(run_rows(5'000));
+  rt::set_max_memory(0);
+  EXPECT_EQ(run_rows(100'000)[0].to_vector<float>().back(), 6);
+}
+
 TEST_F(Running, AnOutputMayBeTheNextInput) {
   IngotOutput output{"product"};
   ASSERT_EQ(run(input, output), INGOT_OK);

@@ -1,5 +1,6 @@
 #include "ir/ops/shape/reshape.h"
 
+#include "ir/limits.h"
 #include "ir/ops/shape/integer_list.h"
 
 namespace ingot {
@@ -42,6 +43,7 @@ Dims plain_sizes(Dims sizes, const Dims& data) {
 Types Reshape::infer(const Operands& in) const {
   const std::optional<Dims> requested = integer_list(in, 1);
   if (!requested) return reshaped(in, std::nullopt);
+  require_supported_rank(requested->size());
   const auto is_below_open = [](const Dim& size) { return size.is_number() && size.number() < -1; };
   require(std::ranges::count(*requested, Dim(-1)) <= 1 &&
               std::ranges::none_of(*requested, is_below_open),
@@ -110,6 +112,7 @@ Types Unsqueeze::infer(const Operands& in) const {
   const std::optional<Dims> listed = integer_list(in, 1);
   if (!listed || !in.ranked(0)) return reshaped(in, std::nullopt);
   const std::int64_t rank = in.rank(0) + std::ssize(*listed);
+  require_supported_rank(rank);
   const std::optional<Extents> numbers = to_extents(*listed);
   if (!numbers) return reshaped(in, Dims(rank));
   Extents axes = normalize_axes(*numbers, rank);

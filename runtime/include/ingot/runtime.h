@@ -68,6 +68,11 @@ INGOT_API const char* ingot_last_error(void);
 /// The bytes that one element takes, or 0 for a type that Ingot does not have.
 INGOT_API size_t ingot_element_size(int32_t element);
 
+/// Sets how many bytes the tensors of all models and sessions of this process may take at once. A
+/// call that needs more fails with INGOT_UNSUPPORTED. 0 restores the defaults: the machine's memory
+/// for all, and 4 GB for one tensor. Any thread may call it.
+INGOT_API void ingot_set_max_memory(uint64_t bytes);
+
 // Loading
 
 typedef struct IngotLoadOptions IngotLoadOptions;

@@ -46,6 +46,8 @@ T result_of(Function function, Args... args) {
 
 }  // namespace detail
 
+inline void set_max_memory(std::uint64_t bytes) { ingot_set_max_memory(bytes); }
+
 template <class T>
 constexpr std::int32_t element_of() {
   if constexpr (std::is_same_v<T, float>) return INGOT_F32;
