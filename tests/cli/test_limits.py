@@ -85,7 +85,7 @@ def test_calls_that_multiply_the_nodes_are_refused_unexpanded(ingot, model_of_ca
     model = model_of_calls(90, 2)
     # Only a refusal during the expansion would name a node.
     assert ".onnx: the model has more than 1000000 nodes" in ingot.refuses("inspect", model)
-    assert "1000000 nodes" in ingot.json("ops", model, status=1)["obstacles"][0]["reason"]
+    assert "1000000 nodes" in ingot("ops", model, status=1).stdout
 
 
 def test_references_that_multiply_an_attribute_are_refused(ingot, make_model):
