@@ -30,6 +30,7 @@ add_compile_options("$<$<CONFIG:>:-O2;-DNDEBUG>")
 include(cmake/bundle.cmake)
 include(cmake/exact_math.cmake)
 include(cmake/targets.cmake)
+include(cmake/sanitizers.cmake)
 
 add_subdirectory(ir)
 add_subdirectory(runtime)

@@ -5,12 +5,14 @@ CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(
 JOBS ?= $(shell nproc)
 CMAKE_ARGS ?=
 BENCH_ARGS ?= --docs
+FUZZ_ARGS ?=
 
 ENVIRONMENTS := $(or $(realpath .env),$(CURDIR)/.env)
 BUILD_ENV := $(ENVIRONMENTS)/build
 LINT_ENV := $(ENVIRONMENTS)/lint
 PAGE_ENV := $(ENVIRONMENTS)/page
 MODELS_ENV := $(ENVIRONMENTS)/models
+SANITIZER_ENV := $(ENVIRONMENTS)/sanitizer
 BUILD := build/release
 
 # An environment is made again when its file's content changes.
@@ -19,6 +21,7 @@ BUILD_READY := $(call stamp,build,environment.yml)
 LINT_READY := $(call stamp,lint,cmake/lint-environment.yml)
 PAGE_READY := $(call stamp,page,cmake/page-environment.yml)
 MODELS_READY := $(call stamp,models,models/environment.yml)
+SANITIZER_READY := $(call stamp,sanitizer,cmake/sanitizer-environment.yml)
 
 # The last folder has ar, nm and strip, for a system without them.
 export PATH := $(BUILD_ENV)/bin:$(PATH):$(BUILD_ENV)/x86_64-conda-linux-gnu/bin
@@ -35,6 +38,7 @@ endef
 on_page = cd pipeline/reports/html && export CONDA_PREFIX="$(PAGE_ENV)" PATH="$(PAGE_ENV)/bin:$$PATH" && $(1)
 
 .PHONY: build configure test test-packages package wheel demo bench models-environment lint format clean
+.PHONY: configure-sanitized test-sanitized fuzz
 
 # TARGET=name builds one CMake target.
 build: configure
@@ -50,6 +54,23 @@ test: build
 test-packages: $(BUILD_READY)
 	$(MAKE) build TARGET=ingot
 	python -B -m pytest -q -p no:cacheprovider tests/packages/rebuilds
+
+# Clang compiles against the C++ library of the build's GCC, which the other libraries need.
+CLANG_FLAGS := --target=x86_64-conda-linux-gnu --gcc-toolchain=$(BUILD_ENV) --sysroot=$(BUILD_ENV)/x86_64-conda-linux-gnu/sysroot -idirafter $(SANITIZER_ENV)/include
+CLANG_LINK_FLAGS := --ld-path=$(SANITIZER_ENV)/bin/ld.lld -L$(BUILD_ENV)/lib -L$(SANITIZER_ENV)/lib -Wl,-rpath,$(BUILD_ENV)/lib:$(SANITIZER_ENV)/lib
+test-sanitized fuzz: export ASAN_SYMBOLIZER_PATH := $(SANITIZER_ENV)/bin/llvm-symbolizer-22
+
+configure-sanitized: $(BUILD_READY) $(SANITIZER_READY)
+	CONDA_PREFIX="$(BUILD_ENV)" CC="$(SANITIZER_ENV)/bin/clang-22" CXX="$(SANITIZER_ENV)/bin/clang++-22" CFLAGS="$(CLANG_FLAGS)" CXXFLAGS="$(CLANG_FLAGS)" LDFLAGS="$(CLANG_LINK_FLAGS)" cmake --preset sanitized --log-level=WARNING $(CMAKE_ARGS)
+
+test-sanitized: configure-sanitized
+	cmake --build --preset sanitized --parallel $(JOBS)
+	ctest --preset sanitized --parallel $(JOBS)
+
+# FUZZ_ARGS="--help" lists what can be chosen.
+fuzz: configure-sanitized
+	cmake --build --preset sanitized --parallel $(JOBS) --target ingot-fuzz ingot-fuzz-seeds
+	python -B tests/fuzz/fuzz.py --jobs $(JOBS) $(FUZZ_ARGS)
 
 package: $(BUILD_READY)
 	$(MAKE) build TARGET="ingot ingot-run ingot_api"
@@ -99,3 +120,6 @@ $(PAGE_READY):
 
 $(MODELS_READY):
 	$(call create_environment,$(MODELS_ENV),models/environment.yml)
+
+$(SANITIZER_READY):
+	$(call create_environment,$(SANITIZER_ENV),cmake/sanitizer-environment.yml)

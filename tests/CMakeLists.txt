@@ -50,6 +50,7 @@ endforeach()
 ingot_add_test(passes ingot_passes)
 ingot_add_test(pipeline ingot_pipeline)
 ingot_add_test(random_graphs ingot_exporter ingot_importer ingot_passes ingot_runtime)
+add_subdirectory(fuzz)
 
 add_test(NAME cli COMMAND ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider
                           ${CMAKE_CURRENT_SOURCE_DIR}/cli)
