@@ -61,7 +61,8 @@ void write_all(int descriptor, std::initializer_list<std::string_view> pieces) {
 /// A signal handler, so it formats nothing.
 void exit_late(int /*signal*/) {
   write_all(STDERR_FILENO, {"error: ", kTimeLimitMessage, "\n"});
-  if (reports_in_json != 0) write_all(STDOUT_FILENO, {R"({"error": ")", kTimeLimitMessage, "\"}\n"});
+  if (reports_in_json != 0)
+    write_all(STDOUT_FILENO, {R"({"error": ")", kTimeLimitMessage, "\"}\n"});
   ::_exit(static_cast<int>(ExitStatus::Refused));
 }
 

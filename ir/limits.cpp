@@ -30,7 +30,9 @@ void require_supported_rank(std::size_t rank) {
   if (rank > kMaxRank) unsupported("a tensor has rank {}, but the limit is {}", rank, kMaxRank);
 }
 
-void set_max_memory(std::uint64_t bytes) { chosen_limit = std::min<std::uint64_t>(bytes, INT64_MAX); }
+void set_max_memory(std::uint64_t bytes) {
+  chosen_limit = std::min<std::uint64_t>(bytes, INT64_MAX);
+}
 
 std::uint64_t max_tensor_bytes() { return chosen_or(kDefaultMaxTensorBytes); }
 

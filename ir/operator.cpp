@@ -33,7 +33,8 @@ bool all_ranked(const Operands& in) {
   return true;
 }
 
-/// Refuses huge ranks and negative sizes, and drops contents that say nothing or do not fit the type.
+/// Refuses huge ranks and negative sizes, and drops contents that say nothing or do not fit the
+/// type.
 void settle(Type& type) {
   if (type.shape) {
     require_supported_rank(type.shape->size());

@@ -144,7 +144,8 @@ std::string node_times_table(const std::vector<NodeTime>& times) {
 
 std::string summary(const OptimizeResult& result) {
   return paragraphs({passes_table(result.passes), sizes_table(result),
-                     check_text(result.check) + self_test_text(result.self_test), way_out_text(result)});
+                     check_text(result.check) + self_test_text(result.self_test),
+                     way_out_text(result)});
 }
 
 std::string explanation(const PassLog& passes) {

@@ -93,7 +93,15 @@ def damage(source, dice):
     changes = {}
     for offset in [place() for _ in range(dice.choice([1, 1, 1, 1, 2, 4]))]:
         old = source.content[offset]
-        values = [old ^ (1 << dice.randrange(8)), old + 1, old - 1, dice.randrange(256), 0, 127, 255]
+        values = [
+            old ^ (1 << dice.randrange(8)),
+            old + 1,
+            old - 1,
+            dice.randrange(256),
+            0,
+            127,
+            255,
+        ]
         content[offset] = changes[offset] = dice.choice([v % 256 for v in values if v % 256 != old])
     return bytes(content), f"bytes changed to {changes}"
 
@@ -125,7 +133,9 @@ class Trials:
             ["ingot", "ops", "MODEL"],
         ]
         commands = [run, run, optimize, optimize, quantize, *others]
-        self.sources[".onnx"].append(Source(folder.name, content, onnx_structure(content), commands))
+        self.sources[".onnx"].append(
+            Source(folder.name, content, onnx_structure(content), commands)
+        )
 
         deployed = ["ingot-run", "MODEL", *self.input_flags(data_set), "-o", "out"]
         for command in (optimize, quantize):

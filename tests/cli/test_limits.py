@@ -149,7 +149,9 @@ def test_a_huge_tensor_is_refused(ingot, filler, save_arrays, shape, cause):
 def test_max_memory_moves_the_limit(ingot, ingot_run, filler, optimized, run_file):
     np.save(ingot.folder / "s.npy", np.array([1000, 1000]))
     arguments = [optimized(filler), "--input", "s=s.npy", "-o", "out", "--max-memory"]
-    assert "needs 4.0 MB of memory, but the limit is 3.9 MB" in ingot_run.refuses(*arguments, "3.9M")
+    assert "needs 4.0 MB of memory, but the limit is 3.9 MB" in ingot_run.refuses(
+        *arguments, "3.9M"
+    )
     assert "limit is 2.1 MB" in ingot_run.refuses(*arguments, "2MiB")
     ingot_run(*arguments, "20 mb")
     assert np.load(ingot.folder / "out/output_0.npy") == 1e6

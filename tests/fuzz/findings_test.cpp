@@ -21,12 +21,14 @@ std::map<std::string, std::string> read_outcomes(const fs::path& path) {
 
 TEST(Findings, EndAsStated) {
   std::size_t replayed = 0;
-  for (const fs::path& folder : fs::directory_iterator(test::source_folder() / "tests/fuzz/findings")) {
+  for (const fs::path& folder :
+       fs::directory_iterator(test::source_folder() / "tests/fuzz/findings")) {
     const auto outcomes = read_outcomes(folder / "outcomes.txt");
     for (const fs::path& file : fs::directory_iterator(folder)) {
       if (file.filename() == "outcomes.txt") continue;
       ASSERT_TRUE(outcomes.contains(file.filename())) << file << " has no outcome";
-      EXPECT_TRUE(ends_as(outcomes.at(file.filename()), folder.filename().string(), map_file(file).text()))
+      EXPECT_TRUE(
+          ends_as(outcomes.at(file.filename()), folder.filename().string(), map_file(file).text()))
           << file;
       ++replayed;
     }

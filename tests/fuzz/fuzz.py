@@ -67,7 +67,9 @@ def fuzz(target: str, seconds: float) -> Result:
     ]
     log = WORK / f"{target}.log"
     with log.open("wb") as output:
-        process = subprocess.Popen(command, cwd=scratch, env=ENVIRONMENT | os.environ, stderr=output)
+        process = subprocess.Popen(
+            command, cwd=scratch, env=ENVIRONMENT | os.environ, stderr=output
+        )
         used = 0.0
         while process.poll() is None:
             used = cpu_seconds(process)
@@ -99,7 +101,9 @@ def main() -> int:
     is_clean = True
     with ThreadPoolExecutor(arguments.jobs) as pool:
         for result in pool.map(lambda it: fuzz(it, arguments.seconds), arguments.target or TARGETS):
-            lines = [f"{result.target}: {result.inputs} inputs in {result.cpu_seconds:.0f} s of CPU"]
+            lines = [
+                f"{result.target}: {result.inputs} inputs in {result.cpu_seconds:.0f} s of CPU"
+            ]
             lines += [f"  found {path}" for path in result.findings]
             if result.findings or result.status != 0:
                 is_clean = False

@@ -11,7 +11,8 @@ inline testing::AssertionResult ends_as(std::string_view outcome, std::string_vi
                                         std::string_view input) {
   const std::vector<std::string> refusals = run_target(target, input, std::chrono::seconds(20));
   const std::string found = refusals.empty() ? "accepted" : refusals.front();
-  if (!outcome.empty() && found.find(outcome) != std::string::npos) return testing::AssertionSuccess();
+  if (!outcome.empty() && found.find(outcome) != std::string::npos)
+    return testing::AssertionSuccess();
   return testing::AssertionFailure() << "expected \"" << outcome << "\", found: " << found;
 }
 

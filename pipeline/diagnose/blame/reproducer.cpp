@@ -3,8 +3,8 @@
 #include "exporter/data_writer.h"
 #include "exporter/onnx/onnx_writer.h"
 #include "ir/precision.h"
-#include "pipeline/optimize.h"
 #include "ir/staged_output.h"
+#include "pipeline/optimize.h"
 #include "pipeline/verify/verify.h"
 
 namespace ingot {

@@ -2,8 +2,8 @@
 
 #include "exporter/ingot_writer.h"
 #include "exporter/onnx/onnx_writer.h"
-#include "passes/rewrite/pass.h"
 #include "ir/staged_output.h"
+#include "passes/rewrite/pass.h"
 #include "runtime/format/loader.h"
 
 namespace ingot {

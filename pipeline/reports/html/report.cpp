@@ -90,8 +90,10 @@ void write_report(const QuantizeRequest& request, const QuantizeResult& result, 
 void write_report(const VerifyRequest& request, const VerifyResult& result,
                   const JobContext& context) {
   const JobContext quiet = without_notes(context);
-  StudySubject subject{
-      .model = open_model(request.model, quiet), .data = request.data, .sizes = request.sizes, .errors = result.diagnosis.layers};
+  StudySubject subject{.model = open_model(request.model, quiet),
+                       .data = request.data,
+                       .sizes = request.sizes,
+                       .errors = result.diagnosis.layers};
   std::optional<ModelSize> original_size;
   if (!request.original.empty()) {
     const Model& original = subject.original.emplace(open_onnx_model(request.original, quiet));

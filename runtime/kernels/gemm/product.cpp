@@ -60,7 +60,10 @@ void multiply(const Product& product, std::int64_t first, std::int64_t last, std
   const std::int64_t block =
       block_rows(product, weight_bytes, last == first + 1 && weights.depth() <= kStretchWords);
   auto* const partial_sums = reinterpret_cast<float*>(scratch);
-  Pass pass{.rows = product.rows, .is_int8 = product.scales != nullptr, .row_scales = product.row_scales, .finish = product.finish};
+  Pass pass{.rows = product.rows,
+            .is_int8 = product.scales != nullptr,
+            .row_scales = product.row_scales,
+            .finish = product.finish};
   for (; pass.first_row < product.row_count; pass.first_row += block) {
     pass.row_count = std::min(block, product.row_count - pass.first_row);
     pass.weights = weights.data(first);

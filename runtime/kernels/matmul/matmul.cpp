@@ -85,18 +85,17 @@ class MatMulKernel final : public Kernel {
     const std::int64_t row_bytes = panels().depth() * kWordBytes;
     for_each_share([&](const Share& share) {
       const std::int64_t first = share.first_row;
-      gemm::multiply(
-          {.rows = {in[Layer::kData].data() + (first * row_bytes), row_bytes, runs_},
-           .row_count = share.row_count,
-           .weights = &panels(),
-           .start = start_.bits<float>().data(),
-           .scales = scales_.bits<float>().data(),
-           .row_scales = row_scales_ ? &in[*row_scales_].bits<float>()[first] : nullptr,
-           .shifts = shifts_.bits<float>().data(),
-           .finish = &finish_,
-           .place = finish_.moved(whole, first, 0)},
-          share.first_panel, share.last_panel,
-          scratch + (thread_index() * gemm::kProductScratchBytes));
+      gemm::multiply({.rows = {in[Layer::kData].data() + (first * row_bytes), row_bytes, runs_},
+                      .row_count = share.row_count,
+                      .weights = &panels(),
+                      .start = start_.bits<float>().data(),
+                      .scales = scales_.bits<float>().data(),
+                      .row_scales = row_scales_ ? &in[*row_scales_].bits<float>()[first] : nullptr,
+                      .shifts = shifts_.bits<float>().data(),
+                      .finish = &finish_,
+                      .place = finish_.moved(whole, first, 0)},
+                     share.first_panel, share.last_panel,
+                     scratch + (thread_index() * gemm::kProductScratchBytes));
     });
   }
 

@@ -11,15 +11,15 @@ std::int64_t Chance::integer(std::int64_t old) {
   // Unsigned, so that all of these wrap.
   const std::uint64_t nudge = below(3) - 1;
   const std::uint64_t power = (std::uint64_t{1} << pick(kPowers)) + nudge;
-  const std::array<std::uint64_t, 8> choices{0,     below(4), below(10), old + nudge, -below(5),
-                                             power, power,    -power};
+  const std::array<std::uint64_t, 8> choices{0,         below(4), below(10), old + nudge,
+                                             -below(5), power,    power,     -power};
   return static_cast<std::int64_t>(pick(choices));
 }
 
 float Chance::real() {
   using Limits = std::numeric_limits<float>;
-  constexpr std::array kMagnitudes{0.0F,  0.5F,  1.0F,          2.5F,
-                                   1e-9F, 300.F, 3e9F,          1e19F,
+  constexpr std::array kMagnitudes{0.0F,  0.5F,     1.0F,          2.5F,
+                                   1e-9F, 300.F,    3e9F,          1e19F,
                                    NAN,   INFINITY, Limits::max(), Limits::denorm_min()};
   return pick(kMagnitudes) * (one_in(3) ? -1.0F : 1.0F);
 }

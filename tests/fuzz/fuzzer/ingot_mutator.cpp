@@ -46,7 +46,8 @@ class Numbers {
   /// A field that has its default value is not in the file.
   template <class T>
   static void add_field(Places<T>& places, const void* table, flatbuffers::voffset_t field) {
-    const std::uint8_t* address = static_cast<const flatbuffers::Table*>(table)->GetAddressOf(field);
+    const std::uint8_t* address =
+        static_cast<const flatbuffers::Table*>(table)->GetAddressOf(field);
     if (address != nullptr) places.emplace_back(address);
   }
 

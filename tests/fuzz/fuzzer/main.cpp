@@ -76,7 +76,8 @@ std::size_t store(const std::string& input, std::uint8_t* data, std::size_t capa
 
 }  // namespace
 
-// NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier): the runtimes call these.
+// NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier): the runtimes call
+// these.
 #pragma GCC visibility push(default)
 extern "C" {
 
@@ -107,7 +108,8 @@ std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::s
     const std::size_t stored = store(mutated_onnx(text_of(data, size), chance), data, capacity);
     if (stored > 0) return stored;
   }
-  if (target == "ingot" && !is_blind && mutate_ingot({reinterpret_cast<char*>(data), size}, chance)) {
+  if (target == "ingot" && !is_blind &&
+      mutate_ingot({reinterpret_cast<char*>(data), size}, chance)) {
     return size;
   }
   return LLVMFuzzerMutate(data, size, capacity);
@@ -118,7 +120,8 @@ std::size_t LLVMFuzzerCustomCrossOver(const std::uint8_t* first, std::size_t fir
                                       std::uint8_t* out, std::size_t capacity, unsigned seed) {
   // Otherwise half of all mutations would be these.
   if (target != "onnx" || !Chance(seed).one_in(8)) return 0;
-  return store(joined_onnx(text_of(first, first_size), text_of(second, second_size)), out, capacity);
+  return store(joined_onnx(text_of(first, first_size), text_of(second, second_size)), out,
+               capacity);
 }
 
 }  // extern "C"

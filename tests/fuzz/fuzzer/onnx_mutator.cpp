@@ -158,7 +158,8 @@ class Mutator {
         return access.AddString(&message, field, changed(any_value_name()));
       case Field::CPPTYPE_MESSAGE: {
         Message& added = *access.AddMessage(&message, field);
-        if (size > 0) added.CopyFrom(access.GetRepeatedMessage(message, field, chance_.below(size)));
+        if (size > 0)
+          added.CopyFrom(access.GetRepeatedMessage(message, field, chance_.below(size)));
         return change_field_of(added);
       }
       default:
@@ -226,7 +227,8 @@ class Mutator {
 
   void add_attribute() {
     onnx::NodeProto* node = any<onnx::NodeProto>();
-    const auto* schema = node == nullptr ? nullptr : onnx::OpSchemaRegistry::Schema(node->op_type());
+    const auto* schema =
+        node == nullptr ? nullptr : onnx::OpSchemaRegistry::Schema(node->op_type());
     if (schema == nullptr || schema->attributes().empty()) return;
     const auto& [name, declared] = chance_.pick(schema->attributes());
     for (const onnx::AttributeProto& present : node->attribute()) {

@@ -125,7 +125,8 @@ void write_random_seeds(const fs::path& folder) {
 void write_profile_seeds(const fs::path& folder) {
   Tensor samples = Tensor::uninitialized(ElementType::F32, {2, 4, 4, 4});
   // Few different values keep the histograms short.
-  std::ranges::generate(samples.mutable_values<float>(), [i = 0]() mutable { return (++i % 3) - 1; });
+  std::ranges::generate(samples.mutable_values<float>(),
+                        [i = 0]() mutable { return (++i % 3) - 1; });
   const CalibrateRequest request{{profiled_model(), scratch_path("seed.json")},
                                  scratch_path("seed.npy")};
   write_npy(request.data, samples);
