@@ -92,7 +92,7 @@ bench: $(MODELS_READY)
 # PyTorch, transformers and the peers, 2.6 GB. The tests that need them are skipped without it.
 models-environment: $(MODELS_READY)
 
-# FILES="a.cpp b.cpp" limits clang-tidy to these.
+# clang-tidy skips sources that passed and have not changed. FILES="a.cpp b.cpp" limits it to these.
 lint: configure $(LINT_READY) $(PAGE_READY)
 	ruff format --check .
 	ruff check .

@@ -5,8 +5,11 @@ import json
 import shlex
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+from tidy_records import TidyRecord
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -46,27 +49,64 @@ def toolchain_flags(compiler: str, clang: Path) -> list[str]:
     ]
 
 
+def succeeds(*command: str) -> bool:
+    """Runs a command, and shows its output if it fails."""
+    result = subprocess.run(command, check=False, capture_output=True, text=True)
+    if result.returncode != 0:
+        sys.stdout.write(result.stdout + result.stderr)
+        sys.stdout.flush()
+    return result.returncode == 0
+
+
+def precompiled_header(compilation: list[str]) -> str | None:
+    """Returns the header that the build precompiles for this compiler command."""
+    return next((word for word in compilation if word.endswith("/cmake_pch.hxx")), None)
+
+
+def precompile(compilation: list[str], clang: Path, flags: list[str]) -> bool:
+    """Repeats GCC's precompilation with clang, which looks for the result beside the header."""
+    header = precompiled_header(compilation)
+    options = compilation[1 : compilation.index("-include")]
+    command = [str(clang / "clang-22"), "--driver-mode=g++", *options, *flags]
+    # A plain -include would read the previous result.
+    command += ["-fpch-instantiate-templates", "-Xclang", f"-include{header}"]
+    return succeeds(*command, compilation[-1], "-o", f"{header}.pch")
+
+
 def tidy(clang: Path, build: Path, jobs: int, only: list[Path]) -> bool:
     """Runs clang-tidy on every compiled source, or on those given. Returns whether all pass."""
     entries = json.loads((build / "compile_commands.json").read_text())
-    compiler = next(word for word in shlex.split(entries[0]["command"]) if "ccache" not in word)
+    sources = {Path(entry["file"]).resolve(): shlex.split(entry["command"]) for entry in entries}
+    precompilations = [sources.pop(file) for file in list(sources) if "cmake_pch" in file.name]
+    flags = toolchain_flags(next(iter(sources.values()))[0], clang)
     command = [str(clang / "clang-tidy"), "--quiet", "-p", str(build)]
-    command += [f"--extra-arg={flag}" for flag in toolchain_flags(compiler, clang)]
-    files = sorted({Path(entry["file"]).resolve() for entry in entries})
-    if only:
-        files = [file for file in files if file in {path.resolve() for path in only}]
+    command += [f"--extra-arg={flag}" for flag in flags]
+    version = output_of(command[0], "--version")
+    started = time.time()
+
+    def record_of(file: Path) -> TidyRecord:
+        checks = [folder / ".clang-tidy" for folder in file.parents]
+        settings = [version, *command, *sources[file]]
+        settings += [path.read_text() for path in checks if path.exists()]
+        return TidyRecord(build.resolve() / "tidy", "\n".join(settings))
 
     def passes(file: Path) -> bool:
-        result = subprocess.run([*command, str(file)], check=False, capture_output=True, text=True)
-        if result.returncode != 0:
-            sys.stdout.write(result.stdout + result.stderr)
-            sys.stdout.flush()
-        return result.returncode == 0
+        record = record_of(file)
+        is_clean = succeeds(*command, record.flag, str(file))
+        if is_clean:
+            record.mark_clean(started)
+        return is_clean
 
+    files = sorted(sources.keys() & {path.resolve() for path in only} if only else sources)
+    changed = [file for file in files if not record_of(file).is_clean()]
+    headers = {precompiled_header(sources[file]) for file in changed}
+    needed = [words for words in precompilations if precompiled_header(words) in headers]
     with ThreadPoolExecutor(jobs) as pool:
-        results = list(pool.map(passes, files))
-    sys.stdout.write(f"clang-tidy: {sum(results)} of {len(results)} files are clean\n")
-    return all(results)
+        if not all(pool.map(lambda words: precompile(words, clang, flags), needed)):
+            return False
+        failures = list(pool.map(passes, changed)).count(False)
+    sys.stdout.write(f"clang-tidy: {len(files) - failures} of {len(files)} files are clean\n")
+    return failures == 0
 
 
 def main() -> int:

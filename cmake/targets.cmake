@@ -2,7 +2,8 @@
 
 find_program(INGOT_CCACHE ccache)
 if(INGOT_CCACHE AND PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${INGOT_CCACHE})
+  # The setting lets ccache work with precompiled headers.
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${INGOT_CCACHE} sloppiness=pch_defines,time_macros)
 endif()
 
 # Whatever has to be generated before the sources can be parsed.
@@ -15,6 +16,20 @@ function(ingot_configure_target target)
   target_include_directories(${target} ${scope} $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wnon-virtual-dtor
                                            -Wno-missing-field-initializers)
+endfunction()
+
+# Precompiles the standard headers, the core of ir/ and the headers that follow the target's name.
+# Parsing them is otherwise half of the time of the compiler and of clang-tidy.
+function(ingot_precompile_headers target)
+  set(headers algorithm array chrono cmath filesystem format functional map memory numeric optional
+      ranges set span string unordered_map variant vector)
+  # A precompiled header raises no warning, so ir/ reads its own as usual.
+  if(NOT target STREQUAL ingot_ir)
+    list(APPEND headers ir/convert.h ir/graph.h)
+  endif()
+  list(APPEND headers ${ARGN})
+  list(TRANSFORM headers REPLACE ".+" "<\\0>")
+  target_precompile_headers(${target} PRIVATE ${headers})
 endfunction()
 
 # A static library of every source file in and below the current folder, but for the subfolders

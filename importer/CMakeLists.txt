@@ -6,5 +6,6 @@ find_package(JPEG REQUIRED)
 ingot_find_library(png png.h)
 
 ingot_add_library(ingot_importer)
+ingot_precompile_headers(ingot_importer onnx/onnx_pb.h)
 target_link_libraries(ingot_importer PUBLIC ingot_ir
   PRIVATE ONNX::onnx protobuf::libprotobuf libzip::zip JPEG::JPEG ingot_external::png)

@@ -20,8 +20,8 @@ std::uint64_t chosen_or(std::uint64_t usual) {
 }
 
 std::uint64_t machine_memory() {
-  static const std::int64_t kPages = ::sysconf(_SC_PHYS_PAGES);
-  return kPages > 0 ? kPages * ::getpagesize() : INT64_MAX;
+  static const std::int64_t pages = ::sysconf(_SC_PHYS_PAGES);
+  return pages > 0 ? pages * ::getpagesize() : INT64_MAX;
 }
 
 }  // namespace

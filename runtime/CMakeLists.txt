@@ -7,6 +7,7 @@ add_subdirectory(format)
 add_subdirectory(api)
 
 ingot_add_library(ingot_runtime api)
+ingot_precompile_headers(ingot_runtime)
 target_link_libraries(ingot_runtime PRIVATE ingot_schema ingot_external::xxhash ${CMAKE_DL_LIBS})
 target_link_libraries(ingot_runtime PUBLIC ingot_ir PRIVATE DNNL::dnnl hwy::hwy OpenMP::OpenMP_CXX)
 # Vector kernels are compiled for SSE2, AVX2 and AVX-512; the targets between them gain little.

@@ -44,7 +44,8 @@ def test_a_fused_layer_goes_by_the_names_of_its_nodes(ingot, model, optimized, n
         "/block1/Relu",
     ]
     assert (first["name"], first["op"], first["precision"]) == (first["nodes"][0], "Conv", "f32")
-    assert first["own_sqnr_db"] < 50 < 90 < second["own_sqnr_db"]
+    assert first["own_sqnr_db"] < 50
+    assert second["own_sqnr_db"] > 90
 
 
 @pytest.mark.parametrize("ending", [".ingot", ".onnx"])
@@ -57,7 +58,8 @@ def test_a_ruined_layer_stands_out_in_int8(ingot, model, fashion, new_path, endi
     first, second, *_ = report["layers"]
     assert first["name"] == convolutions(model)[3]
     assert (first["precision"], first["weights"]) == ("int8", "int8")
-    assert first["own_sqnr_db"] < 12 < 20 < second["own_sqnr_db"]
+    assert first["own_sqnr_db"] < 12
+    assert second["own_sqnr_db"] > 20
     assert report["layer_samples"] == 16
 
 
@@ -107,7 +109,7 @@ def test_blame_says_when_it_has_no_work(ingot, model, optimized, quantized, make
 
 
 @pytest.fixture
-def rounded(make_model, new_path):
+def rounded(make_model):
     """Folding its factor into the weights rounds them, which no bound of 200 dB forgives."""
     nodes = [
         node("Sin", "x", "a", name="sin"),

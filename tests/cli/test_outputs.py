@@ -56,7 +56,8 @@ def fails_on_a_full_disk(program, arguments):
         "run m.onnx --data x.npz -o old.npz",
     ],
 )
-def test_a_full_disk_leaves_the_previous_file(ingot, model, tmp_path, command):
+@pytest.mark.usefixtures("model")
+def test_a_full_disk_leaves_the_previous_file(ingot, tmp_path, command):
     arguments = command.split()
     (tmp_path / arguments[-1]).write_text("old")
     assert f"cannot write '{arguments[-1]}'" in fails_on_a_full_disk(ingot, arguments)
@@ -92,9 +93,7 @@ def test_a_signal_leaves_the_previous_file(ingot, make_model, save_arrays, tmp_p
     command = [ingot.path, "optimize", endless, "--data", save_arrays(feed), "-o", "old.ingot"]
     before = contents(tmp_path)
     # A shell has its background jobs ignore Ctrl-C.
-    process = subprocess.Popen(
-        command, cwd=tmp_path, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    )
+    process = subprocess.Popen(["env", "--default-signal=INT", *command], cwd=tmp_path)
     try:
         while not any(tmp_path.glob(".ingot-*/old.ingot")):
             assert process.poll() is None

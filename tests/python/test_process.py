@@ -182,4 +182,7 @@ def test_the_stub_names_what_the_compiled_part_has(root):
             if isinstance(entry, ast.ClassDef):
                 check(entry.body, getattr(owner, name))
 
-    check(ast.parse((root / "python/ingot/_native.pyi").read_text()).body, ingot._native)
+    check(
+        ast.parse((root / "python/ingot/_native.pyi").read_text()).body,
+        sys.modules["ingot._native"],
+    )

@@ -17,4 +17,5 @@ set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/page_files.cpp
 
 # As for the other reports, compile time is what counts where the JSON library is used.
 file(GLOB page_data_sources ${CMAKE_CURRENT_LIST_DIR}/*_data.cpp ${CMAKE_CURRENT_LIST_DIR}/report.cpp)
-set_source_files_properties(${page_data_sources} PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(${page_data_sources}
+  PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)

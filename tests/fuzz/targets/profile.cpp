@@ -42,15 +42,15 @@ std::filesystem::path write_model() {
 }  // namespace
 
 const std::filesystem::path& profiled_model() {
-  static const std::filesystem::path kPath = write_model();
-  return kPath;
+  static const std::filesystem::path path = write_model();
+  return path;
 }
 
 void fuzz_profile(const SharedBytes& input, Trial& trial) {
-  static const std::string kHash = model_hash(profiled_model());
+  static const std::string hash = model_hash(profiled_model());
   std::string text(input.text());
   if (const std::size_t at = text.find(kHashPlaceholder); at != std::string::npos) {
-    text.replace(at, kHashPlaceholder.size(), kHash);
+    text.replace(at, kHashPlaceholder.size(), hash);
   }
   const std::filesystem::path path = scratch_file("profile.json", text);
   // Given twice, it is merged too.

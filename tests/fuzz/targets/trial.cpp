@@ -28,8 +28,8 @@ bool Trial::attempt(const std::function<void()>& step) {
 }
 
 std::filesystem::path scratch_path(std::string_view name) {
-  static const test::ScratchFolder kFolder;
-  return kFolder / name;
+  static const test::ScratchFolder folder;
+  return folder / name;
 }
 
 std::filesystem::path scratch_file(std::string_view name, std::string_view content) {
