@@ -1,8 +1,5 @@
 """`optimize`, `quantize`, `calibrate` and `verify`, against the command and against NumPy."""
 
-# Fixtures and cases are all arguments.
-# ruff: noqa: PLR0913, PLR0917
-
 import inspect
 import logging
 import re

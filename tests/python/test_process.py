@@ -1,6 +1,7 @@
 """The module in its process: threads, signals, forks, exit, memory, and other libraries."""
 
 import ast
+import sys
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
 
