@@ -3,7 +3,8 @@ find_package(CLI11 2.6 CONFIG REQUIRED)
 # Nothing here runs for long, so compile time is what counts.
 add_compile_options(-O1)
 
-add_library(ingot_console STATIC cli11.cpp console.cpp limits.cpp table.cpp verdicts.cpp)
+add_library(ingot_console STATIC
+  cli11.cpp console.cpp interruption.cpp limits.cpp table.cpp verdicts.cpp)
 ingot_configure_target(ingot_console)
 target_link_libraries(ingot_console PUBLIC ingot_runtime CLI11::CLI11)
 target_compile_definitions(ingot_console PUBLIC CLI11_COMPILE)

@@ -7,8 +7,8 @@
 #include <iostream>
 #include <sstream>
 
+#include "apps/interruption.h"
 #include "apps/table.h"
-#include "ir/temporaries.h"
 #include "runtime/plugin.h"
 #include "runtime/version.h"
 

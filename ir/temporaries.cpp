@@ -1,11 +1,7 @@
 #include "ir/temporaries.h"
 
-#include <pthread.h>
-
 #include <atomic>
-#include <csignal>
 #include <set>
-#include <thread>
 
 #include "ir/error.h"
 
@@ -23,42 +19,9 @@ struct List {
 /// may come during the exit.
 std::atomic<List*> list = nullptr;
 
-void end_on_signal(sigset_t signals) {
-  int number = 0;
-  if (::sigwait(&signals, &number) != 0) return;
-  const std::scoped_lock lock(list.load()->mutex);
-  for (const fs::path& path : list.load()->paths) {
-    // The writer runs on until it next needs the list, and may add a folder meanwhile.
-    std::error_code failure;
-    do {
-      fs::remove_all(path, failure);
-    } while (failure == std::errc::directory_not_empty);
-  }
-  ::pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
-  std::raise(number);
-}
-
 }  // namespace
 
-void remove_temporaries_when_interrupted() {
-  std::signal(SIGXFSZ, SIG_IGN);
-  sigset_t signals;
-  ::sigemptyset(&signals);
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-    // What nohup or a shell ignores stays ignored.
-    struct sigaction action{};
-    ::sigaction(number, nullptr, &action);
-    if (action.sa_handler == SIG_DFL) ::sigaddset(&signals, number);
-  }
-  list = new List;
-  ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  try {
-    std::thread(end_on_signal, signals).detach();
-  } catch (const std::system_error&) {
-    // Where no thread may start, the signals must still end the process.
-    ::pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
-  }
-}
+void Temporaries::start_listing() { list = new List; }
 
 Temporaries::Temporaries() {
   if (list != nullptr) lock_ = std::unique_lock(list.load()->mutex);
@@ -70,6 +33,17 @@ void Temporaries::add(const fs::path& path) const {
 
 void Temporaries::forget(const fs::path& path) const {
   if (lock_) list.load()->paths.erase(path);
+}
+
+void Temporaries::remove_all() const {
+  if (!lock_) return;
+  for (const fs::path& path : list.load()->paths) {
+    // The writer runs on until it next needs the list, and may add a folder meanwhile.
+    std::error_code failure;
+    do {
+      fs::remove_all(path, failure);
+    } while (failure == std::errc::directory_not_empty);
+  }
 }
 
 void move_into_place(const fs::path& from, const fs::path& to) {

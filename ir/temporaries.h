@@ -10,17 +10,17 @@ namespace ingot {
 /// How the name of each begins.
 inline constexpr std::string_view kTemporaryPrefix = ".ingot-";
 
-/// For a program, before it starts a thread. Ctrl-C, SIGTERM and SIGHUP then remove the temporaries
-/// before they end the process, and a limit on file size is a failed write like any other.
-void remove_temporaries_when_interrupted();
-
 /// The list of what an interruption removes. One waits for as long as this object lives.
 class Temporaries {
  public:
+  /// For a program, before it starts a thread. Until then the list stays empty.
+  static void start_listing();
+
   Temporaries();
 
   void add(const std::filesystem::path& path) const;
   void forget(const std::filesystem::path& path) const;
+  void remove_all() const;
 
  private:
   std::unique_lock<std::mutex> lock_;

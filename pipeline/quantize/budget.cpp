@@ -67,7 +67,9 @@ class BudgetSearch {
     // The layer that tipped the balance may have made some earlier ones needless.
     harms.resize(passing);
     std::ranges::stable_sort(harms, {}, harm_of);
-    return without_needless(first(harms, passing));
+    std::vector<std::size_t> layers = without_needless(first(harms, passing));
+    if (budget_.metric.max_drop && weights.size() > 1) take_back_unread(harms, layers);
+    return layers;
   }
 
  private:
@@ -98,6 +100,20 @@ class BudgetSearch {
       }
     }
     return layers;
+  }
+
+  /// A metric may ignore an output, however noisy. So the layers that harm one output most are
+  /// tried in int8 again, together.
+  void take_back_unread(const std::vector<LayerHarm>& harms, std::vector<std::size_t>& layers) {
+    std::map<std::ptrdiff_t, std::set<std::size_t>> by_output;
+    for (const LayerHarm& harm : harms) {
+      by_output[std::ranges::max_element(harm.noise) - harm.noise.begin()].insert(harm.layer);
+    }
+    for (const auto& [output, group] : by_output) {
+      std::vector<std::size_t> rest = layers;
+      const auto taken = std::erase_if(rest, [&](std::size_t i) { return group.contains(i); });
+      if (taken > 0 && !rest.empty() && holds_with(rest)) layers = std::move(rest);
+    }
   }
 
   const Budget& budget_;

@@ -13,9 +13,11 @@ from ingot.errors import (
     InternalError,
     InvalidError,
     QuantizationWarning,
+    TimeLimitError,
     UnsupportedError,
 )
 from ingot.jobs import calibrate, optimize, quantize, self_test, verify
+from ingot.limits import set_max_memory
 from ingot.result import Result
 from ingot.session import InferenceSession, ModelMetadata, NodeArg, Session
 
@@ -33,10 +35,12 @@ __all__ = [
     "QuantizationWarning",
     "Result",
     "Session",
+    "TimeLimitError",
     "UnsupportedError",
     "calibrate",
     "optimize",
     "quantize",
     "self_test",
+    "set_max_memory",
     "verify",
 ]

@@ -19,6 +19,10 @@ class FileError(Error, OSError):
     """A file cannot be read or written."""
 
 
+class TimeLimitError(Error, TimeoutError):
+    """A job or a run took longer than its `time_limit`."""
+
+
 class InternalError(Error):
     """A fault of Ingot's own. Please report it."""
 

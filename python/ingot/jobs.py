@@ -47,6 +47,7 @@ def optimize(
     bgr: bool | None = None,
     threads: int | None = None,
     plugin: Paths | None = None,
+    time_limit: float | None = None,
 ) -> Result:
     """Simplifies and fuses an ONNX model, checks it, and writes an .ingot or an .onnx file.
 
@@ -105,6 +106,7 @@ def quantize(
     bgr: bool | None = None,
     threads: int | None = None,
     plugin: Paths | None = None,
+    time_limit: float | None = None,
 ) -> Result:
     """Optimizes an ONNX model, quantizes it to int8, and writes an .ingot or an .onnx file.
 
@@ -159,6 +161,7 @@ def calibrate(
     bgr: bool | None = None,
     threads: int | None = None,
     plugin: Paths | None = None,
+    time_limit: float | None = None,
 ) -> Result:
     """Measures an ONNX model's ranges on `data`, and writes a .json profile for `quantize`."""
     return run_job(in_process(_native.calibrate), locals())
@@ -174,6 +177,9 @@ def verify(
     threshold: Mapping[str, float] | None = None,
     strict: bool = False,
     all_isas: bool = False,
+    per_layer: bool = False,
+    blame: bool = False,
+    reproducer: FilePath | None = None,
     report: FilePath | None = None,
     min_sqnr: float | None = None,
     min_agreement: float | None = None,
@@ -193,6 +199,7 @@ def verify(
     bgr: bool | None = None,
     threads: int | None = None,
     plugin: Paths | None = None,
+    time_limit: float | None = None,
 ) -> Result:
     """Compares a model with its ONNX original, or one model with the outputs stored in `expect`.
 

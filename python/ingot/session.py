@@ -101,7 +101,8 @@ class Session:
 
     `path_or_bytes` is an .onnx or an .ingot file, its bytes, or an `onnx.ModelProto`. An ONNX model
     is optimized in memory, with the options of `ingot.optimize`, unless `optimize` is False.
-    `threads` is the number that each run computes on: by default one for each CPU.
+    `threads` is the number that each run computes on: by default one for each CPU. A run that
+    takes more than `time_limit` seconds raises TimeLimitError.
 
     Of ONNX Runtime's arguments, only `sess_options.intra_op_num_threads` has an effect.
     """
@@ -121,6 +122,7 @@ class Session:
         keep_input: Names | None = None,
         disable: Names | None = None,
         plugin: Paths | None = None,
+        time_limit: float | None = None,
     ) -> None:
         del providers, provider_options
         if isinstance(path_or_bytes, _native.SharedModel):
@@ -138,6 +140,7 @@ class Session:
                 "keep_input": keep_input,
                 "disable": disable,
                 "plugin": plugin,
+                "time_limit": time_limit,
             }
             self._model = _native.load(native_options(arguments), logger.info, content, optimize)
         self._inputs = {port[0]: _Port(*port) for port in self._model.inputs()}

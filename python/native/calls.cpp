@@ -46,10 +46,12 @@ const char* class_name(ErrorKind kind) {
   }
 }
 
-void set_error(ErrorKind kind, std::string_view message) {
-  const nb::object type = nb::module_::import_("ingot.errors").attr(class_name(kind));
+void set_error(const char* name, std::string_view message) {
+  const nb::object type = nb::module_::import_("ingot.errors").attr(name);
   PyErr_SetObject(type.ptr(), python_text(message).ptr());
 }
+
+void set_error(ErrorKind kind, std::string_view message) { set_error(class_name(kind), message); }
 
 }  // namespace
 
@@ -61,9 +63,16 @@ std::string to_text(nb::handle value) {
   return {characters, static_cast<std::size_t>(size)};
 }
 
-void run_without_gil(const std::function<void()>& work) {
-  const StopScope scope(
-      {.cancelled = is_exiting_thread ? nullptr : &is_exiting, .poll = handle_signals});
+std::chrono::nanoseconds time_limit_of(double seconds) {
+  // Three years, so that the count cannot overflow.
+  constexpr double kMostSeconds = 1e8;
+  require(seconds > 0, "time_limit takes a positive number of seconds, not {}", seconds);
+  return std::chrono::ceil<std::chrono::nanoseconds>(
+      std::chrono::duration<double>(std::min(seconds, kMostSeconds)));
+}
+
+void run_without_gil(TimeLimit time_limit, const std::function<void()>& work) {
+  const StopScope scope({is_exiting_thread ? nullptr : &is_exiting, time_limit, handle_signals});
   StopScope::check();
   const OpenCall call;
   const nb::gil_scoped_release released;
@@ -104,8 +113,12 @@ void translate_exception(const std::exception_ptr& exception, void* /*payload*/)
   } catch (const std::filesystem::filesystem_error& error) {
     set_error(ErrorKind::File,
               formatted("{}: {}", quote(error.path1().string()), error.code().message()));
-  } catch (const Stopped&) {
-    PyErr_SetNone(PyExc_SystemExit);
+  } catch (const Stopped& stopped) {
+    if (stopped.reason() == Stopped::Reason::TimedOut) {
+      set_error("TimeLimitError", "the call passed its time_limit");
+    } else {
+      PyErr_SetNone(PyExc_SystemExit);
+    }
   } catch (const std::bad_alloc&) {
     PyErr_NoMemory();
   } catch (const std::exception& error) {

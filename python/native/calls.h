@@ -3,6 +3,8 @@
 
 #include <nanobind/nanobind.h>
 
+#include <chrono>
+
 #include "pipeline/job.h"
 
 namespace ingot::python {
@@ -12,8 +14,13 @@ namespace nb = nanobind;
 /// What `str` makes of the value, in UTF-8.
 std::string to_text(nb::handle value);
 
+using TimeLimit = std::optional<std::chrono::nanoseconds>;
+
+/// Raises Invalid unless the number is positive.
+std::chrono::nanoseconds time_limit_of(double seconds);
+
 /// Releases the GIL for the work. What a signal handler raises, as on Ctrl-C, ends it.
-void run_without_gil(const std::function<void()>& work);
+void run_without_gil(TimeLimit time_limit, const std::function<void()>& work);
 
 /// Ends the work of all other threads with SystemExit, now and from now on. Call it at exit: a
 /// daemon thread that came back for the GIL any later would abort the process.

@@ -2,6 +2,7 @@
 
 #include <nanobind/stl/string.h>
 
+#include "ir/limits.h"
 #include "pipeline/loading.h"
 #include "pipeline/reports/json.h"
 #include "python/native/options.h"
@@ -15,7 +16,7 @@ namespace {
 template <class Job>
 std::string run_job(const Options& options, nb::handle note, const Job& job) {
   std::string json;
-  run_without_gil([&] {
+  run_without_gil(options.time_limit, [&] {
     const Registry registry = registry_with(options.plugins);
     json = json_text(job(job_context(registry, options.threads, note)));
   });
@@ -67,11 +68,11 @@ SharedModel load(const Options& options, nb::handle note, nb::handle content, bo
     request.bytes = SharedBytes{std::as_bytes(std::span(bytes.c_str(), bytes.size()))};
   }
   Model model;
-  run_without_gil([&] {
+  run_without_gil({}, [&] {
     const Registry registry = registry_with(options.plugins);
     model = load_model(request, job_context(registry, options.threads, note));
   });
-  return {std::move(model), options.threads};
+  return {std::move(model), options.threads, options.time_limit};
 }
 
 void define(nb::module_& module) {
@@ -88,6 +89,7 @@ void define(nb::module_& module) {
       .def("outputs", &SharedModel::outputs)
       .def("metadata", &SharedModel::metadata)
       .def("run", &SharedModel::run);
+  module.def("set_max_memory", set_max_memory);
   module.def("optimize", optimize);
   module.def("quantize", quantize, nb::arg(), nb::arg(), nb::arg("metric").none());
   module.def("calibrate", calibrate);

@@ -99,6 +99,9 @@ void read_verify_flags(FlagReader& read, JobFlags& flags) {
   read("expect", flags.expect);
   read("threshold", flags.overlap_thresholds);
   read("strict", flags.strict);
+  read("per-layer", flags.per_layer);
+  read("blame", flags.blame);
+  read("reproducer", flags.reproducer);
   read("min-sqnr", flags.thresholds.min_sqnr);
   read("min-agreement", flags.thresholds.min_agreement);
   read("rtol", flags.thresholds.rtol);
@@ -126,6 +129,9 @@ Options::Options(const nb::dict& texts, const nb::dict& arrays) {
   read("report", flags.report);
   read("threads", threads);
   read("plugin", plugins);
+  std::optional<double> seconds;
+  read("time-limit", seconds);
+  if (seconds) time_limit = time_limit_of(*seconds);
   read_quantize_flags(read, flags.quantize);
   flags.images = read.rest();
   for (const auto [name, array] : arrays) {

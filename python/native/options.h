@@ -14,6 +14,7 @@ struct Options {
   JobFlags flags;
   int threads = 0;
   std::vector<std::string> plugins;
+  TimeLimit time_limit;
 };
 
 }  // namespace ingot::python

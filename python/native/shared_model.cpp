@@ -71,8 +71,10 @@ nb::object to_python(const Datum& datum) {
 
 }  // namespace
 
-SharedModel::SharedModel(Model model, int threads)
-    : program_(std::make_shared<const Program>(std::move(model))), threads_(threads) {
+SharedModel::SharedModel(Model model, int threads, TimeLimit time_limit)
+    : program_(std::make_shared<const Program>(std::move(model))),
+      threads_(threads),
+      time_limit_(time_limit) {
   idle_.push_back(take_worker());
 }
 
@@ -112,7 +114,7 @@ nb::list SharedModel::run(const nb::dict& feed, const nb::list& wanted) {
   Worker worker = take_worker();
   std::vector<Datum> outputs;
   try {
-    run_without_gil([&] { outputs = worker.run(inputs, indices); });
+    run_without_gil(time_limit_, [&] { outputs = worker.run(inputs, indices); });
   } catch (...) {
     idle_.push_back(std::move(worker));
     throw;

@@ -9,7 +9,8 @@ namespace ingot::python {
 /// Its methods need the GIL.
 class SharedModel {
  public:
-  SharedModel(Model model, int threads);
+  /// The time limit is that of each run.
+  SharedModel(Model model, int threads, TimeLimit time_limit = {});
   SharedModel(SharedModel&&) = default;
 
   /// Tuples of the name, ONNX's number for the element type, whether it is a sequence, whether it
@@ -38,6 +39,7 @@ class SharedModel {
 
   std::shared_ptr<const Program> program_;
   int threads_;
+  TimeLimit time_limit_;
   /// Guarded by the GIL.
   std::vector<Worker> idle_;
 };

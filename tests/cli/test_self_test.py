@@ -126,9 +126,9 @@ def test_no_self_test_without_grounds(ingot, ingot_run, layer, make_model, optim
     assert ".ingot" in refusal(layer, output="m.onnx")
     assert "[1, 5]" in refusal(layer, "--self-test-data", save_arrays({"x": floats(1, 5)}))
     reshape = [node("Reshape", "x shape", "y")]
-    odd = make_model(reshape, {"x": (np.float32, ["n"])}, ["y"], {"shape": [1009]})
+    odd = make_model(reshape, {"x": (np.float32, [1, "n"])}, ["y"], {"shape": [1009]})
     assert "--self-test-data" in refusal(odd)
-    file = optimized(odd, "--self-test-data", save_arrays({"x": floats(1009)}))
+    file = optimized(odd, "--self-test-data", save_arrays({"x": floats(1, 1009)}))
     assert "--expect" in ingot_run.refuses("--self-test", file, "--expect", ".")
     assert "--expect" in ingot_run.refuses("--self-test", file, "--atol", 1)
 

@@ -50,11 +50,11 @@ def output(tmp_path):
 @pytest.mark.parametrize("job", ["optimize", "quantize", "calibrate", "verify"])
 def test_every_flag_is_an_argument(command, job):
     flags = set(re.findall(r"(?m)^ +(?:-\w, +)?--([\w-]+)", command(job, "--help").stdout))
-    # The result holds what these print.
-    printing = {"help", "json", "explain"}
+    # The result holds what the first three print, and `set_max_memory` stands for the last.
+    elsewhere = {"help", "json", "explain", "max-memory"}
     arguments = set(inspect.signature(getattr(ingot, job)).parameters)
     positional = {"original", "model"}
-    expected = {flag.replace("-", "_") for flag in flags - printing}
+    expected = {flag.replace("-", "_") for flag in flags - elsewhere}
     assert arguments - positional - {"metric"} == expected
 
 

@@ -90,6 +90,39 @@ def test_ctrl_c_ends_a_call_that_another_thread_outruns(script, counter, tmp_pat
     assert list(tmp_path.iterdir()) == [counter]
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "session.run(None, endless)",
+        "ingot.verify(paths[0], paths[0], endless, time_limit=0.1)",
+    ],
+)
+def test_a_time_limit_ends_an_endless_loop(script, counter, call):
+    code = f"""
+        session = ingot.Session(paths[0], time_limit=1)
+        endless = {{"n": np.array(2**62)}}
+        try:
+            {call}
+        except TimeoutError as error:
+            print(isinstance(error, ingot.TimeLimitError))
+    """
+    assert script(code, counter) == "True"
+
+
+def test_the_limit_on_memory_can_be_set_and_undone(script, make_model):
+    fill = [node("ConstantOfShape", "shape", "y")]
+    code = """
+        session = ingot.Session(paths[0])
+        ingot.set_max_memory(1_000_000)
+        try:
+            session.run(None, {"shape": [300_000]})
+        except ingot.UnsupportedError:
+            ingot.set_max_memory(None)
+            print(session.run(None, {"shape": [300_000]})[0].size)
+    """
+    assert script(code, make_model(fill, {"shape": np.array([1])}, ["y"])) == "300000"
+
+
 def test_exit_does_not_wait_for_a_daemon_thread(script, counter):
     code = """
         session = ingot.Session(paths[0])
