@@ -91,7 +91,8 @@ def main() -> None:
     files = Files(
         arguments.programs, arguments.work, arguments.exported, data, arguments.samples, machine
     )
-    stem = arguments.work / ("speed-avx2" if arguments.avx2 else "speed")
+    native = "speed" if machine.has_vnni else "speed-no-vnni"
+    stem = arguments.work / ("speed-avx2" if arguments.avx2 else native)
     results = load_results(stem.with_suffix(".json"), machine)
     chosen = chosen_cases(arguments)
 

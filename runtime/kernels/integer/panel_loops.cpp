@@ -66,7 +66,8 @@ template <int Pairs>
 struct ByteRun {
   static constexpr int kSteps = Pairs;
   /// Three rows of sums and of partial sums, the weights, the data and a product fill 16 registers.
-  static constexpr int kHeight = 3;
+  /// AVX-512 has twice as many.
+  static constexpr int kHeight = kLanes >= 16 ? 6 : 3;
   using Single = ByteRun<1>;
 
   template <int Height, int Width>
@@ -83,7 +84,7 @@ struct ByteRun {
                 });
     }
     const Words one = ones();
-    HWY_UNROLL(3)
+    HWY_UNROLL(6)
     for (int y = 0; y < Height; ++y) {
       HWY_UNROLL(2)
       for (int x = 0; x < Width; ++x) {
