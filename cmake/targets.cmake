@@ -2,8 +2,11 @@
 
 find_program(INGOT_CCACHE ccache)
 if(INGOT_CCACHE AND PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  # The setting lets ccache work with precompiled headers.
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${INGOT_CCACHE} sloppiness=pch_defines,time_macros)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${INGOT_CCACHE})
+endif()
+if(CMAKE_CXX_COMPILER_LAUNCHER MATCHES "ccache$")
+  # Otherwise it would cache nothing that uses a precompiled header.
+  list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros)
 endif()
 
 # Whatever has to be generated before the sources can be parsed.

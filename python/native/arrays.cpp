@@ -21,10 +21,10 @@ std::optional<nb::dlpack::dtype> numpy_type(ElementType type) {
 }  // namespace
 
 Tensor borrow_tensor(nb::handle array) {
-  static const std::vector<ElementType> kTypes = kAllTypes.members();
+  static const std::vector<ElementType> types = kAllTypes.members();
   nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu> view;
   if (nb::try_cast(array, view, /*convert=*/false)) {
-    for (const ElementType type : kTypes) {
+    for (const ElementType type : types) {
       if (numpy_type(type) != view.dtype()) continue;
       return Tensor::wrap(type, {view.shape_ptr(), view.shape_ptr() + view.ndim()}, view.data());
     }

@@ -99,11 +99,11 @@ class Investigation {
   /// Runs on reference kernels alone are slow, so they come last.
   void investigate(const Observation& found) {
     const Observation plain = observe(candidate_, trusted_);
-    if (!oracle_->judge(plain).failed) {
-      blame_kernel(found);
-    } else if (!is_made_by_route(plain)) {
+    const bool passes_plainly = !oracle_->judge(plain).failed;
+    if (!passes_plainly && !is_made_by_route(plain)) {
       blame_other_model();
-    } else if (!check_.strict && !oracle_->rejects(candidate_.graph, reference_)) {
+    } else if (passes_plainly ||
+               (!check_.strict && !oracle_->rejects(candidate_.graph, reference_))) {
       blame_kernel(found);
     } else if (!check_.strict && agree(observe(original_, reference_), found)) {
       give_up(

@@ -18,8 +18,8 @@ constexpr int kHeight = 40;
 std::string outline(const std::vector<double>& heights) {
   constexpr double kLowest = 2;
   std::string path = formatted("M0 {}", kHeight);
-  for (std::size_t bar = 0; bar < heights.size(); ++bar) {
-    const double height = heights[bar] > 0 ? std::max(heights[bar] * (kHeight - 2), kLowest) : 0;
+  for (const double bar : heights) {
+    const double height = bar > 0 ? std::max(bar * (kHeight - 2), kLowest) : 0;
     path += formatted("V{:.0f}h1", kHeight - height);
   }
   return path + formatted("V{}z", kHeight);

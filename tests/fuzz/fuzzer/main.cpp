@@ -76,8 +76,8 @@ std::size_t store(const std::string& input, std::uint8_t* data, std::size_t capa
 
 }  // namespace
 
-// NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier): the runtimes call
-// these.
+// The sanitizer and the fuzzer call these.
+// NOLINTBEGIN(readability-identifier-naming, clang-diagnostic-reserved-identifier)
 #pragma GCC visibility push(default)
 extern "C" {
 
@@ -126,6 +126,6 @@ std::size_t LLVMFuzzerCustomCrossOver(const std::uint8_t* first, std::size_t fir
 
 }  // extern "C"
 #pragma GCC visibility pop
-// NOLINTEND(readability-identifier-naming, bugprone-reserved-identifier)
+// NOLINTEND(readability-identifier-naming, clang-diagnostic-reserved-identifier)
 
 }  // namespace ingot::fuzz

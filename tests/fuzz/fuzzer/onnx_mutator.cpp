@@ -247,10 +247,10 @@ class Mutator {
   }
 
   void change_operator() {
-    static const std::vector<onnx::OpSchema> kSchemas = onnx::OpSchemaRegistry::get_all_schemas();
+    static const std::vector<onnx::OpSchema> schemas = onnx::OpSchemaRegistry::get_all_schemas();
     onnx::NodeProto* node = any<onnx::NodeProto>();
     if (node == nullptr) return;
-    node->set_op_type(chance_.pick(kSchemas).Name());
+    node->set_op_type(chance_.pick(schemas).Name());
     if (!chance_.one_in(4)) node->clear_attribute();
   }
 

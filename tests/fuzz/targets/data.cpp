@@ -27,8 +27,8 @@ std::vector<Graph> sample_takers() {
 }
 
 void read_as_samples(const std::filesystem::path& path, Trial& trial) {
-  static const std::vector<Graph> kGraphs = sample_takers();
-  for (const Graph& graph : kGraphs) {
+  static const std::vector<Graph> graphs = sample_takers();
+  for (const Graph& graph : graphs) {
     trial.attempt([&] {
       const SampleSource source(path, graph, {.max_rows = 2});
       source.read(0);

@@ -14,10 +14,10 @@ constexpr std::uint64_t kMaxMemory = 4'000'000;
 using Target = void (*)(const SharedBytes&, Trial&);
 
 Target target_named(std::string_view name) {
-  static const std::map<std::string_view, Target> kTargets{
+  static const std::map<std::string_view, Target> targets{
       {"onnx", fuzz_onnx}, {"ingot", fuzz_ingot},   {"npy", fuzz_npy},
       {"npz", fuzz_npz},   {"labels", fuzz_labels}, {"profile", fuzz_profile}};
-  return kTargets.at(name);
+  return targets.at(name);
 }
 
 }  // namespace

@@ -60,11 +60,7 @@ def repository(tmp_path_factory):
 def ccache_for(clone):
     command = [CACHE["INGOT_CCACHE"], "--get-config", "cache_dir"]
     folder = subprocess.check_output(command, text=True).strip()
-    return {
-        "CCACHE_DIR": folder,
-        "CCACHE_BASEDIR": clone,
-        "CCACHE_SLOPPINESS": "pch_defines,time_macros",
-    }
+    return {"CCACHE_DIR": folder, "CCACHE_BASEDIR": clone}
 
 
 def test_the_runtime_alone_builds_installs_and_is_found(repository, demo, tmp_path):
