@@ -68,7 +68,7 @@ def precompile(compilation: list[str], clang: Path, flags: list[str]) -> bool:
     header = precompiled_header(compilation)
     options = compilation[1 : compilation.index("-include")]
     command = [str(clang / "clang-22"), "--driver-mode=g++", *options, *flags]
-    # A plain -include would read the previous result.
+    # A plain -include would try to read GCC's result.
     command += ["-fpch-instantiate-templates", "-Xclang", f"-include{header}"]
     return succeeds(*command, compilation[-1], "-o", f"{header}.pch")
 
@@ -101,10 +101,15 @@ def tidy(clang: Path, build: Path, jobs: int, only: list[Path]) -> bool:
     changed = [file for file in files if not record_of(file).is_clean()]
     headers = {precompiled_header(sources[file]) for file in changed}
     needed = [words for words in precompilations if precompiled_header(words) in headers]
-    with ThreadPoolExecutor(jobs) as pool:
-        if not all(pool.map(lambda words: precompile(words, clang, flags), needed)):
-            return False
-        failures = list(pool.map(passes, changed)).count(False)
+    try:
+        with ThreadPoolExecutor(jobs) as pool:
+            if not all(pool.map(lambda words: precompile(words, clang, flags), needed)):
+                return False
+            failures = list(pool.map(passes, changed)).count(False)
+    finally:
+        # ccache would count them among the inputs of every compilation.
+        for words in needed:
+            Path(f"{precompiled_header(words)}.pch").unlink(missing_ok=True)
     sys.stdout.write(f"clang-tidy: {len(files) - failures} of {len(files)} files are clean\n")
     return failures == 0
 
