@@ -59,6 +59,7 @@ test-packages: $(BUILD_READY)
 CLANG_FLAGS := --target=x86_64-conda-linux-gnu --gcc-toolchain=$(BUILD_ENV) --sysroot=$(BUILD_ENV)/x86_64-conda-linux-gnu/sysroot -idirafter $(SANITIZER_ENV)/include
 CLANG_LINK_FLAGS := --ld-path=$(SANITIZER_ENV)/bin/ld.lld -L$(BUILD_ENV)/lib -L$(SANITIZER_ENV)/lib -Wl,-rpath,$(BUILD_ENV)/lib:$(SANITIZER_ENV)/lib
 test-sanitized fuzz: export ASAN_SYMBOLIZER_PATH := $(SANITIZER_ENV)/bin/llvm-symbolizer-22
+test-sanitized fuzz: export LSAN_OPTIONS := suppressions="$(CURDIR)/cmake/leak-suppressions.txt":print_suppressions=0
 
 configure-sanitized: $(BUILD_READY) $(SANITIZER_READY)
 	CONDA_PREFIX="$(BUILD_ENV)" CC="$(SANITIZER_ENV)/bin/clang-22" CXX="$(SANITIZER_ENV)/bin/clang++-22" CFLAGS="$(CLANG_FLAGS)" CXXFLAGS="$(CLANG_FLAGS)" LDFLAGS="$(CLANG_LINK_FLAGS)" cmake --preset sanitized --log-level=WARNING $(CMAKE_ARGS)
