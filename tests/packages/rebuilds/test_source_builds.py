@@ -5,6 +5,7 @@ what the project's own build compiled.
 """
 
 import json
+import os
 import shutil
 import subprocess
 
@@ -60,7 +61,9 @@ def repository(tmp_path_factory):
 def ccache_for(clone):
     command = [CACHE["INGOT_CCACHE"], "--get-config", "cache_dir"]
     folder = subprocess.check_output(command, text=True).strip()
-    return {"CCACHE_DIR": folder, "CCACHE_BASEDIR": clone}
+    # The locale is a part of ccache's keys.
+    locale = {name: value for name, value in os.environ.items() if name.startswith(("LANG", "LC_"))}
+    return {"CCACHE_DIR": folder, "CCACHE_BASEDIR": clone, **locale}
 
 
 def test_the_runtime_alone_builds_installs_and_is_found(repository, demo, tmp_path):
