@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <utility>
 
 #include "ir/error.h"
 #include "ir/figures.h"
@@ -22,6 +23,15 @@ std::uint64_t chosen_or(std::uint64_t usual) {
 std::uint64_t machine_memory() {
   static const std::int64_t pages = ::sysconf(_SC_PHYS_PAGES);
   return pages > 0 ? pages * ::getpagesize() : INT64_MAX;
+}
+
+/// An empty tensor takes no memory, but kernels still walk along its other axes.
+void require_few_empty_rows(std::span<const std::int64_t> shape) {
+  std::int64_t rows = 1;
+  for (const std::int64_t extent : shape) rows *= std::max<std::int64_t>(extent, 1);
+  if (std::cmp_less_equal(rows, max_tensor_bytes())) return;
+  unsupported("the empty tensor {} has {} rows, but the limit is {}; --max-memory changes it",
+              Extents(shape.begin(), shape.end()), rows, max_tensor_bytes());
 }
 
 }  // namespace
@@ -45,6 +55,7 @@ void require_within_tensor_limit(std::uint64_t bytes, std::string_view what) {
 
 void require_within_tensor_limit(ElementType type, std::span<const std::int64_t> shape) {
   const std::size_t bytes = byte_size(type, shape);
+  if (bytes == 0) require_few_empty_rows(shape);
   if (bytes <= max_tensor_bytes()) return;
   require_within_tensor_limit(
       bytes, formatted("a tensor {}{}", type, Extents(shape.begin(), shape.end())));

@@ -137,6 +137,7 @@ def filler(make_model):
         ([50_000, 50_000], "f32[50000, 50000] needs 10.00 GB of memory, but the limit is 4.00 GB"),
         ([2**32, 2**32], "overflows"),
         ([2**31, 2**31], "overflows"),
+        ([2**50, 0], f"has {2**50} rows, but the limit is 4000000000"),
     ],
 )
 def test_a_huge_tensor_is_refused(ingot, filler, save_arrays, shape, cause):
