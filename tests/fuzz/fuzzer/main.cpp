@@ -77,11 +77,12 @@ std::size_t store(const std::string& input, std::uint8_t* data, std::size_t capa
 }  // namespace
 
 // The sanitizer and the fuzzer call these.
-// NOLINTBEGIN(readability-identifier-naming, clang-diagnostic-reserved-identifier)
+// NOLINTBEGIN(readability-identifier-naming)
 #pragma GCC visibility push(default)
 extern "C" {
 
-void __ubsan_on_report() { saw_undefined_behaviour = true; }
+void note_undefined_behaviour() asm("__ubsan_on_report");
+void note_undefined_behaviour() { saw_undefined_behaviour = true; }
 
 int LLVMFuzzerInitialize(const int* count, char*** arguments) {
   for (const std::string_view argument : std::span(*arguments, *count)) {
@@ -126,6 +127,6 @@ std::size_t LLVMFuzzerCustomCrossOver(const std::uint8_t* first, std::size_t fir
 
 }  // extern "C"
 #pragma GCC visibility pop
-// NOLINTEND(readability-identifier-naming, clang-diagnostic-reserved-identifier)
+// NOLINTEND(readability-identifier-naming)
 
 }  // namespace ingot::fuzz
