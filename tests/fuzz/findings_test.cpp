@@ -1,5 +1,5 @@
 // Replays the inputs that once showed a fault. findings/TARGET/outcomes.txt has a line for each:
-// its name, and a part of the first refusal or "accepted".
+// its name, and a part of a refusal or "accepted".
 #include <gtest/gtest.h>
 
 #include <fstream>
