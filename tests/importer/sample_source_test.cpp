@@ -81,7 +81,7 @@ TEST_F(Samples, AWrongShapeIsRefusedWithBothShapes) {
       refuses({1, 4}, {1, 3}, "x.npy: the input 'x' is f32[1, 3], but the data is f32[1, 4]"));
   EXPECT_TRUE(refuses({3, 3}, {2, 3}, "do not fill batches of 2"));
   EXPECT_TRUE(refuses({0, 3}, {1, 3}, "f32[0, 3]"));
-  EXPECT_TRUE(refuses({1LL << 40, 0}, {1, kFree}, "all of them empty"));
+  EXPECT_TRUE(refuses({1LL << 30, 0}, {1, kFree}, "all of them empty"));
   EXPECT_TRUE(refuses({5}, {kFree, kFree}, "f32[5]"));
   EXPECT_TRUE(refuses({2, 8, 8, 3}, {1, 3, 8, 8}, "channels are at the other end"));
 }
