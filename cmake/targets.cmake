@@ -6,7 +6,12 @@ if(INGOT_CCACHE AND PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 if(CMAKE_CXX_COMPILER_LAUNCHER MATCHES "ccache$")
   # Otherwise it would cache nothing that uses a precompiled header.
-  list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros)
+  list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER CCACHE_SLOPPINESS=pch_defines,time_macros)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    # It takes `c++` for Clang, whose precompiled headers no other checkout can share.
+    list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER CCACHE_COMPILERTYPE=gcc)
+  endif()
+  list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER env)
 endif()
 
 # Whatever has to be generated before the sources can be parsed.

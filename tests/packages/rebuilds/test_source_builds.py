@@ -1,7 +1,8 @@
 """Builds of the runtime from a git repository, by hand and through FetchContent.
 
 Each compiles in build/release of its own clone, with the preset's flags, so that ccache can reuse
-what the project's own build compiled.
+what the project's own build compiled. A subproject's precompiled headers lie elsewhere, so
+FetchContent compiles everything.
 """
 
 import json
