@@ -66,6 +66,9 @@ std::optional<onnx::FunctionProto> standard_function(const onnx::NodeProto& node
     }
   } catch (const std::runtime_error& failure) {
     invalid("{}", printable(failure.what()));
+  } catch (const std::logic_error& failure) {
+    // Some builders paste a subgraph's names into text, and then cannot parse that.
+    unsupported("ONNX cannot build its body: {}", printable(failure.what()));
   }
   for (const auto& [name, attribute] : schema->attributes()) {
     if (attribute.default_value.has_type())
