@@ -1,21 +1,9 @@
 #include "exporter/onnx/ports.h"
 
+#include "ir/dim_labels.h"
 #include "ir/source_facts.h"
 
 namespace ingot {
-namespace {
-
-/// The label of the input's dimension that `dim` is, or nothing.
-std::string input_label(const Graph& graph, const Dim& dim) {
-  for (const GraphInput& input : graph.inputs()) {
-    for (std::size_t axis = 0; axis < input.dim_labels.size(); ++axis) {
-      if (input_symbol(input.name, axis) == dim) return input.dim_labels[axis];
-    }
-  }
-  return {};
-}
-
-}  // namespace
 
 void write_type(const Type& type, std::span<const std::string> labels, onnx::TypeProto& proto) {
   onnx::TypeProto* inner = &proto;

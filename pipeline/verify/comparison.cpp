@@ -1,5 +1,6 @@
 #include "pipeline/verify/comparison.h"
 
+#include "ir/dim_labels.h"
 #include "pipeline/provenance.h"
 
 namespace ingot {
@@ -13,9 +14,13 @@ bool certainly_differ(const Type& a, const Type& b) {
 
 /// `may_lack` says whether the other model can do without a port.
 template <class Port, class MayLack>
-void compare_ports(std::string_view kind, const std::vector<Port>& original,
-                   const std::vector<Port>& candidate, const MayLack& may_lack,
-                   std::vector<std::string>& differences) {
+std::vector<std::string> compare_ports(const Graph& original_graph, const Graph& candidate_graph,
+                                       const std::vector<Port>& (Graph::*ports)() const,
+                                       const MayLack& may_lack) {
+  const std::string_view kind = std::is_same_v<Port, GraphInput> ? "input" : "output";
+  const std::vector<Port>& original = (original_graph.*ports)();
+  const std::vector<Port>& candidate = (candidate_graph.*ports)();
+  std::vector<std::string> differences;
   for (const Port& port : original) {
     const auto twin = std::ranges::find(candidate, port.name, &Port::name);
     if (twin == candidate.end()) {
@@ -23,7 +28,9 @@ void compare_ports(std::string_view kind, const std::vector<Port>& original,
       differences.push_back(formatted("the original's {} {} is missing", kind, quote(port.name)));
     } else if (certainly_differ(port.value->type, twin->value->type)) {
       differences.push_back(formatted("the {} {} is {}, but the original's is {}", kind,
-                                      quote(port.name), twin->value->type, port.value->type));
+                                      quote(port.name),
+                                      labelled_type(twin->value->type, candidate_graph),
+                                      labelled_type(port.value->type, original_graph)));
     }
   }
   for (const Port& port : candidate) {
@@ -31,6 +38,7 @@ void compare_ports(std::string_view kind, const std::vector<Port>& original,
       differences.push_back(formatted("the original has no {} {}", kind, quote(port.name)));
     }
   }
+  return differences;
 }
 
 }  // namespace
@@ -48,16 +56,15 @@ void adopt_input_sizes(const Graph& original, Graph& candidate) {
 }
 
 std::vector<std::string> interface_differences(const Model& original, const Model& candidate) {
-  std::vector<std::string> differences;
   const auto frozen = recorded_frozen_inputs(candidate);
   const auto needs_no_data = [&](const GraphInput& input) {
     return input.default_value || (frozen.contains(input.name) && frozen.at(input.name));
   };
-  compare_ports("input", original.graph.inputs(), candidate.graph.inputs(), needs_no_data,
-                differences);
-  compare_ports(
-      "output", original.graph.outputs(), candidate.graph.outputs(),
-      [](const GraphOutput&) { return false; }, differences);
+  std::vector<std::string> differences =
+      compare_ports(original.graph, candidate.graph, &Graph::inputs, needs_no_data);
+  std::ranges::move(compare_ports(original.graph, candidate.graph, &Graph::outputs,
+                                  [](const GraphOutput&) { return false; }),
+                    std::back_inserter(differences));
   return differences;
 }
 

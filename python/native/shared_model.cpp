@@ -2,6 +2,7 @@
 
 #include <nanobind/stl/string.h>
 
+#include "ir/dim_labels.h"
 #include "ir/source_facts.h"
 #include "python/native/arrays.h"
 #include "runtime/frozen_inputs.h"
@@ -12,13 +13,8 @@ namespace {
 /// A number, the label of the input's axis that it equals, or None.
 nb::object describe_dim(const Dim& dim, const Graph& graph) {
   if (dim.is_number()) return nb::int_(dim.number());
-  for (const GraphInput& input : graph.inputs()) {
-    for (std::size_t axis = 0; axis < input.dim_labels.size(); ++axis) {
-      const bool is_it = dim.symbol_name() == input_symbol(input.name, axis).symbol_name();
-      if (is_it && !input.dim_labels[axis].empty()) return nb::cast(input.dim_labels[axis]);
-    }
-  }
-  return nb::none();
+  const std::string label = input_label(graph, dim);
+  return label.empty() ? nb::none() : nb::cast(label);
 }
 
 /// Where the size is not known to be a number, what the file declares comes first.

@@ -59,7 +59,9 @@ def test_other_names_shapes_and_types_fail(ingot, adder, make_model):
     original, inputs = adder(0), {"x": (np.float32, ["n", 3])}
     candidates = {
         "the original has no output 'z'": adder(0, output="z"),
-        "the output 'y' is f64": make_model([node("Cast", "x", "y", to=11)], inputs, ["y"]),
+        "the output 'y' is f64[n, 3], but the original's is f32[n, 3]": make_model(
+            [node("Cast", "x", "y", to=11)], inputs, ["y"]
+        ),
         "it is f32[2, 3], but should be f32[1, 3]": make_model(
             [node("Concat", "x x", "y", axis=0)], inputs, ["y"]
         ),

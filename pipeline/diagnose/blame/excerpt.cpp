@@ -1,5 +1,6 @@
 #include "pipeline/diagnose/blame/excerpt.h"
 
+#include "ir/dim_labels.h"
 #include "ir/ops/control/bodies.h"
 #include "ir/ops/control/if.h"
 #include "ir/source_facts.h"
@@ -78,21 +79,12 @@ class ExcerptCutter::Builder {
       Dims known = value->type.shape.value_or(Dims());
       known.resize(shape.size());
       for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-        labels.push_back(label_of(known[axis]));
+        // Passes take sizes of one label for equal, so the user's labels carry over.
+        labels.push_back(input_label(trace_.graph(), known[axis]));
         if (!known[axis].is_number()) shape[axis] = input_symbol(name, axis);
       }
     }
     return excerpt_.model.graph.add_input(name, type, std::nullopt, labels);
-  }
-
-  /// Passes take sizes of one label for equal, so the user's labels carry over.
-  std::string label_of(const Dim& dim) const {
-    for (const GraphInput& input : trace_.graph().inputs()) {
-      for (std::size_t axis = 0; axis < input.dim_labels.size(); ++axis) {
-        if (input_symbol(input.name, axis) == dim) return input.dim_labels[axis];
-      }
-    }
-    return {};
   }
 
   const ExcerptCutter& cutter_;
