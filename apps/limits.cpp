@@ -13,8 +13,6 @@
 namespace ingot::cli {
 namespace {
 
-/// Three years, which nanoseconds and `alarm` can both count.
-constexpr double kMostSeconds = 1e8;
 constexpr unsigned kGraceSeconds = 1;
 
 /// The number at the start of the text, and what follows it. The number is 0 if there is none.
@@ -43,11 +41,11 @@ std::uint64_t parse_size(const std::string& text) {
   return static_cast<std::uint64_t>(bytes);
 }
 
-std::chrono::duration<double> parse_seconds(const std::string& text) {
+std::chrono::nanoseconds parse_seconds(const std::string& text) {
   const auto [seconds, unit] = split_unit(text);
   require(seconds > 0 && (unit.empty() || unit == "s"),
           "--time-limit takes a positive number of seconds, not {}", quote(text));
-  return std::chrono::duration<double>(std::min(seconds, kMostSeconds));
+  return time_limit_of_seconds(seconds);
 }
 
 volatile std::sig_atomic_t reports_in_json = 0;
@@ -84,8 +82,7 @@ void LimitFlags::add_to(CLI::App& command) {
 LimitScope::LimitScope(const LimitFlags& flags, bool json) {
   set_max_memory(flags.max_memory);
   if (!flags.time_limit) return;
-  stop_.emplace(
-      StopConditions{.time_limit = std::chrono::ceil<std::chrono::nanoseconds>(*flags.time_limit)});
+  stop_.emplace(StopConditions{.time_limit = flags.time_limit});
   reports_in_json = json ? 1 : 0;
   std::signal(SIGALRM, exit_late);
   ::alarm(std::chrono::ceil<std::chrono::seconds>(*flags.time_limit).count() + kGraceSeconds);

@@ -17,7 +17,7 @@ namespace ingot::cli {
 struct LimitFlags {
   /// 0 keeps the defaults.
   std::uint64_t max_memory = 0;
-  std::optional<std::chrono::duration<double>> time_limit;
+  std::optional<std::chrono::nanoseconds> time_limit;
 
   void add_to(CLI::App& command);
 };

@@ -22,6 +22,12 @@ const char* Stopped::what() const noexcept {
   return reason_ == Reason::Cancelled ? "the run was cancelled" : "the run passed its time limit";
 }
 
+std::chrono::nanoseconds time_limit_of_seconds(double seconds) {
+  constexpr double kMostSeconds = 1e8;
+  return std::chrono::ceil<std::chrono::nanoseconds>(
+      std::chrono::duration<double>(std::min(seconds, kMostSeconds)));
+}
+
 StopScope::StopScope(StopConditions conditions)
     : conditions_(std::move(conditions)),
       outer_(std::exchange(innermost, this)),

@@ -23,6 +23,9 @@ class Stopped : public std::exception {
   Reason reason_;
 };
 
+/// A positive number of seconds as a time limit. It is cut to three years, which any clock counts.
+std::chrono::nanoseconds time_limit_of_seconds(double seconds);
+
 struct StopConditions {
   /// Any thread may set it.
   const std::atomic<bool>* cancelled = nullptr;
@@ -41,7 +44,8 @@ class StopScope {
   StopScope& operator=(const StopScope&) = delete;
   ~StopScope();
 
-  /// Throws Stopped, or what a poll throws. It takes a few nanoseconds.
+  /// Throws Stopped, or what a poll throws. It takes a few nanoseconds. A reference kernel calls it
+  /// in its loops if their work can grow faster than its tensors.
   static void check();
 
  private:

@@ -64,11 +64,8 @@ std::string to_text(nb::handle value) {
 }
 
 std::chrono::nanoseconds time_limit_of(double seconds) {
-  // Three years, so that the count cannot overflow.
-  constexpr double kMostSeconds = 1e8;
   require(seconds > 0, "time_limit takes a positive number of seconds, not {}", seconds);
-  return std::chrono::ceil<std::chrono::nanoseconds>(
-      std::chrono::duration<double>(std::min(seconds, kMostSeconds)));
+  return time_limit_of_seconds(seconds);
 }
 
 void run_without_gil(TimeLimit time_limit, const std::function<void()>& work) {

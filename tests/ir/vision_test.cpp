@@ -91,6 +91,26 @@ TEST(GridSample, CopesWithAnyCoordinate) {
   EXPECT_EQ(evaluate(mirrored, {one, floats({1, 1, 1}, {5})}), one);
 }
 
+TEST(GridSample, TakesUpToEightSpatialAxes) {
+  const auto sample = [](std::int64_t axes) {
+    Extents grid(axes + 2, 1);
+    grid.back() = axes;
+    return evaluate(GridSample{},
+                    {floats(Extents(axes + 2, 1), {7}), Tensor::zeros(ElementType::F32, grid)});
+  };
+  EXPECT_EQ(sample(8), floats(Extents(10, 1), {7}));
+  EXPECT_TRUE(raises(ErrorKind::Unsupported, "the limit is 8", [&] { sample(9); }));
+}
+
+TEST(RoiPools, TheSamplingRatioIsLimited) {
+  const auto pool = [](std::int64_t ratio) {
+    return evaluate(RoiAlign{.sampling_ratio = ratio},
+                    {floats({1, 1, 1, 1}, {7}), floats({1, 4}, {0, 0, 1, 1}), integers({0})});
+  };
+  EXPECT_TRUE(is_close(pool(256), floats({1, 1, 1, 1}, {7})));
+  EXPECT_TRUE(raises(ErrorKind::Unsupported, "the limit is 256", [&] { pool(257); }));
+}
+
 TEST(RoiPools, MaxRoiPoolTakesTheLargestPixelOfEachBin) {
   const Tensor image = floats({1, 1, 2, 3}, {-1, -2, -3, -4, -5, -6});
   const Tensor regions = floats({2, 5}, {0, 0, 0, 4, 2, 0, 20, 20, 30, 30});

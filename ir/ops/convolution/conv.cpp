@@ -1,6 +1,7 @@
 #include "ir/ops/convolution/conv.h"
 
 #include "ir/convert.h"
+#include "ir/stop.h"
 
 namespace ingot {
 namespace {
@@ -21,6 +22,7 @@ std::vector<Run> runs_of(const Geometry& geometry) {
   rows.back() = 1;
   std::vector<Run> runs;
   for_each_index(rows, [&](Extents position) {
+    StopScope::check();
     for_each_index(geometry.kernel, [&](const Extents& tap) {
       const std::int64_t shift = geometry.source(last, 0, tap[last]);
       const std::int64_t stride = geometry.strides[last];
@@ -82,6 +84,7 @@ Tensor Conv::sums(const Tensor& data, const Tensor& weights) const {
   const std::int64_t taps = element_count(sizes.kernel);
   const std::int64_t stride = sizes.strides.back();
   for_each_index(Extents{data.shape()[0], maps, depth}, [&](const Extents& index) {
+    StopScope::check();
     const auto [image, map, layer] = std::tuple(index[0], index[1], index[2]);
     const std::int64_t channel = (map / (maps / group) * depth) + layer;
     const double* x =

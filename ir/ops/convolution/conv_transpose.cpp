@@ -2,6 +2,7 @@
 
 #include "ir/convert.h"
 #include "ir/dispatch.h"
+#include "ir/stop.h"
 
 namespace ingot {
 namespace {
@@ -26,6 +27,7 @@ void for_each_tap(const Geometry& geometry,
                   const std::function<void(std::int64_t, const Extents&)>& visit) {
   std::int64_t number = 0;
   for_each_index(geometry.kernel, [&](const Extents& tap) {
+    StopScope::check();
     Extents offsets;
     for_each_index(geometry.output, [&](const Extents& position) {
       offsets.push_back(geometry.source_offset(position, tap));
@@ -132,6 +134,7 @@ void ConvTranspose::evaluate(Inputs in, Outputs out) const {
     const AxisSplit weights(in[1].shape(), 1);
     for_each_tap(geometry(in[0].shape(), in[1].shape()), [&](std::int64_t tap, const Extents& at) {
       for_each_index(Extents{input.outer, input.size, weights.size}, [&](const Extents& index) {
+        StopScope::check();
         const auto [image, channel, layer] = std::tuple(index[0], index[1], index[2]);
         const std::int64_t map = (channel / (input.size / group) * weights.size) + layer;
         spread(&x[((image * input.size) + channel) * input.inner],

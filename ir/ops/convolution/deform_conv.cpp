@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "ir/convert.h"
+#include "ir/stop.h"
 
 namespace ingot {
 namespace {
@@ -119,6 +120,7 @@ void DeformConv::evaluate(Inputs in, Outputs out) const {
   for (std::int64_t image = 0; image < output.outer; ++image) {
     std::int64_t window = 0;
     for_each_index(deformer.sizes().output, [&](const Extents& position) {
+      StopScope::check();
       const std::vector<double> column = deformer.column(image, position);
       for (std::int64_t map = 0; map < output.size; ++map) {
         const double* row = weights.data() + (map * length);

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "ir/convert.h"
+#include "ir/stop.h"
 
 namespace ingot {
 namespace {
@@ -113,6 +114,7 @@ Tensor Pooling::apply(const Tensor& data, std::vector<std::int64_t>* winners) co
   for_each_index(sizes.output, [&](const Extents& position) {
     const Footprint footprint = footprint_at(sizes, position);
     for (std::int64_t plane = 0; plane < planes; ++plane) {
+      StopScope::check();
       const double* x = wide.values<double>().data() + (plane * input_plane);
       const std::int64_t at = (plane * output_plane) + target;
       if (kind == PoolKind::Max) {

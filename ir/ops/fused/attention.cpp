@@ -5,6 +5,7 @@
 
 #include "ir/convert.h"
 #include "ir/ops/one_way_broadcast.h"
+#include "ir/stop.h"
 
 namespace ingot {
 namespace {
@@ -230,6 +231,7 @@ void FusedAttention::evaluate(Inputs in, Outputs out) const {
   const Weigher weigher(*this, in, keys);
   Tensor result = Tensor::uninitialized(ElementType::F32, out[0].shape());
   for_each_index(std::span(shape).first(kSize), [&](const Extents& query) {
+    StopScope::check();
     const std::vector<double> weights = weigher.weights(query);
     std::vector<double> sums(shape[kSize]);
     for (std::int64_t key = 0; key < std::ssize(weights); ++key) {

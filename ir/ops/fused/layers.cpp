@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "ir/ops/fused/layer_sums.h"
+#include "ir/stop.h"
 #include "ir/strided_copy.h"
 
 namespace ingot {
@@ -67,6 +68,7 @@ void FusedMatMul::evaluate(Inputs in, Outputs out) const {
   shape.at(shape.size() - 1) = channels;
   Tensor sums = Tensor::uninitialized(ElementType::F64, shape);
   for (std::int64_t i = 0; i < sums.size(); ++i) {
+    StopScope::check();
     const auto row = data.values<double>().subspan(i / channels * depth, depth);
     const auto column = weights.values<double>().subspan(i % channels * depth, depth);
     sums.mutable_values<double>()[i] =

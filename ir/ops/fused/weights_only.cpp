@@ -4,6 +4,7 @@
 
 #include "ir/convert.h"
 #include "ir/ops/indexing/indices.h"
+#include "ir/stop.h"
 
 namespace ingot {
 namespace {
@@ -81,6 +82,7 @@ void FusedWeightsOnlyMatMul::evaluate(Inputs in, Outputs out) const {
   Tensor sums = Tensor::uninitialized(ElementType::F64, shape);
   std::vector<float> row(sums.size() > 0 ? weights.depth : 0);
   for (std::int64_t channel = 0; channel < channels && !row.empty(); ++channel) {
+    StopScope::check();
     weights.dequantize(in, channel, row);
     const double bias = in.has(Layer::kBias) ? in[Layer::kBias].values<float>()[channel] : 0;
     for (std::int64_t i = 0; i < sums.size() / channels; ++i) {

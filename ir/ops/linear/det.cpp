@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ir/convert.h"
+#include "ir/stop.h"
 
 namespace ingot {
 namespace {
@@ -13,6 +14,7 @@ double determinant(std::span<double> matrix, std::int64_t order) {
   const auto row = [&](std::int64_t i) { return matrix.subspan(i * order, order); };
   double result = 1;
   for (std::int64_t column = 0; column < order; ++column) {
+    StopScope::check();
     std::int64_t pivot = column;
     for (std::int64_t i = column + 1; i < order; ++i) {
       if (std::abs(row(i)[column]) > std::abs(row(pivot)[column])) pivot = i;

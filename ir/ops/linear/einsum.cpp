@@ -2,6 +2,7 @@
 
 #include "ir/convert.h"
 #include "ir/ops/linear/einsum_equation.h"
+#include "ir/stop.h"
 
 namespace ingot {
 namespace {
@@ -21,6 +22,7 @@ Tensor sum_products(const EinsumEquation& equation, Inputs in, const Extents& sh
   const std::span<T> sums = result.mutable_values<T>();
   const Extents sizes = *to_extents(equation.sizes);
   for_each_index(sizes, [&](const Extents& index) {
+    StopScope::check();
     T term = 1;
     for (std::size_t i = 0; i < operands.size(); ++i) {
       term *= operands[i][offset_of(index, strides[i])];

@@ -5,6 +5,7 @@
 #include "ir/convert.h"
 #include "ir/dispatch.h"
 #include "ir/ops/one_way_broadcast.h"
+#include "ir/stop.h"
 #include "ir/strided_copy.h"
 
 namespace ingot {
@@ -21,6 +22,7 @@ template <class T, class Sum>
 void add_product(const T* a, const T* b, Sum* sums, std::int64_t rows, std::int64_t depth,
                  std::int64_t columns) {
   for (std::int64_t row = 0; row < rows; ++row) {
+    StopScope::check();
     Sum* line = sums + (row * columns);
     for (std::int64_t k = 0; k < depth; ++k) {
       const Sum factor = a[(row * depth) + k];

@@ -4,6 +4,7 @@
 
 #include "ir/convert.h"
 #include "ir/ops/normalization/moments.h"
+#include "ir/stop.h"
 #include "ir/strided_copy.h"
 
 namespace ingot {
@@ -72,6 +73,7 @@ void LRN::evaluate(Inputs in, Outputs out) const {
     squares.resize(line.size());
     std::ranges::transform(line, line, squares.begin(), std::multiplies());
     for (std::int64_t channel = 0; channel < std::ssize(line); ++channel) {
+      StopScope::check();
       const auto [first, last] = window(channel, std::ssize(line));
       const double sum = std::accumulate(squares.begin() + first, squares.begin() + last, 0.0);
       line[channel] /= std::pow(bias + (alpha * sum / static_cast<double>(size)), beta);

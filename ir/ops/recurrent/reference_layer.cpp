@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "ir/convert.h"
+#include "ir/stop.h"
 
 namespace ingot {
 namespace {
@@ -129,6 +130,7 @@ void evaluate_recurrent_layer(CellKind kind, const RecurrentOptions& options, In
       const State c = State(cell_states).subspan(offset, shape.hidden);
       const std::int64_t length = shape.length(in, sample);
       for (std::int64_t i = 0; i < length; ++i) {
+        StopScope::check();
         const std::int64_t step = options.runs_backwards(direction) ? length - 1 - i : i;
         cell.step(Row(x).subspan(shape.x_row(step, sample) * shape.features, shape.features), h, c);
         std::ranges::copy(h, y.begin() + shape.y_offset(step, direction, sample));

@@ -1,9 +1,13 @@
 #include "ir/ops/vision/grid_sample.h"
 
 #include "ir/convert.h"
+#include "ir/stop.h"
 
 namespace ingot {
 namespace {
+
+/// A point has up to four taps along each axis, so their number grows as a power.
+constexpr std::int64_t kMaxSpatialAxes = 8;
 
 struct Tap {
   std::int64_t offset;
@@ -89,6 +93,9 @@ class Sampler {
 Types GridSample::infer(const Operands& in) const {
   const std::int64_t rank = in.rank(0);
   require(rank >= 3, "the data must have at least 3 axes, but is {}", in.type(0));
+  if (rank - 2 > kMaxSpatialAxes) {
+    unsupported("the data has {} spatial axes, but the limit is {}", rank - 2, kMaxSpatialAxes);
+  }
   in.require_rank(1, rank);
   in.require_element(1, kFloats);
   const Dims& grid = in.dims(1);
@@ -114,6 +121,7 @@ void GridSample::evaluate(Inputs in, Outputs out) const {
   const std::size_t bytes = byte_width(data.type());
   Sampler sampler(*this, data, in[1].type());
   for (std::int64_t point = 0; point < in[0].shape()[0] * points; ++point) {
+    StopScope::check();
     const std::vector<Tap>& taps = sampler.taps(&grid[point * (rank - 2)]);
     for (std::int64_t c = 0; c < channels; ++c) {
       const std::int64_t channel = (point / points * channels) + c;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ir/convert.h"
+#include "ir/stop.h"
 
 namespace ingot {
 namespace {
@@ -105,6 +106,7 @@ void NonMaxSuppression::evaluate(Inputs in, Outputs out) const {
     std::vector<Box> kept;
     Ranking ranking{std::span(scores).subspan(line * count, count), threshold};
     while (!ranking.empty() && std::ssize(kept) < most) {
+      StopScope::check();
       const std::int64_t i = ranking.take_best();
       const auto suppresses = [&](const Box& better) {
         return intersection_over_union(better, boxes[i]) > overlap;

@@ -4,12 +4,15 @@
 
 #include "ir/convert.h"
 #include "ir/dispatch.h"
+#include "ir/stop.h"
 
 namespace ingot {
 namespace {
 
 /// Far more samples along a bin's side than any image has pixels.
 constexpr std::int64_t kMaxSamples = 1 << 20;
+/// Models use 0 to 4. A bin's work grows with the square of it, however small the image.
+constexpr std::int64_t kMaxSamplingRatio = 256;
 
 /// The output's type, for regions that are rows of `columns` numbers.
 Type pooled_type(const Operands& in, std::int64_t columns, const Extents& pooled) {
@@ -55,6 +58,7 @@ Bins align_bins(const RoiAlign& op, T from, T to, std::int64_t count, std::int64
                                   : static_cast<std::int64_t>(std::max<T>(std::ceil(step), 0))};
   bins.samples.resize(count);
   for (std::int64_t bin = 0; bin < count; ++bin) {
+    StopScope::check();
     for (std::int64_t i = 0; i < bins.samples_per_bin; ++i) {
       const T x = start + (bin * step) + ((i + T{0.5}) * step / bins.samples_per_bin);
       if (x < -1 || x > size || size == 0) continue;
@@ -76,6 +80,7 @@ double pool_samples(RoiPooling mode, const T* plane, std::int64_t width,
   const bool has_zeros = count == 0 || std::ssize(rows) * std::ssize(columns) < count;
   double result = mode == RoiPooling::Average || has_zeros ? 0 : -HUGE_VAL;
   for (const Sample& y : rows) {
+    StopScope::check();
     for (const Sample& x : columns) {
       for (int corner = 0; corner < 4; ++corner) {
         const double term = y.weight[corner / 2] * x.weight[corner % 2] *
@@ -111,6 +116,7 @@ T largest_pixel(const T* plane, std::int64_t width, PixelRange rows, PixelRange 
   if (rows.begin >= rows.end || columns.begin >= columns.end) return 0;
   double largest = -HUGE_VAL;
   for (std::int64_t y = rows.begin; y < rows.end; ++y) {
+    StopScope::check();
     for (std::int64_t x = columns.begin; x < columns.end; ++x) {
       largest = larger(largest, plane[(y * width) + x]);
     }
@@ -146,8 +152,10 @@ Types RoiAlign::infer(const Operands& in) const {
   Type type = pooled_type(in, 4, {output_height, output_width});
   in.require_rank(2, 1);
   in.require_element(2, kIntegers);
-  require(sampling_ratio >= 0 && sampling_ratio <= kMaxSamples, "the sampling ratio is {}",
-          sampling_ratio);
+  require(sampling_ratio >= 0, "the sampling ratio is {}", sampling_ratio);
+  if (sampling_ratio > kMaxSamplingRatio) {
+    unsupported("the sampling ratio is {}, but the limit is {}", sampling_ratio, kMaxSamplingRatio);
+  }
   type.shape->front() = unify(in.dims(1)[0], in.dims(2)[0], "the numbers of regions and indices");
   return {type};
 }
