@@ -4,6 +4,7 @@
 #include "ir/ops/fused/weights_only.h"
 #include "ir/ops/quantization/cast.h"
 #include "ir/ops/quantization/quantize_linear.h"
+#include "ir/well_formed.h"
 
 namespace ingot {
 namespace {
@@ -11,13 +12,6 @@ namespace {
 bool holds_bytes(const Value* value) {
   return value != nullptr &&
          TypeSet{ElementType::U8, ElementType::I8}.contains(value->type.element);
-}
-
-/// Whether the node is a convolution or a matrix product.
-bool is_layer(const Node& node) {
-  const auto is_unranked = [](const Value* input) { return input && !input->type.shape; };
-  return std::ranges::none_of(node.inputs(), is_unranked) &&
-         !(node.op().multiply_adds(node.operands()) == 0);
 }
 
 bool dequantizes(const Node* node) { return node != nullptr && node->op().is<DequantizeLinear>(); }
@@ -41,7 +35,7 @@ std::map<const Node*, std::string> node_precisions(const Graph& graph) {
     const Value* input = node.input(0);
     const bool is_int8 =
         holds_bytes(input) && !dequantizes(&node) && !node.op().has(Trait::ReadsShapeOnly) &&
-        (quantized.contains(input) || node.op().has(Trait::Internal) || is_layer(node));
+        (quantized.contains(input) || node.op().has(Trait::Internal) || multiplies(node));
     if (is_int8 || node.op().has(Trait::Internal) || node.op().is<QuantizeLinear>() ||
         node.op().is<DynamicQuantizeLinear>()) {
       for (const Value* output : node.outputs()) quantized.insert(output);
@@ -56,7 +50,7 @@ std::optional<std::string> quantized_weights(const Node& node) {
   if (const auto* op = node.op().as<FusedWeightsOnlyMatMul>()) return named(op->weights.bits);
   if (const auto* op = node.op().as<FusedEmbedding>()) return named(op->weights.bits);
   if (node.op().is<FusedRecurrent>()) return "int8";
-  if (!is_layer(node) && !FusedRecurrent::of(node.op())) return std::nullopt;
+  if (!multiplies(node) && !FusedRecurrent::of(node.op())) return std::nullopt;
   for (const Value* input : std::span(node.inputs()).subspan(1)) {
     if (input == nullptr) continue;
     const Value* stored = dequantizes(input->producer()) ? input->producer()->input(0) : input;
@@ -77,7 +71,7 @@ bool has_quantized_layer(const Graph& graph) {
     const Value* data = node.input(0);
     const bool is_quantized =
         data != nullptr && (holds_bytes(data) || dequantizes(data->producer()));
-    found = found || (is_quantized && is_layer(node));
+    found = found || (is_quantized && multiplies(node));
   });
   return found;
 }

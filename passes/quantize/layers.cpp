@@ -8,6 +8,7 @@
 #include "ir/ops/linear/matmul.h"
 #include "ir/ops/quantization/quantize_linear.h"
 #include "ir/ops/recurrent/recurrent.h"
+#include "ir/well_formed.h"
 #include "passes/quantize/statistics/profile.h"
 #include "passes/rewrite/channel_affine.h"
 #include "passes/rewrite/pattern.h"
@@ -183,7 +184,8 @@ void Layer::set_bias(const std::vector<double>& values) const {
 
 std::optional<Layer> as_layer(Graph& graph, Node& node) {
   const std::optional<LayerKind> kind = kind_of(node);
-  return kind ? std::optional(Layer{&graph, &node, *kind}) : std::nullopt;
+  if (!kind || (graph.role() == Graph::Role::Body && !is_well_formed(node))) return std::nullopt;
+  return Layer{&graph, &node, *kind};
 }
 
 std::vector<Layer> find_layers(Graph& graph) {

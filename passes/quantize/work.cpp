@@ -1,6 +1,7 @@
 #include "passes/quantize/work.h"
 
 #include "ir/ops/convolution/conv.h"
+#include "ir/well_formed.h"
 
 namespace ingot {
 namespace {
@@ -45,9 +46,8 @@ double weight_count(const Layer& layer, const Symbols& symbols) {
 double nominal_work(const Layer& layer, const Symbols& symbols) {
   const Node& node = *layer.node;
   if (layer.kind == LayerKind::Table) return 0;
-  const auto is_unranked = [](const Value* input) { return input && !input->type.shape; };
-  if (layer.kind != LayerKind::Recurrent && std::ranges::none_of(node.inputs(), is_unranked)) {
-    const Dim work = node.op().multiply_adds(node.operands()).substitute(symbols);
+  if (layer.kind != LayerKind::Recurrent) {
+    const Dim work = multiply_adds_of(node).substitute(symbols);
     if (work.is_number() && work.number() > 0) return static_cast<double>(work.number());
   }
   if (layer.obstacle()) return weight_count(layer, symbols);

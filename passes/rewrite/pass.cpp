@@ -2,6 +2,7 @@
 
 #include "ir/inference.h"
 #include "ir/validate.h"
+#include "ir/well_formed.h"
 
 namespace ingot {
 namespace {
@@ -9,19 +10,11 @@ namespace {
 /// Rules that move a node one step per sweep stop here. The graph is valid after any sweep.
 constexpr int kMaxSweeps = 64;
 
-/// A body may hold nodes whose shapes do not fit. Rules need not expect them.
-bool is_well_formed(const Node* node) {
-  try {
-    infer_node(*node, operands_of(node->inputs()));
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
-}
-
 bool try_rule(const Rule& rule, Node& node, Graph& graph, PassRecord& record) {
   return rule.pattern.find(node, [&](const Match& match) {
-    if (graph.role() == Graph::Role::Body && !std::ranges::all_of(match.nodes(), is_well_formed)) {
+    // Rules need not expect nodes whose shapes do not fit.
+    const auto fits = [](const Node* matched) { return is_well_formed(*matched); };
+    if (graph.role() == Graph::Role::Body && !std::ranges::all_of(match.nodes(), fits)) {
       return false;
     }
     Patch patch(graph, match);

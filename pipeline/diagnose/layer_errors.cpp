@@ -5,6 +5,7 @@
 #include "ir/compare/fidelity.h"
 #include "ir/ops/quantization/quantize_linear.h"
 #include "ir/precision.h"
+#include "ir/well_formed.h"
 #include "pipeline/diagnose/paired_run.h"
 
 namespace ingot {
@@ -47,14 +48,6 @@ ValueSet find_false_twins(const PairedRun& run, const DataFlow& flow) {
     }
   }
   return impostors;
-}
-
-bool multiplies(const Node& node) {
-  const auto is_unranked = [](const Value* input) {
-    return input != nullptr && !input->type.shape;
-  };
-  return std::ranges::none_of(node.inputs(), is_unranked) &&
-         !(node.op().multiply_adds(node.operands()) == 0);
 }
 
 /// How much a node has to do with a layer's error.
