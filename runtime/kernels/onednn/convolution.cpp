@@ -1,5 +1,6 @@
 #include "runtime/kernels/onednn/kernels.h"
 #include "runtime/kernels/onednn/layer.h"
+#include "runtime/kernels/onednn/window_bounds.h"
 
 namespace ingot::onednn {
 namespace {
@@ -27,6 +28,7 @@ std::unique_ptr<Kernel> prepare_convolution(const KernelRequest& request) {
   // and then ignore the layout that is asked of the result.
   if (op.input && !op.channels_last) return nullptr;
   const Geometry geometry = op.conv.geometry(data, weights);
+  if (!stays_near_input(geometry)) return nullptr;
   // There oneDNN corrects for the zero point with memory that it never wrote.
   if (op.input && op.input->zero_point != 0 && has_window_of_padding(geometry)) return nullptr;
 

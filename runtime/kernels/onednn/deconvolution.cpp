@@ -2,6 +2,7 @@
 
 #include "runtime/kernels/onednn/kernels.h"
 #include "runtime/kernels/onednn/layer.h"
+#include "runtime/kernels/onednn/window_bounds.h"
 
 namespace ingot::onednn {
 namespace {
@@ -65,6 +66,7 @@ std::unique_ptr<Kernel> prepare_deconvolution(const KernelRequest& request) {
   constexpr std::size_t kMaxRank = 5;
   if (data.size() > kMaxRank || request.output_shape().size() != data.size()) return nullptr;
   Geometry geometry = op.geometry(data, weights);
+  if (!stays_near_input(geometry)) return nullptr;
   Extents gaps = geometry.dilations;
   for (std::int64_t axis = 0; axis < geometry.rank(); ++axis) {
     // oneDNN lets the output go on for less than a stride, and takes that from its shape.

@@ -2,6 +2,7 @@
 #include "ir/ops/fused/pool.h"
 #include "runtime/kernels/onednn/kernels.h"
 #include "runtime/kernels/onednn/primitive.h"
+#include "runtime/kernels/onednn/window_bounds.h"
 #include "runtime/kernels/vector/epilogue_sweep.h"
 
 namespace ingot::onednn {
@@ -37,8 +38,10 @@ struct PoolProblem {
 std::optional<PoolProblem> state_problem(const FusedPool& op, const Extents& stored) {
   const Extents data = as_channels_first(stored, op.channels_last);
   Geometry geometry = op.pooling.geometry(data);
-  if (op.pooling.kind == PoolKind::Lp || geometry.rank() < 1 || geometry.rank() > 3)
+  if (op.pooling.kind == PoolKind::Lp || geometry.rank() < 1 || geometry.rank() > 3 ||
+      !stays_near_input(geometry)) {
     return std::nullopt;
+  }
   bool padded = false;
   bool overhangs = false;
   for (std::int64_t axis = 0; axis < geometry.rank(); ++axis) {
