@@ -1,5 +1,6 @@
 #include "pipeline/diagnose/diagnosis.h"
 
+#include "ir/file_kind.h"
 #include "ir/precision.h"
 #include "pipeline/diagnose/blame/culprit.h"
 #include "pipeline/diagnose/blame/failing_sample.h"
@@ -117,7 +118,7 @@ class Examination {
   }
 
   Route route() const {
-    const bool is_ingot = request_.model.extension() == ".ingot";
+    const bool is_ingot = has_ending(request_.model, ".ingot");
     Route route{is_ingot ? Route::End::Ingot : Route::End::Onnx,
                 {recorded_disabled_passes(candidate_), request_.diagnosis.pass_wrapper}};
     if (!is_ingot) route.passes.disabled.emplace(kWidenHalfPass);
