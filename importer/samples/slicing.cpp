@@ -116,7 +116,9 @@ void Slicing::cut_free_batch(const std::vector<Port>& inputs, const PortData& da
     }
     return;
   }
-  if (batched.empty() || max_rows <= 0) return;
+  // The axis of a lone vector is as likely a signal's length, and a vector is small enough whole.
+  const auto is_vector = [&](std::size_t i) { return data[i]->tensor().rank() == 1; };
+  if (std::ranges::all_of(batched, is_vector) || max_rows <= 0) return;
   const std::int64_t rows = cuts_[batched.front()].rows;
   const auto has_as_many = [&](std::size_t i) { return cuts_[i].rows == rows; };
   if (rows <= max_rows || !std::ranges::all_of(batched, has_as_many)) return;
