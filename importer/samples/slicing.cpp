@@ -18,8 +18,9 @@ bool fits_transposed(std::span<const Dim> dims, std::span<const std::int64_t> sh
                                        fits(dims.last(3), Extents{last[1], last[2], last[0]}));
 }
 
-bool has_free_batch(const Type& type) {
-  return !type.is_sequence && type.shape && !type.shape->empty() &&
+bool has_free_batch(const Port& input) {
+  const Type& type = input.type;
+  return !input.has_later_batch && !type.is_sequence && type.shape && !type.shape->empty() &&
          !type.shape->front().is_number();
 }
 
@@ -98,7 +99,7 @@ void Slicing::cut_free_batch(const std::vector<Port>& inputs, const PortData& da
   std::vector<std::size_t> batched;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const Tensor* array = tensor_in(data[i]);
-    if (array != nullptr && has_free_batch(inputs[i].type) && cuts_[i].step == 0 &&
+    if (array != nullptr && has_free_batch(inputs[i]) && cuts_[i].step == 0 &&
         !cuts_[i].adds_axis) {
       cuts_[i].rows = array->shape()[0];
       batched.push_back(i);
@@ -133,7 +134,7 @@ void Slicing::find_batch(const std::vector<Port>& inputs, const PortData& data) 
     const Cut& cut = cuts_[i];
     if (array == nullptr || cut.adds_axis) continue;
     const bool has_rows =
-        array->rank() - (cut.drops_axis ? 1 : 0) >= 2 || has_free_batch(inputs[i].type);
+        array->rank() - (cut.drops_axis ? 1 : 0) >= 2 || has_free_batch(inputs[i]);
     if (has_rows && (!chosen || (cut.step > 0 && cuts_[*chosen].step == 0))) chosen = i;
   }
   if (!chosen) return;

@@ -59,10 +59,14 @@ def test_data_is_asked_for_if_no_generated_input_runs(ingot, make_model):
     ingot("verify", model, model, "--dim", "n=1009")
 
 
-def test_a_signal_is_not_cut_like_a_batch(ingot, make_model, save_arrays):
+@pytest.mark.parametrize(
+    ("dims", "shape"), [(["length"], [2018]), (["steps", "Batch_size", 3], [1009, 2, 3])]
+)
+def test_a_signal_is_not_cut_like_a_batch(ingot, make_model, save_arrays, dims, shape):
     reshape = [node("Reshape", "x shape", "y")]
-    model = make_model(reshape, {"x": (np.float32, ["length"])}, ["y"], {"shape": [-1, 1009]})
-    assert ingot.json("verify", model, model, "--data", save_arrays({"x": floats(2018)}))["passed"]
+    model = make_model(reshape, {"x": (np.float32, dims)}, ["y"], {"shape": [-1, 1009]})
+    data = save_arrays({"x": floats(*shape)})
+    assert ingot.json("verify", model, model, "--data", data)["passed"]
 
 
 def test_a_loop_that_random_data_never_ends(ingot, make_model):
