@@ -16,6 +16,7 @@ struct Mark {
 };
 
 constexpr std::string_view kGitLfsMark = "version https://git-lfs";
+constexpr std::string_view kIngotMark = "\x89INGOT\r\n";
 constexpr std::string_view kZipMark = "PK\x03\x04";
 constexpr std::string_view kCheckpoint = "a PyTorch checkpoint; export it with torch.onnx.export";
 constexpr std::string_view kPickle = "a Python pickle, which only Python can read";
@@ -23,7 +24,7 @@ constexpr std::string_view kWebPage = "a web page; download the file that it sho
 
 constexpr std::array kMarks{
     Mark{0, kGitLfsMark, "a Git LFS pointer; fetch the real file with `git lfs pull`"},
-    Mark{0, "\x89INGOT\r\n", "an .ingot file; give the ONNX model that it was made from"},
+    Mark{0, kIngotMark, "an .ingot file; give the ONNX model that it was made from"},
     Mark{0, "\x80\x02\x8a\x0a", kCheckpoint},
     Mark{0, "\x80\x02", kPickle},
     Mark{0, "\x80\x03", kPickle},
@@ -69,6 +70,12 @@ bool has_ending(const std::filesystem::path& path, std::string_view ending) {
   return std::ranges::equal(
       path.extension().native(), ending,
       [](unsigned char found, char wanted) { return std::tolower(found) == wanted; });
+}
+
+bool has_ingot_mark(const SharedBytes& file) { return file.text().starts_with(kIngotMark); }
+
+bool is_ingot_file(const std::filesystem::path& path) {
+  return has_ending(path, ".ingot") || has_ingot_mark(map_file(path));
 }
 
 void refuse_file(const SharedBytes& file, std::string_view expected, std::string_view otherwise) {

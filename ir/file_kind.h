@@ -8,6 +8,13 @@ namespace ingot {
 /// In any letter case. `ending` is in lower case, as in ".npy".
 bool has_ending(const std::filesystem::path& path, std::string_view ending);
 
+/// Whether the bytes start as an .ingot file does.
+bool has_ingot_mark(const SharedBytes& file);
+
+/// By its first bytes, or by its ending, so that a damaged one is refused as what it claims to be.
+/// Raises a File error if a file with another ending cannot be read.
+bool is_ingot_file(const std::filesystem::path& path);
+
 /// Raises Invalid with "it is not `expected`". Where the first bytes tell, it goes on as in "but a
 /// Git LFS pointer", with the way out, and else with `otherwise`.
 [[noreturn]] void refuse_file(const SharedBytes& file, std::string_view expected,

@@ -10,15 +10,14 @@ namespace {
 namespace fs = std::filesystem;
 
 void require_onnx(const fs::path& path) {
-  require(!has_ending(path, ".ingot"), "{} is an .ingot file, but an ONNX model is needed here",
+  require(!is_ingot_file(path), "{} is an .ingot file, but an ONNX model is needed here",
           quote(path.string()));
 }
 
 }  // namespace
 
 Model open_model(const fs::path& path, const JobContext& context) {
-  return has_ending(path, ".ingot") ? load_ingot(path, *context.registry)
-                                    : open_onnx_model(path, context);
+  return is_ingot_file(path) ? load_ingot(path, *context.registry) : open_onnx_model(path, context);
 }
 
 Model open_onnx_model(const fs::path& path, const JobContext& context) {

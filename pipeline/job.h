@@ -23,7 +23,7 @@ struct JobContext {
   const std::vector<KernelEntry>* kernel_table = nullptr;
 };
 
-/// Loads a file that ends in .ingot, and imports any other as ONNX with no pass applied.
+/// Loads an .ingot file, and imports any other as ONNX with no pass applied.
 Model open_model(const std::filesystem::path& path, const JobContext& context);
 
 /// The same, but raises Invalid for an .ingot file.

@@ -2,16 +2,13 @@
 
 #include "importer/onnx/importer.h"
 #include "ir/file_kind.h"
-#include "runtime/format/layout.h"
 #include "runtime/format/loader.h"
 
 namespace ingot {
 namespace {
 
 bool is_ingot(const LoadRequest& request) {
-  constexpr std::string_view kMagic(format::kMagic.data(), format::kMagic.size());
-  return request.bytes ? request.bytes->text().starts_with(kMagic)
-                       : has_ending(request.options.model, ".ingot");
+  return request.bytes ? has_ingot_mark(*request.bytes) : is_ingot_file(request.options.model);
 }
 
 Model open_source(const LoadRequest& request, const JobContext& context) {

@@ -13,7 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 
 std::vector<fs::path> weights_of(const fs::path& model) {
-  if (model.empty() || has_ending(model, ".ingot")) return {};
+  if (model.empty() || is_ingot_file(model)) return {};
   // Looking for the key that names such a file is much faster than parsing the model.
   if (map_file(model).text().find("location") == std::string_view::npos) return {};
   return with_context([&] { return printable(model.string()); },

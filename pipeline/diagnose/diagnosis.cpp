@@ -118,7 +118,7 @@ class Examination {
   }
 
   Route route() const {
-    const bool is_ingot = has_ending(request_.model, ".ingot");
+    const bool is_ingot = is_ingot_file(request_.model);
     Route route{is_ingot ? Route::End::Ingot : Route::End::Onnx,
                 {recorded_disabled_passes(candidate_), request_.diagnosis.pass_wrapper}};
     if (!is_ingot) route.passes.disabled.emplace(kWidenHalfPass);

@@ -78,6 +78,13 @@ def test_models_and_outputs_end_in_any_letter_case(ingot, identity, save_arrays,
         np.testing.assert_array_equal(arrays["y"], DATA)
 
 
+@pytest.mark.parametrize("name", ["blob", "model.bin", "model.onnx"])
+def test_an_ingot_file_is_known_under_any_name(ingot, identity, optimized, run_file, name):
+    renamed = optimized(identity(DATA)).rename(ingot.folder / name)
+    np.testing.assert_array_equal(run_file(renamed, {"x": DATA})["y"], DATA)
+    assert "an ONNX model is needed" in ingot.refuses("optimize", renamed, "-o", "again.ingot")
+
+
 def test_ingot_run_converts_what_it_can_without_loss(ingot_run, identity, optimized, tmp_path):
     arguments = [optimized(identity(DATA.astype("u1"))), "--input", "x=x.npy", "-o", "out"]
     np.save(tmp_path / "x.npy", DATA + 250)
