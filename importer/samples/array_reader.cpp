@@ -42,9 +42,12 @@ class ArrayReader final : public SampleReader {
 
   const DataFile* test_data_set(std::size_t index) const override {
     const std::size_t file = file_of(index);
-    const bool is_one_run =
-        files_[file].kind == DataKind::TestDataSet && slicings_[file].sample_count() == 1;
-    return is_one_run ? &files_[file] : nullptr;
+    if (files_[file].kind != DataKind::TestDataSet) return nullptr;
+    require(slicings_[file].sample_count() == 1,
+            "{}: its expected outputs are those of one run, but its inputs fill {} of the model's "
+            "batches",
+            printable(files_[file].path.string()), slicings_[file].sample_count());
+    return &files_[file];
   }
 
  private:

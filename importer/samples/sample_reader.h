@@ -12,7 +12,7 @@ class SampleReader {
   virtual Sample read(std::size_t index) = 0;
   virtual std::vector<std::string> row_files() const = 0;
 
-  /// The test data set that holds this sample and no other, or null.
+  /// The test data set that holds this sample, or null. Raises Invalid if it holds others too.
   virtual const DataFile* test_data_set(std::size_t index) const = 0;
 };
 

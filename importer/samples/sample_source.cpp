@@ -61,8 +61,7 @@ std::vector<std::string> SampleSource::row_files() const { return state_->reader
 std::vector<std::optional<Datum>> SampleSource::expected_outputs(std::size_t index) const {
   state_->require_sample(index);
   const DataFile* set = state_->reader->test_data_set(index);
-  require(set != nullptr,
-          "{} holds no expected outputs: they need test_data_set_N folders of one run each",
+  require(set != nullptr, "{} holds no expected outputs: they need test_data_set_N folders",
           quote(state_->path.string()));
   return read_test_outputs(set->path, state_->outputs);
 }

@@ -147,3 +147,10 @@ def test_stored_outputs_get_onnxs_tolerance(ingot, adder, tmp_path, factor, stat
     write_data_set(tmp_path / "sets/test_data_set_0", {"x": x}, {"y": x})
     write_data_set(tmp_path / "sets/test_data_set_1", {"x": x}, {"y": stored})
     ingot("verify", adder(0), "--expect", "sets", status=status)
+
+
+def test_expected_outputs_of_a_larger_batch_are_refused(ingot, fashion, optimized):
+    single = optimized(fashion / "model.onnx", "--dim", "batch=1")
+    message = ingot.refuses("verify", single, "--expect", fashion / "expected")
+    assert "test_data_set_0: its expected outputs are those of one run" in message
+    assert "fill 4 of the model's batches" in message
