@@ -101,12 +101,32 @@ class NamedRows {
   std::multimap<std::string, const LabelRow*> by_key_;
 };
 
+/// Whether it has one of Unicode's combining accents, which macOS puts in file names.
+bool has_separate_accent(std::string_view name) {
+  return name.find_first_of("\xcc\xcd") != std::string_view::npos;
+}
+
+bool is_ascii(std::string_view name) {
+  return std::ranges::all_of(name, [](unsigned char byte) { return byte < 0x80; });
+}
+
 [[noreturn]] void refuse_missing(const std::string& file, const std::vector<LabelRow>& table) {
   const auto garbled = std::ranges::find_if(
       table, [](const LabelRow& row) { return printable(row.name) != row.name; });
-  if (garbled == table.end()) invalid("it has no label for {}", quote(file));
-  invalid("it has no label for {}, and line {} has {}; save it as UTF-8", quote(file),
-          garbled->line, quote(garbled->name));
+  if (garbled != table.end()) {
+    invalid("it has no label for {}, and line {} has {}; save it as UTF-8", quote(file),
+            garbled->line, quote(garbled->name));
+  }
+  const auto respelled = std::ranges::find_if(table, [&](const LabelRow& row) {
+    return !is_ascii(row.name) && has_separate_accent(row.name) != has_separate_accent(file);
+  });
+  if (!is_ascii(file) && respelled != table.end()) {
+    invalid(
+        "it has no label for {}, and line {} spells accents in the other Unicode form, NFC or NFD; "
+        "copy the names from a listing of the folder",
+        quote(file), respelled->line);
+  }
+  invalid("it has no label for {}", quote(file));
 }
 
 Labels by_name(const std::vector<LabelRow>& table, const NamedRows& named, const Names& row_files) {

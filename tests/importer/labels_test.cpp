@@ -101,6 +101,8 @@ TEST(Labels, WhatIsAmbiguousOrIncompleteIsRefused) {
       {"id,file,label\n0,a.jpg,3\n1,b.jpg,\n", {"a.jpg", "b.jpg"}, "line 3 has ''"},
       {"file,class_a,class_b\na.jpg,3,4\n", {"a.jpg"}, "line 1 heads several columns"},
       {"a.jpg,3.5\nb.jpg,7\n", {"a.jpg", "b.jpg"}, "line 1 has '3.5'"},
+      {"e\u0301.jpg,3\n", {"\u00e9.jpg"}, "line 1 spells accents in the other Unicode form"},
+      {"\u00e9.jpg,3\n", {"e\u0301.jpg"}, "line 1 spells accents in the other Unicode form"},
       {"\xe9.jpg,3\n", {"é.jpg"}, "line 1 has '\\xe9.jpg'; save it as UTF-8"},
       {"\xff\xfe\x01\xdc", kFiles, "UTF-16 text is damaged"},
       {"version https://git-lfs.github.com/spec/v1\nsize 9\n", kFiles, "a Git LFS pointer"},
