@@ -8,6 +8,7 @@
 #include "exporter/onnx/spelling.h"
 #include "ir/convert.h"
 #include "ir/custom_operator.h"
+#include "ir/limits.h"
 #include "ir/ops/elementwise/activations.h"
 #include "ir/ops/normalization/group_normalization.h"
 #include "ir/ops/normalization/layer_normalization.h"
@@ -15,6 +16,7 @@
 #include "ir/ops/shape/concat.h"
 #include "ir/ops/shape/shape.h"
 #include "ir/ops/vision/resize.h"
+#include "ir/strided_copy.h"
 
 namespace ingot {
 namespace {
@@ -78,6 +80,8 @@ Values trailing_normalization(Spelling& s) {
     return {};
   }
   const std::int64_t first = op.axis < 0 ? op.axis : op.axis - std::ssize(*type.shape);
+  // Where the rank is unknown, nothing has checked the axis yet.
+  require_supported_rank(0 - static_cast<std::size_t>(first));
   Extents axes(-first);
   std::iota(axes.begin(), axes.end(), first);
   const auto mean = [&](Value* of) { return s.add("ReduceMean", {of, s.integers(axes)}); };
@@ -96,8 +100,8 @@ Values group_normalization(Spelling& s) {
   if (!x->type.shape) return {};
   const Dims& dims = *x->type.shape;
   const auto per_group = [&](double number) {
-    const std::vector<double> numbers(op.num_groups, number);
-    return s.constant(convert(Tensor::vector(numbers), x->type.element));
+    return s.constant(
+        broadcasted(convert(Tensor::scalar(number), x->type.element), {op.num_groups}));
   };
   Value* groups = s.add("Reshape", {x, s.integers({0, op.num_groups, -1})});
   Value* unit = s.add("InstanceNormalization", {groups, per_group(1), per_group(0)},

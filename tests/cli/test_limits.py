@@ -147,6 +147,22 @@ def test_a_huge_tensor_is_refused(ingot, filler, save_arrays, shape, cause):
     assert cause in message
 
 
+@pytest.mark.parametrize(
+    ("normalization", "dims", "cause"),
+    [
+        (node("RMSNormalization", "x s", "y", axis=-(2**40)), None, f"has rank {2**40}"),
+        (node("GroupNormalization", "x s s", "y", num_groups=2**40), "ncw", "limit is 4.00 GB"),
+        (node("GroupNormalization", "x s s", "y", num_groups=2**62), "ncw", "overflows"),
+    ],
+)
+def test_an_attribute_that_no_shape_bounds_is_not_written_out(
+    ingot, make_model, normalization, dims, cause
+):
+    inputs = {"x": (np.float32, dims and list(dims)), "s": (np.float32, ["c"])}
+    model = make_model([normalization], inputs, ["y"], opset=23)
+    assert cause in ingot.refuses("optimize", model, "--no-check", "--opset", 17, "-o", "out.onnx")
+
+
 def test_max_memory_moves_the_limit(ingot, ingot_run, filler, optimized, run_file):
     np.save(ingot.folder / "s.npy", np.array([1000, 1000]))
     arguments = [optimized(filler), "--input", "s=s.npy", "-o", "out", "--max-memory"]
