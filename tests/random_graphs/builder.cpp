@@ -62,14 +62,17 @@ Value* Builder::input(const Sizes& sizes, Range range, ElementType type) {
     dims.push_back(size.is_dynamic ? input_symbol(name, dims.size()) : Dim(size.runs[0]));
     // Axes of one name are equal in both runs, so a pass may assume that they are.
     labels.push_back(size.is_dynamic ? formatted("size_{}_{}", size.runs[0], size.runs[1]) : "");
-    for (std::size_t run = 0; run < kRuns; ++run) {
-      shapes[run].push_back(size.runs[run]);
-      if (size.is_dynamic) symbols_[run][*dims.back().symbol_name()] = size.runs[run];
-    }
+    for (std::size_t run = 0; run < kRuns; ++run) shapes[run].push_back(size.runs[run]);
   }
+  // A body gets no new symbols: their names could be those of the graph around it.
   if (graph.role() == Graph::Role::Body) {
     need(shapes[0] == shapes[1]);
     return constant(random(shapes[0], range, type));
+  }
+  for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+    for (std::size_t run = 0; run < kRuns && sizes[axis].is_dynamic; ++run) {
+      symbols_[run][*dims[axis].symbol_name()] = shapes[run][axis];
+    }
   }
   const std::array<Datum, kRuns> data{random(shapes[0], range, type),
                                       random(shapes[1], range, type)};

@@ -47,6 +47,15 @@ TEST(RandomGraphs, MakeEveryPassFire) {
   EXPECT_TRUE(idle.empty()) << "no motif reaches " << join({idle.begin(), idle.end()});
 }
 
+TEST(RandomGraphs, ABodyBindsNoSymbolOfTheGraphAroundIt) {
+  Builder outer(0);
+  const Value* x = outer.input({Size(1, 1)});
+  Builder body(0, Graph::Role::Body);
+  body.input({Size(3, 3)});
+  Value* captured = body.input(x->type, outer.data(x));
+  EXPECT_NO_THROW(body.op("Tanh", {captured}));
+}
+
 Graph gelu_with_cubic_term(float factor) {
   Builder b(0);
   const auto number = [&](double value) { return b.filled({}, value); };
