@@ -22,6 +22,7 @@ dependencies:
   - libjpeg-turbo=3
   - libpng=1.6
   - libzip=1
+  - libutf8proc=2
   - gtest=1.18
   # The Python module and the packages.
   - nanobind=2.12

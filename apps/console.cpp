@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
+#include <csignal>
 #include <iomanip>
 #include <iostream>
 #include <sstream>
@@ -48,6 +49,10 @@ Failure current_failure() {
   } catch (...) {
     return fault("an unknown exception");
   }
+}
+
+void flush_output() {
+  if (!std::cout.flush()) raise_error(ErrorKind::File, "cannot write to standard output");
 }
 
 ExitStatus parse_and_run(CLI::App& program, std::span<char*> arguments,
@@ -118,6 +123,12 @@ void print_remark(std::string_view kind, std::string_view message) {
   std::cerr << (::isatty(STDERR_FILENO) != 0 ? std::string(kEraseLine) + fitted(line) : line);
 }
 
+void print_now(std::string_view text) {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::cout << text;
+  flush_output();
+}
+
 std::string json_string(std::string_view text) {
   std::ostringstream stream;
   stream << std::quoted(printable(text));
@@ -131,7 +142,7 @@ int run_program(CLI::App& program, std::span<char*> arguments,
     program.set_version_flag("--version", formatted("{} {} (oneDNN {})", program.get_name(),
                                                     ingot_version(), onednn_version()));
     const ExitStatus status = parse_and_run(program, arguments, work);
-    if (!std::cout.flush()) raise_error(ErrorKind::File, "cannot write to standard output");
+    flush_output();
     return static_cast<int>(status);
   } catch (...) {
     const Failure failure = current_failure();

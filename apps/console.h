@@ -53,6 +53,10 @@ void add_repeated(CLI::App& command, const std::string& flag, const std::string&
 /// Only on a terminal is a long line broken: in a log, it stays one to search for.
 void print_remark(std::string_view kind, std::string_view message);
 
+/// Writes to standard output, and raises File unless all of it has arrived. From here on a closed
+/// pipe is such an error too, and no longer ends the program with its temporary files in place.
+void print_now(std::string_view text);
+
 /// The text as a JSON string, with what is not printable spelled out.
 std::string json_string(std::string_view text);
 

@@ -49,16 +49,31 @@ std::string fit(const std::string& text, std::size_t width, bool to_right) {
              width, to_right);
 }
 
-/// Breaks at spaces where it can, and indents what follows.
+/// Where the command in backticks that `place` lies within starts and ends, or npos.
+std::pair<std::size_t, std::size_t> command_around(std::string_view line, std::size_t place) {
+  const std::size_t start = line.rfind('`', place - 1);
+  const std::string_view command = line.substr(std::min(start, line.size()));
+  if (!command.starts_with("`ingot") && !command.starts_with("`--"))
+    return {std::string_view::npos, 0};
+  return {start, std::min(line.find('`', place), line.size() - 1) + 1};
+}
+
+/// Breaks at spaces where it can, and indents what follows. A command stays whole, to be copied.
 std::string wrapped(std::string line) {
   constexpr std::string_view kIndent = "    ";
+  if (line.starts_with("  ingot ")) return line + '\n';
   std::string text;
   for (auto starts = column_starts(line); starts.size() > kLineWidth;
        starts = column_starts(line)) {
     const std::size_t space = line.rfind(' ', starts[kLineWidth]);
     const bool is_near = space != std::string::npos && space >= starts[kLineWidth / 3];
-    text += line.substr(0, is_near ? space : starts[kLineWidth]) + '\n';
-    line.replace(0, is_near ? space + 1 : starts[kLineWidth], kIndent);
+    std::size_t cut = is_near ? space : starts[kLineWidth];
+    if (const auto [start, end] = command_around(line, cut); start != std::string::npos) {
+      cut = start > kIndent.size() ? start - (line[start - 1] == ' ' ? 1 : 0) : end;
+    }
+    if (cut == line.size()) break;
+    text += line.substr(0, cut) + '\n';
+    line.replace(0, line[cut] == ' ' ? cut + 1 : cut, kIndent);
   }
   return text + line + '\n';
 }

@@ -13,7 +13,7 @@ set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME runtime)
 install(TARGETS ingot_api EXPORT Ingot INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS ingot-run)
 install(DIRECTORY runtime/include/ TYPE INCLUDE)
-install(FILES LICENSE docs/embedding.md docs/custom-operators.md docs/operators.md TYPE DOC)
+install(FILES LICENSE CHANGELOG.md docs/embedding.md docs/custom-operators.md docs/operators.md TYPE DOC)
 install(DIRECTORY examples/c examples/cpp DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
 
 install(EXPORT Ingot NAMESPACE Ingot:: FILE IngotTargets.cmake DESTINATION ${package_folder})

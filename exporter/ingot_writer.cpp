@@ -39,7 +39,8 @@ class EncodedModel {
       return format::CreateEntry(builder_, key, text(entry.second));
     });
     const auto test = self_test != nullptr ? encode_self_test(*self_test) : 0;
-    builder_.Finish(format::CreateModel(builder_, graph, metadata, test));
+    const auto fallback = model.graph.fallback ? encode_graph(*model.graph.fallback, 0) : 0;
+    builder_.Finish(format::CreateModel(builder_, graph, metadata, test, fallback));
     const format::Bytes bytes =
         std::as_bytes(std::span(builder_.GetBufferPointer(), builder_.GetSize()));
     graph_ = {bytes, format::padding_after(bytes.size())};
@@ -75,7 +76,7 @@ class EncodedModel {
   }
 
   template <class Items, class Encode,
-            class Table = std::invoke_result_t<Encode, const typename Items::value_type&>>
+            class Table = std::invoke_result_t<Encode, std::ranges::range_reference_t<const Items>>>
   Offset<Vector<Table>> tables(const Items& items, const Encode& encode) {
     std::vector<Table> offsets;
     for (const auto& item : items) offsets.push_back(encode(item));

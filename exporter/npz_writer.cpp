@@ -1,24 +1,28 @@
+#include <fcntl.h>
+#include <unistd.h>
 #include <zip.h>
 
 #include <array>
 
 #include "exporter/data_writer.h"
 #include "ir/npy.h"
+#include "ir/staged_output.h"
+#include "ir/temporaries.h"
 
 namespace ingot {
 namespace {
 
-/// An archive in memory, so that it reaches the disk as every other output does.
+/// Writes an archive from where its arrays lie, so that they are not in memory twice.
 class ZipBuilder {
  public:
-  ZipBuilder() {
-    check(buffer_ != nullptr);
-    archive_.reset(zip_open_from_source(buffer_.get(), ZIP_TRUNCATE, nullptr));
+  explicit ZipBuilder(const std::filesystem::path& target)
+      : target_(target),
+        staged_(target),
+        archive_(zip_open(staged_.path().c_str(), ZIP_CREATE, nullptr), zip_discard) {
     check(archive_ != nullptr);
-    zip_source_keep(buffer_.get());
   }
 
-  /// The pieces must stay valid until `write_to`.
+  /// The pieces must stay valid until `commit`.
   void add(const std::string& name, std::span<const zip_buffer_fragment_t> pieces) {
     Source source(zip_source_buffer_fragment(archive_.get(), pieces.data(), pieces.size(), 0),
                   zip_source_free);
@@ -32,28 +36,27 @@ class ZipBuilder {
           zip_file_set_dostime(archive_.get(), index, 0, kFirstOfJanuary1980, 0) == 0);
   }
 
-  void write_to(AtomicFile& file) {
+  void commit() {
     check(zip_close(archive_.get()) == 0);
     std::ignore = archive_.release();
-    check(zip_source_open(buffer_.get()) == 0);
-    std::vector<std::byte> block(std::size_t{1} << 20U);
-    while (const zip_int64_t size = zip_source_read(buffer_.get(), block.data(), block.size())) {
-      check(size > 0);
-      file.write(std::span(block).first(size));
-    }
+    // libzip does not flush the file to the disk.
+    const int descriptor = ::open(staged_.path().c_str(), O_RDONLY | O_CLOEXEC);
+    const int failure = descriptor < 0 || ::fsync(descriptor) != 0 ? errno : 0;
+    if (descriptor >= 0) ::close(descriptor);
+    if (failure != 0) fail_to_write(target_, std::generic_category().message(failure));
+    staged_.commit();
   }
 
  private:
   using Source = std::unique_ptr<zip_source_t, decltype(&zip_source_free)>;
 
   void check(bool succeeded) const {
-    if (succeeded) return;
-    raise_error(ErrorKind::File, formatted("cannot build the .npz archive: {}",
-                                           archive_ ? zip_strerror(archive_.get()) : "no memory"));
+    if (!succeeded) fail_to_write(target_, archive_ ? zip_strerror(archive_.get()) : "no memory");
   }
 
-  Source buffer_{zip_source_buffer_create(nullptr, 0, 0, nullptr), zip_source_free};
-  std::unique_ptr<zip_t, decltype(&zip_discard)> archive_{nullptr, zip_discard};
+  std::filesystem::path target_;
+  StagedOutput staged_;
+  std::unique_ptr<zip_t, decltype(&zip_discard)> archive_;
 };
 
 zip_buffer_fragment_t fragment(const void* data, std::size_t size) {
@@ -65,7 +68,7 @@ zip_buffer_fragment_t fragment(const void* data, std::size_t size) {
 void write_npz(const std::filesystem::path& path, const Feed& arrays) {
   require(!arrays.empty(), "there are no arrays to write to {}", quote(path.string()));
   std::list<std::pair<std::string, Tensor>> members;
-  ZipBuilder archive;
+  ZipBuilder archive(path);
   for (const auto& [name, datum] : arrays) {
     if (!datum.is_tensor()) {
       unsupported("{} is {}, which an .npz file cannot hold; write to a folder", quote(name),
@@ -78,9 +81,7 @@ void write_npz(const std::filesystem::path& path, const Feed& arrays) {
     archive.add(name + ".npy", std::array{fragment(header.data(), header.size()),
                                           fragment(tensor.data(), tensor.byte_size())});
   }
-  AtomicFile file(path);
-  archive.write_to(file);
-  file.commit();
+  archive.commit();
 }
 
 }  // namespace ingot

@@ -5,10 +5,9 @@
 namespace ingot {
 
 Datum::Datum(Sequence sequence) {
-  for (Tensor& item : sequence.items) {
-    require(item.type() == sequence.element, "a sequence of {} cannot hold {}", sequence.element,
-            item);
-    item = item.owned();
+  if (!sequence.items.empty()) {
+    require(sequence.items.front().type() == sequence.element, "a sequence of {} cannot hold {}",
+            sequence.element, sequence.items.front());
   }
   content_ = std::move(sequence);
 }

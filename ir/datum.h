@@ -6,14 +6,14 @@
 #include <variant>
 #include <vector>
 
-#include "ir/tensor.h"
+#include "ir/tensor_list.h"
 
 namespace ingot {
 
-/// A list of tensors of one element type. Its items are never borrowed.
+/// A list of tensors of one element type.
 struct Sequence {
   ElementType element = ElementType::Undefined;
-  std::vector<Tensor> items;
+  TensorList items;
 };
 
 /// An optional that holds a value is simply that value; an empty one is the default Datum.

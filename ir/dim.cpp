@@ -1,6 +1,7 @@
 #include "ir/dim.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "ir/error.h"
 
@@ -120,6 +121,41 @@ struct Dim::Algebra {
     return quotient;
   }
 
+  struct Interval {
+    double least;
+    double most;
+
+    double size() const { return std::max(-least, most); }
+  };
+
+  static Interval interval(const Atom& atom, double largest_symbol) {
+    if (atom.kind == Kind::Symbol) return {0, largest_symbol};
+    const Interval a = interval(atom.left, largest_symbol);
+    const Interval b = interval(atom.right, largest_symbol);
+    if (atom.kind == Kind::Minimum) return {std::min(a.least, b.least), std::min(a.most, b.most)};
+    if (atom.kind == Kind::Maximum) return {std::max(a.least, b.least), std::max(a.most, b.most)};
+    if (atom.kind == Kind::Broadcast) return {0, std::max(a.most, b.most)};
+    if (b.least < 0) return {-a.size(), a.size()};
+    const double divisor = std::max(b.least, 1.0);
+    return {std::min(std::floor(a.least / divisor), 0.0), std::max(a.most / divisor, 0.0)};
+  }
+
+  static Interval interval(const Dim& dim, double largest_symbol) {
+    Interval sum{0, 0};
+    for (const Term& term : terms(dim)) {
+      const auto coefficient = static_cast<double>(term.coefficient);
+      Interval own{coefficient, coefficient};
+      for (const Factor& factor : term.factors) {
+        const auto [least, most] = interval(*factor, largest_symbol);
+        const auto [lowest, highest] =
+            std::minmax({own.least * least, own.least * most, own.most * least, own.most * most});
+        own = {lowest, highest};
+      }
+      sum = {sum.least + own.least, sum.most + own.most};
+    }
+    return sum;
+  }
+
   static Dim substitute(const Atom& atom, const std::map<std::string, Dim>& symbols) {
     if (atom.kind == Kind::Symbol) {
       const auto found = symbols.find(atom.text);
@@ -153,6 +189,10 @@ bool Dim::is_non_negative() const {
   return known_ && std::ranges::all_of(Algebra::terms(*this), [](const Term& term) {
            return term.coefficient >= 0 && std::ranges::all_of(term.factors, &Atom::non_negative);
          });
+}
+
+bool Dim::is_within(double bound, double largest_symbol) const {
+  return known_ && Algebra::interval(*this, largest_symbol).size() <= bound;
 }
 
 Dim Dim::substitute(const std::map<std::string, Dim>& symbols) const {

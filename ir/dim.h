@@ -35,6 +35,9 @@ class Dim {
   /// True only where that is certain.
   bool is_non_negative() const;
 
+  /// Whether it certainly lies within ±`bound` while no symbol is above `largest_symbol`.
+  bool is_within(double bound, double largest_symbol) const;
+
   /// The expression with the given symbols replaced.
   Dim substitute(const std::map<std::string, Dim>& symbols) const;
 

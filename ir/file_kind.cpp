@@ -48,8 +48,7 @@ constexpr std::array kMarks{
 };
 
 std::optional<std::string_view> recognize(const SharedBytes& file) {
-  constexpr std::size_t kEnoughForAnyMark = 512;
-  const std::string_view start = file.text().substr(0, kEnoughForAnyMark);
+  const std::string_view start = file.text().substr(0, kTellsTheKind);
   if (start.starts_with(kZipMark) && start.find("data.pkl") != std::string_view::npos) {
     return kCheckpoint;
   }
@@ -75,7 +74,7 @@ bool has_ending(const std::filesystem::path& path, std::string_view ending) {
 bool has_ingot_mark(const SharedBytes& file) { return file.text().starts_with(kIngotMark); }
 
 bool is_ingot_file(const std::filesystem::path& path) {
-  return has_ending(path, ".ingot") || has_ingot_mark(map_file(path));
+  return has_ending(path, ".ingot") || has_ingot_mark(read_file(path, 0, kIngotMark.size()));
 }
 
 void refuse_file(const SharedBytes& file, std::string_view expected, std::string_view otherwise) {

@@ -5,6 +5,9 @@
 
 namespace ingot {
 
+/// So many of a file's first bytes are enough for the functions here.
+inline constexpr std::size_t kTellsTheKind = 512;
+
 /// In any letter case. `ending` is in lower case, as in ".npy".
 bool has_ending(const std::filesystem::path& path, std::string_view ending);
 

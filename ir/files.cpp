@@ -11,6 +11,7 @@
 #include "ir/error.h"
 #include "ir/mapping.h"
 #include "ir/temporaries.h"
+#include "ir/tensor.h"
 
 namespace ingot {
 namespace {
@@ -21,38 +22,63 @@ namespace {
 
 std::string last_failure() { return std::generic_category().message(errno); }
 
-/// Closes the file when it goes out of scope.
-class OpenFile {
+/// A regular file, open for reading.
+class InputFile {
  public:
-  explicit OpenFile(int descriptor) : descriptor_(descriptor) {}
-  OpenFile(const OpenFile&) = delete;
-  OpenFile& operator=(const OpenFile&) = delete;
-  ~OpenFile() {
+  explicit InputFile(const std::filesystem::path& path) : InputFile(open(path)) {
+    struct stat status{};
+    if (descriptor_ < 0 || ::fstat(descriptor_, &status) != 0) fail_to_read(path, last_failure());
+    if (S_ISDIR(status.st_mode)) fail_to_read(path, "it is a folder");
+    if (!S_ISREG(status.st_mode)) fail_to_read(path, "it is not a regular file");
+    size_ = static_cast<std::size_t>(status.st_size);
+  }
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+  ~InputFile() {
     if (descriptor_ >= 0) ::close(descriptor_);
   }
+
   int descriptor() const { return descriptor_; }
+  std::size_t size() const { return size_; }
 
  private:
+  /// Once this has run, an exception in the public constructor closes the file.
+  explicit InputFile(int descriptor) : descriptor_(descriptor) {}
+
+  static int open(const std::filesystem::path& path) {
+    // Without O_NONBLOCK, opening a named pipe would wait for a writer.
+    return ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  }
+
   int descriptor_;
+  std::size_t size_ = 0;
 };
 
 }  // namespace
 
 SharedBytes map_file(const std::filesystem::path& path) {
-  // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-  const OpenFile file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  struct stat status{};
-  if (file.descriptor() < 0 || ::fstat(file.descriptor(), &status) != 0) {
-    fail_to_read(path, last_failure());
-  }
-  if (S_ISDIR(status.st_mode)) fail_to_read(path, "it is a folder");
-  if (!S_ISREG(status.st_mode)) fail_to_read(path, "it is not a regular file");
-  const auto size = static_cast<std::size_t>(status.st_size);
-  if (size == 0) return {};
-  const auto mapping = std::make_shared<const Mapping>(file.descriptor(), size);
+  const InputFile file(path);
+  if (file.size() == 0) return {};
+  const auto mapping = std::make_shared<const Mapping>(file.descriptor(), file.size());
   if (mapping->bytes().empty()) fail_to_read(path, last_failure());
   return {mapping->bytes(), mapping};
 }
+
+SharedBytes read_file(const std::filesystem::path& path, std::size_t offset, std::size_t most) {
+  const InputFile file(path);
+  const std::size_t size = std::min(most, file.size() - std::min(offset, file.size()));
+  const std::shared_ptr<std::byte> memory = allocate_uncounted(size);
+  for (std::size_t done = 0; done < size;) {
+    const ssize_t count = ::pread(file.descriptor(), memory.get() + done, size - done,
+                                  static_cast<off_t>(offset + done));
+    if (count == 0) fail_to_read(path, "it shrank while it was read");
+    if (count < 0 && errno != EINTR) fail_to_read(path, last_failure());
+    if (count > 0) done += count;
+  }
+  return {{memory.get(), size}, memory};
+}
+
+std::size_t size_of_file(const std::filesystem::path& path) { return InputFile(path).size(); }
 
 AtomicFile::AtomicFile(std::filesystem::path target) : target_(std::move(target)) {
   std::error_code ignored;

@@ -1,6 +1,7 @@
 // Reading and writing whole files. Failures are File errors that name the path and the cause.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <span>
@@ -18,8 +19,16 @@ struct SharedBytes {
   }
 };
 
-/// Maps a regular file into memory, at a page boundary.
+/// Maps a regular file into memory, at a page boundary. Writing into the file changes the bytes,
+/// and truncating it ends the process when they are read.
 SharedBytes map_file(const std::filesystem::path& path);
+
+/// Up to `most` bytes of a regular file from `offset` on, in memory of their own at a cache line.
+SharedBytes read_file(const std::filesystem::path& path, std::size_t offset = 0,
+                      std::size_t most = SIZE_MAX);
+
+/// Of a regular file.
+std::size_t size_of_file(const std::filesystem::path& path);
 
 /// Writes to a temporary file beside the target, which appears whole on `commit` or not at all.
 class AtomicFile {

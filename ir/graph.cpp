@@ -76,6 +76,7 @@ Graph Graph::clone() const {
   }
   for (const GraphOutput& output : outputs_)
     copy.add_output(output.name, twins[output.value->id()]);
+  if (fallback) copy.fallback = std::make_unique<Graph>(fallback->clone());
   return copy;
 }
 
@@ -97,6 +98,7 @@ std::unique_ptr<Value> Graph::make_value(Type type) {
 
 Value* Graph::add_input(std::string name, Type type, std::optional<Tensor> default_value,
                         std::vector<std::string> dim_labels) {
+  fallback.reset();
   std::unique_ptr<Value> owner = make_value(std::move(type));
   Value* value = owner.get();
   value->origin.tensor = name;
@@ -115,6 +117,7 @@ Value* Graph::add_constant(const Tensor& tensor, std::string origin) {
 }
 
 void Graph::add_output(std::string name, Value* value) {
+  fallback.reset();
   ++value->output_uses_;
   outputs_.push_back({std::move(name), value});
 }
@@ -172,6 +175,7 @@ void Graph::move_before(const Node& node, const Node* before) {
 void Graph::remove_input(std::size_t index) {
   const GraphInput& input = inputs_.at(index);
   if (input.value->is_read()) internal_fault("the input {} is still read", quote(input.name));
+  fallback.reset();
   sources_.erase(input.value->id());
   inputs_.erase(inputs_.begin() + static_cast<std::ptrdiff_t>(index));
 }

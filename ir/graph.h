@@ -93,6 +93,10 @@ class Graph {
   /// A deep copy that shares the elements of constants.
   Graph clone() const;
 
+  /// Computes the same for inputs that raise BrokenAssumption here. Null if there are none. It has
+  /// the same inputs and outputs, so a change to those drops it.
+  std::unique_ptr<Graph> fallback;
+
   Role role() const { return role_; }
   const std::vector<GraphInput>& inputs() const { return inputs_; }
   const std::vector<GraphOutput>& outputs() const { return outputs_; }

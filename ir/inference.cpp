@@ -32,6 +32,20 @@ class BodyPass {
   static inline thread_local std::map<const Graph*, int> passes;
 };
 
+/// Dim's arithmetic does not wrap around, but that of tensors does.
+void wrap_contents(Type& type) {
+  if (!type.contents || type.element == ElementType::Bool) return;
+  const bool is_narrow = type.element == ElementType::I32;
+  for (Dim& element : *type.contents) {
+    if (element.is_number()) {
+      if (is_narrow) element = static_cast<std::int32_t>(element.number());
+      continue;
+    }
+    // In 64 bits the sizes of real tensors cannot overflow, unless a huge constant takes part.
+    if (!element.is_within(INT32_MAX, is_narrow ? INT32_MAX : 1)) element = Dim();
+  }
+}
+
 Types infer_exactly(const Node& node, const std::vector<Operand>& operands,
                     std::size_t output_count, const Operands::BodyInference& infer_body) {
   const auto context = [&] {
@@ -45,7 +59,9 @@ Types infer_exactly(const Node& node, const std::vector<Operand>& operands,
   return with_context(context, [&] {
     require(node.bodies.size() == node.op().signature().bodies, "needs {} subgraphs, found {}",
             node.op().signature().bodies, node.bodies.size());
-    return node.op().infer(Operands(operands, output_count, infer_body));
+    Types types = node.op().infer(Operands(operands, output_count, infer_body));
+    std::ranges::for_each(types, wrap_contents);
+    return types;
   });
 }
 

@@ -1,5 +1,6 @@
 #include "ir/interpreter.h"
 
+#include "ir/assumption.h"
 #include "ir/inference.h"
 #include "ir/stop.h"
 
@@ -60,7 +61,7 @@ std::vector<Datum> evaluate_node(const Node& node, std::span<const Datum* const>
   return results;
 }
 
-std::vector<Datum> interpret(const Graph& graph, std::span<const Datum> inputs) {
+std::vector<Datum> interpret(const Graph& graph, std::span<const Datum> inputs) try {
   require(inputs.size() == graph.inputs().size(), "the graph has {} inputs, but is given {}",
           graph.inputs().size(), inputs.size());
   std::vector<Datum> data(graph.value_id_limit());
@@ -81,6 +82,9 @@ std::vector<Datum> interpret(const Graph& graph, std::span<const Datum> inputs) 
     results.push_back(data[output.value->id()].owned());
   }
   return results;
+} catch (const BrokenAssumption&) {
+  if (!graph.fallback) throw;
+  return interpret(*graph.fallback, inputs);
 }
 
 }  // namespace ingot

@@ -71,6 +71,11 @@ std::uintmax_t StagedOutput::bytes() const {
   return total;
 }
 
+void StagedOutput::require_room() const {
+  std::vector<Move> moves;
+  plan_merge(folder_, home_, moves);
+}
+
 void StagedOutput::commit() const {
   const Temporaries defers_interruptions;
   std::vector<Move> moves;

@@ -24,6 +24,9 @@ class StagedOutput {
   /// Of the target and the files beside it.
   std::uintmax_t bytes() const;
 
+  /// Raises File now if `commit` would find a folder where a file belongs, or the reverse.
+  void require_room() const;
+
   /// Moves the files into place, the target last. A new folder moves in one step. Nothing moves if
   /// a folder stands where a file belongs, or the reverse.
   void commit() const;

@@ -16,7 +16,7 @@ constexpr std::size_t kLeastClaim = 384;
 
 class AlignedBlock {
  public:
-  explicit AlignedBlock(std::size_t bytes) : claim_(std::max(bytes, kLeastClaim)) {
+  AlignedBlock(std::size_t bytes, std::size_t claimed) : claim_(claimed) {
     const std::size_t padded = ((bytes / kTensorAlignment) + 1) * kTensorAlignment;
     // Huge pages save page faults and misses in the address cache. Only whole ones are asked for,
     // so they cost no memory.
@@ -46,7 +46,12 @@ class AlignedBlock {
 }  // namespace
 
 std::shared_ptr<std::byte> allocate_aligned(std::size_t bytes) {
-  const auto block = std::make_shared<AlignedBlock>(bytes);
+  const auto block = std::make_shared<AlignedBlock>(bytes, std::max(bytes, kLeastClaim));
+  return {block, block->start()};
+}
+
+std::shared_ptr<std::byte> allocate_uncounted(std::size_t bytes) {
+  const auto block = std::make_shared<AlignedBlock>(bytes, 0);
   return {block, block->start()};
 }
 

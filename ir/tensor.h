@@ -18,6 +18,9 @@ inline constexpr std::size_t kTensorAlignment = 64;
 /// Uninitialized memory at kTensorAlignment. Raises Unsupported if there is not enough.
 std::shared_ptr<std::byte> allocate_aligned(std::size_t bytes);
 
+/// The same, but outside the limits of ir/limits.h: for a file's bytes, whose size the user sees.
+std::shared_ptr<std::byte> allocate_uncounted(std::size_t bytes);
+
 /// Raises Invalid on overflow.
 std::size_t byte_size(ElementType type, std::span<const std::int64_t> shape);
 

@@ -46,8 +46,9 @@ bool Type::admits(const Datum& datum) const {
   if (datum.is_none()) return is_optional;
   if (datum.is_tensor()) return !is_sequence && admits_tensor(*this, datum.tensor());
   return is_sequence && datum.sequence().element == element &&
-         std::ranges::all_of(datum.sequence().items,
-                             [&](const Tensor& item) { return admits_tensor(*this, item); });
+         (!shape || std::ranges::all_of(datum.sequence().items, [&](const Tensor& item) {
+           return admits_tensor(*this, item);
+         }));
 }
 
 Type either(const Type& a, const Type& b) {

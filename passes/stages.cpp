@@ -1,6 +1,8 @@
 #include "passes/stages.h"
 
+#include "ir/ops/normalization/softmax.h"
 #include "passes/fuse/passes.h"
+#include "passes/fuse/shared_constants.h"
 #include "passes/simplify/passes.h"
 
 namespace ingot {
@@ -47,15 +49,21 @@ std::vector<Pass> late_simplify_passes() {
   };
 }
 
-std::vector<Pass> fuse_passes() {
+std::vector<Pass> early_fuse_passes() {
   return {
       expand_quantized_operators(),
       use_unsigned_activations(),
       fuse_row_quantization(),
       compute_only_what_is_read(),
-      fuse_attention(),
-      assume_sizes(),
-      // Both settle sizes, which frees reshapes from the nodes that read shapes.
+  };
+}
+
+/// The fallback is the graph without these.
+std::vector<Pass> assuming_passes() { return {fuse_attention(), assume_sizes()}; }
+
+std::vector<Pass> fuse_passes() {
+  return {
+      // The assumptions settle sizes, which frees reshapes from the nodes that read shapes.
       fold_shapes(),
       simplify_reshapes(),
       // Keys that are no longer transposed may equal an output for the cache.
@@ -90,6 +98,13 @@ std::vector<Pass> fuse_passes() {
   };
 }
 
+/// Spares most graphs the copy for a fallback.
+bool may_attend(const Graph& graph) {
+  bool found = false;
+  for_each_node(graph, [&](const Node& node) { found = found || node.op().is<Softmax>(); });
+  return found;
+}
+
 void check_names(const PassOptions& options) {
   const std::vector<PassDescription> passes = describe_passes();
   for (const std::string& name : options.disabled) {
@@ -106,6 +121,7 @@ std::vector<PassDescription> describe_passes() {
   std::vector<PassDescription> descriptions;
   for (const auto& [stage, passes] :
        {std::pair("simplify", simplify_passes()), std::pair("simplify", late_simplify_passes()),
+        std::pair("fuse", early_fuse_passes()), std::pair("fuse", assuming_passes()),
         std::pair("fuse", fuse_passes())}) {
     for (const Pass& pass : passes) {
       if (std::ranges::count(descriptions, pass.name, &PassDescription::name) == 0) {
@@ -133,7 +149,18 @@ PassLog simplify(Graph& graph, const PassOptions& options) {
 PassLog fuse(Graph& graph, const PassOptions& options) {
   check_names(options);
   PassLog log;
+  run_passes(early_fuse_passes(), graph, options, log);
+  std::unique_ptr<Graph> fallback =
+      may_attend(graph) ? std::make_unique<Graph>(graph.clone()) : nullptr;
+  run_passes(assuming_passes(), graph, options, log);
+  if (std::ranges::none_of(log, &PassRecord::assumes)) fallback.reset();
   run_passes(fuse_passes(), graph, options, log);
+  if (fallback) {
+    PassLog unreported;
+    run_passes(fuse_passes(), *fallback, {.disabled = options.disabled}, unreported);
+    share_constants(graph, *fallback);
+    if (!graph.fallback) graph.fallback = std::move(fallback);
+  }
   return log;
 }
 

@@ -40,6 +40,8 @@ struct PassRecord {
   std::size_t changes = 0;
   /// Why rewrites whose pattern matched did not apply, as "node: reason".
   std::set<std::string> declined;
+  /// It made a node that may raise BrokenAssumption.
+  bool assumes = false;
 };
 
 using PassLog = std::vector<PassRecord>;
@@ -48,6 +50,7 @@ using PassLog = std::vector<PassRecord>;
 PassLog simplify(Graph& graph, const PassOptions& options = {});
 
 /// Makes Ingot's own nodes, in channels-last layout, and in int8 where the graph is quantized.
+/// Gives the graph a fallback if a pass assumes something of its sizes.
 PassLog fuse(Graph& graph, const PassOptions& options = {});
 
 }  // namespace ingot

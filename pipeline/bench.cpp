@@ -84,7 +84,8 @@ void time_session(Session& session, const Feed& feed, std::size_t runs, bool per
 BenchResult bench_model(const BenchRequest& request, const JobContext& context) {
   BenchResult result;
   const Clock::time_point start = Clock::now();
-  Runner runner(open_model(request.model, context), {context.threads}, request.data.state);
+  Runner runner(open_model(request.model, context), {context.threads}, request.data.state,
+                Constants::Private);
   result.load_ms = milliseconds(Clock::now() - start);
 
   const FirstRun first = run_first_sample(runner, request.data, request.sizes, context.notes);

@@ -2,6 +2,7 @@
 
 #include "importer/onnx/importer.h"
 #include "ir/file_kind.h"
+#include "ir/shell_word.h"
 #include "runtime/format/loader.h"
 
 namespace ingot {
@@ -26,8 +27,7 @@ Model open_onnx_model(const fs::path& path, const JobContext& context) {
     return import_onnx(path, {context.registry, context.notes});
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::Unsupported) throw;
-    unsupported("{}; `ingot ops {}` lists all that is unsupported", error.what(),
-                printable(path.string()));
+    unsupported("{}; `ingot ops {}` lists all that is unsupported", error.what(), shell_path(path));
   }
 }
 

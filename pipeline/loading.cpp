@@ -2,7 +2,6 @@
 
 #include "importer/onnx/importer.h"
 #include "ir/file_kind.h"
-#include "runtime/format/loader.h"
 
 namespace ingot {
 namespace {
@@ -12,6 +11,11 @@ bool is_ingot(const LoadRequest& request) {
 }
 
 Model open_source(const LoadRequest& request, const JobContext& context) {
+  if (request.storage == Storage::InPlace) {
+    require(!request.bytes && is_ingot(request),
+            "in_place applies only to the path of an .ingot file");
+    return load_ingot(request.options.model, *context.registry, Storage::InPlace);
+  }
   if (!request.bytes) return open_model(request.options.model, context);
   return is_ingot(request) ? load_ingot(*request.bytes, *context.registry)
                            : import_onnx(*request.bytes, {context.registry, context.notes});
@@ -24,6 +28,13 @@ bool asks_for_changes(const OptimizeRequest& options) {
 }
 
 }  // namespace
+
+Constants constants_of(const LoadRequest& request) {
+  const bool shares = request.storage == Storage::InPlace ||
+                      (request.bytes && request.bytes->owner) ||
+                      !request.options.specialization.values.empty();
+  return shares ? Constants::Shared : Constants::Private;
+}
 
 Model load_model(const LoadRequest& request, const JobContext& context) {
   const bool compiles = request.optimize && !is_ingot(request);

@@ -3,6 +3,8 @@
 
 #include "ir/files.h"
 #include "pipeline/optimize.h"
+#include "runtime/format/loader.h"
+#include "runtime/session.h"
 
 namespace ingot {
 
@@ -13,7 +15,12 @@ struct LoadRequest {
   std::optional<SharedBytes> bytes;
   /// Whether an ONNX model goes through the passes. Its result is not checked.
   bool optimize = true;
+  /// Of an .ingot file.
+  Storage storage = Storage::Copy;
 };
+
+/// Whether the model that `load_model` gives has its constants to itself.
+Constants constants_of(const LoadRequest& request);
 
 /// Raises Invalid for options that do not apply to the model.
 Model load_model(const LoadRequest& request, const JobContext& context);

@@ -5,7 +5,6 @@
 #include "importer/onnx/importer.h"
 #include "ir/file_kind.h"
 #include "ir/precision.h"
-#include "ir/staged_output.h"
 #include "pipeline/diagnose/blame/culprit.h"
 #include "pipeline/output_checks.h"
 #include "pipeline/provenance.h"
@@ -97,8 +96,8 @@ void Compilation::fuse() {
   if (!writes_onnx(request_)) log(ingot::fuse(model_.graph, request_.passes));
 }
 
-OptimizeResult Compilation::write() {
-  const StagedOutput staged(request_.output);
+void Compilation::store() {
+  const StagedOutput& staged = staged_.emplace(request_.output);
   std::size_t nodes = count_nodes(model_.graph);
   if (writes_onnx(request_)) {
     nodes = write_onnx(model_, staged.path(), onnx_options(request_));
@@ -111,24 +110,60 @@ OptimizeResult Compilation::write() {
   }
   model_.graph = Graph();
   result_.after = {staged.bytes(), nodes};
-  if (original_ || !request_.report.empty())
-    model_ = open_model(staged.path(), {context_.registry});
+}
+
+void Compilation::read_back() { model_ = open_model(staged_.value().path(), {context_.registry}); }
+
+void Compilation::self_test_or_drop() {
+  if (self_test_ && result_.is_written()) try_self_test();
+  if (!result_.is_written()) staged_.reset();
+}
+
+OptimizeResult Compilation::write() {
+  store();
+  if (original_ || !request_.report.empty()) read_back();
   if (original_) {
     const DataOptions data{request_.check_data, request_.image_flags, request_.check_state};
     result_.check = check_against_original(*original_, model_, data, context_);
   }
-  if (self_test_ && result_.is_written()) try_self_test(staged.path());
+  self_test_or_drop();
   if (const std::optional<Sample>& sample = result_.check.failed_sample) {
     const Route route{writes_onnx(request_) ? Route::End::Onnx : Route::End::Ingot,
                       request_.passes};
     result_.blame = find_culprit({*original_, model_, route, *sample}, context_);
   }
-  if (result_.is_written()) staged.commit();
   return result_;
 }
 
-void Compilation::try_self_test(const fs::path& file) {
-  IngotFile written = load_whole_ingot(file, *context_.registry);
+OptimizeResult Compilation::write_quantized(const DataOptions& data) {
+  const Model planned = clone(model_);
+  store();
+  read_back();
+  JobContext quiet = context_;
+  quiet.notes = [](const std::string& /*said of this data before*/) {};
+  const CheckResult check = check_copy(planned, model_, data, quiet);
+  if (check.status == CheckStatus::Failed) {
+    result_.check.status = check.status;
+    for (const std::string& finding : check.findings) {
+      result_.check.findings.push_back("the file differs from the model that was measured: " +
+                                       finding);
+    }
+  }
+  self_test_or_drop();
+  return result_;
+}
+
+void Compilation::publish(const std::string& report_page, const std::function<void()>& announce) {
+  std::optional<StagedOutput> report;
+  if (!request_.report.empty()) write_file(report.emplace(request_.report).path(), report_page);
+  if (staged_) staged_->require_room();
+  announce();
+  if (report) report->commit();
+  if (staged_) staged_->commit();
+}
+
+void Compilation::try_self_test() {
+  IngotFile written = load_whole_ingot(staged_.value().path(), *context_.registry);
   Session session(std::make_shared<const Program>(std::move(written.model)),
                   {.threads = context_.threads, .kernel_table = context_.kernel_table});
   const SelfTest& test = written.self_test.value();
@@ -151,7 +186,8 @@ void Compilation::log(const PassLog& records) {
   }
 }
 
-OptimizeResult optimize_model(OptimizeRequest request, const JobContext& context) {
+OptimizeResult optimize_model(OptimizeRequest request, const JobContext& context,
+                              const Announcement<OptimizeResult>& announce) {
   // Other runtimes compute half floats in their own way.
   if (writes_onnx(request)) request.passes.disabled.emplace(kWidenHalfPass);
   Compilation compilation(request, context);
@@ -159,8 +195,13 @@ OptimizeResult optimize_model(OptimizeRequest request, const JobContext& context
   compilation.simplify();
   compilation.fuse();
   OptimizeResult result = compilation.write();
-  if (!request.report.empty())
-    write_report(request, result, std::move(compilation.model()), context);
+  std::string page;
+  if (!request.report.empty()) {
+    page = report_page(request, result, std::move(compilation.model()), context);
+  }
+  compilation.publish(page, [&] {
+    if (announce) announce(result);
+  });
   return result;
 }
 

@@ -1,6 +1,7 @@
 // ONNX model to .ingot file or standard ONNX: import, specialize, simplify, fuse, check, write.
 #pragma once
 
+#include "ir/staged_output.h"
 #include "passes/specialize.h"
 #include "passes/stages.h"
 #include "pipeline/check/check.h"
@@ -53,6 +54,10 @@ struct OptimizeResult {
   bool is_written() const { return check.status != CheckStatus::Failed; }
 };
 
+/// Hears a job's result just before its files take their places, which an exception prevents.
+template <class Result>
+using Announcement = std::function<void(const Result&)>;
+
 /// The steps of `optimize_model`, for a job that does more between them.
 class Compilation {
  public:
@@ -65,13 +70,24 @@ class Compilation {
   void simplify();
   /// Does nothing for ONNX output, which has no place for Ingot's own nodes.
   void fuse();
-  /// Checks the file itself, read back, and drops it if it differs. Where there is a check or a
-  /// report, `model` is then what was read back.
+  /// Writes the file under a hidden name, checks it as read back, and drops it if it differs. Where
+  /// there is a check or a report, `model` is then what was read back.
   OptimizeResult write();
+  /// The same for a model that differs from the original by design: the file has to compute on
+  /// this data what `model` does. The result has a check only if that fails.
+  OptimizeResult write_quantized(const DataOptions& data);
+  /// Gives the report and the file, where there are any, their names. Nothing that can fail may
+  /// follow, so `announce` is called just before.
+  void publish(const std::string& report_page, const std::function<void()>& announce);
 
  private:
+  /// Leaves `model` without its graph.
+  void store();
+  void read_back();
+  /// Runs the self-test, and removes the file if that or the check has failed.
+  void self_test_or_drop();
   void log(const PassLog& records);
-  void try_self_test(const std::filesystem::path& file);
+  void try_self_test();
 
   OptimizeRequest request_;
   JobContext context_;
@@ -79,12 +95,14 @@ class Compilation {
   /// Specialized, but with no pass applied. Kept only for the check.
   std::optional<Model> original_;
   std::optional<SelfTestMaker> self_test_;
+  std::optional<StagedOutput> staged_;
   OptimizeResult result_;
 };
 
 /// The same request always gives the same bytes. After an error or a failed check, no model has
 /// been written.
-OptimizeResult optimize_model(OptimizeRequest request, const JobContext& context);
+OptimizeResult optimize_model(OptimizeRequest request, const JobContext& context,
+                              const Announcement<OptimizeResult>& announce = {});
 
 /// Fixes the shapes and inputs that the request names, and records its options in the model.
 /// Returns the frozen inputs.

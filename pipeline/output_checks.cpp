@@ -14,10 +14,7 @@ namespace fs = std::filesystem;
 
 std::vector<fs::path> weights_of(const fs::path& model) {
   if (model.empty() || is_ingot_file(model)) return {};
-  // Looking for the key that names such a file is much faster than parsing the model.
-  if (map_file(model).text().find("location") == std::string_view::npos) return {};
-  return with_context([&] { return printable(model.string()); },
-                      [&] { return external_data_files(model); });
+  return external_data_files(model);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "exporter/data_writer.h"
 #include "ir/file_kind.h"
 #include "ir/staged_output.h"
+#include "pipeline/data/pieces.h"
 #include "pipeline/output_checks.h"
 
 namespace ingot {
@@ -16,6 +17,22 @@ struct SampleOutputs {
 };
 
 using AllOutputs = std::vector<SampleOutputs>;
+
+/// The pieces of an array give what one run on the whole would.
+AllOutputs run_samples(Runner& runner, const Dataset& data, const Progress& progress) {
+  AllOutputs samples;
+  for (std::size_t index = 0; index < data.size(); ++index) {
+    const Sample sample = data.read(index);
+    if (!sample.piece) {
+      samples.push_back({sample.rows, runner.run(sample)});
+    } else {
+      if (sample.piece->first_row == 0) samples.push_back({sample.piece->all_rows});
+      join_piece(*sample.piece, runner.run(sample), samples.back().data);
+    }
+    progress("running", index + 1, data.size());
+  }
+  return samples;
+}
 
 /// Joins the samples along the first axis if that is their batch, and stacks them otherwise.
 Tensor join_samples(const AllOutputs& samples, std::size_t output, const std::string& name) {
@@ -112,7 +129,8 @@ RunResult run_model(const RunRequest& request, const JobContext& context) {
     require_writable(output);
   }
 
-  Runner runner(open_model(request.model, context), {context.threads}, request.data.state);
+  Runner runner(open_model(request.model, context), {context.threads}, request.data.state,
+                Constants::Private);
   const auto check_folder = [&](std::size_t samples) {
     if (!is_archive)
       check_output_folder(request, samples, runner.graph().outputs().size(), context.notes);
@@ -126,13 +144,9 @@ RunResult run_model(const RunRequest& request, const JobContext& context) {
     check_folder(1);
     samples.push_back({1, runner.session().run({})});
   } else {
-    const Dataset data(request.data, runner.model(), DataUse::Run, context.notes);
-    check_folder(data.size());
-    for (std::size_t index = 0; index < data.size(); ++index) {
-      const Sample sample = data.read(index);
-      samples.push_back({sample.rows, runner.run(sample)});
-      context.progress("running", index + 1, data.size());
-    }
+    const Dataset data(request.data, runner.model(), DataUse::RunInPieces, context.notes);
+    check_folder(data.source().whole_count());
+    samples = run_samples(runner, data, context.progress);
   }
   if (is_archive) {
     write_archive(output, runner.graph(), samples);

@@ -142,7 +142,8 @@ std::byte* Executor::Block::reserve(std::size_t wanted) {
 }
 
 Executor::BoundPlan& Executor::plan_for(std::span<const Datum* const> inputs) {
-  key_.clear();
+  // A run within the host's own parallel region has fewer threads than the session's others.
+  key_.assign({thread_count()});
   for (const Datum* input : inputs) append_shape(input, key_);
   BoundPlan& bound =
       plans_.get(key_, [&] { return BoundPlan{make_plan(graph_, inputs, context_)}; });

@@ -1,5 +1,7 @@
 #include "runtime/frozen_inputs.h"
 
+#include "ir/shell_word.h"
+
 namespace ingot {
 
 void require_not_frozen(const Model& model, const std::string& input) {
@@ -7,7 +9,8 @@ void require_not_frozen(const Model& model, const std::string& input) {
   if (entry == model.metadata.end()) return;
   invalid("the input {} is frozen and cannot be fed; to feed it, optimize the model again {}",
           quote(input),
-          entry->second.empty() ? "with --keep-input " + printable(input) : "without its --set");
+          entry->second.empty() ? formatted("with `--keep-input {}`", shell_word(input))
+                                : "without its --set");
 }
 
 }  // namespace ingot

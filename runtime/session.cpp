@@ -1,9 +1,9 @@
 #include "runtime/session.h"
 
+#include "ir/assumption.h"
 #include "ir/limits.h"
 #include "runtime/executor.h"
 #include "runtime/fork_guard.h"
-#include "runtime/kernels/instruction_set.h"
 #include "runtime/kernels/threads.h"
 #include "runtime/output_buffers.h"
 #include "runtime/thread_probe.h"
@@ -62,7 +62,7 @@ class OrderedFeed {
 /// What must hold for the calling thread during a run.
 class RunScope {
  public:
-  explicit RunScope(int threads) : team_(threads) { require_team(threads); }
+  explicit RunScope(int threads) : team_(threads) { require_team(thread_count()); }
 
  private:
   ForkGuard fork_guard_;
@@ -71,19 +71,15 @@ class RunScope {
 
 }  // namespace
 
-Program::Program(Model model)
+Program::Program(Model model, Constants constants)
     : model_(std::move(model)), weights_(std::make_unique<WeightCache>()) {
-  follow_instruction_limit();
+  if (constants == Constants::Private) weights_->spent().admit_weights_of(model_.graph);
 }
 
 Program::~Program() = default;
 
 Session::Session(std::shared_ptr<const Program> program, SessionOptions options)
-    : program_(std::move(program)),
-      options_(options),
-      executor_(std::make_unique<Executor>(
-          program_->graph(),
-          KernelContext{*program_->weights_, options.kernels, options.kernel_table})) {
+    : program_(std::move(program)), options_(options), executor_(make_executor(program_->graph())) {
   require(options.threads >= 0 && options.threads <= kMaxThreads,
           "the thread count is {}, but must be 1 to {}", options.threads, kMaxThreads);
   if (options_.threads == 0) options_.threads = available_threads();
@@ -93,16 +89,35 @@ Session::Session(Session&& other) noexcept = default;
 Session& Session::operator=(Session&& other) noexcept = default;
 Session::~Session() = default;
 
-std::vector<Datum> Session::run(const Feed& feed, const RunObserver& observer) {
+std::unique_ptr<Executor> Session::make_executor(const Graph& graph) const {
+  return std::make_unique<Executor>(
+      graph, KernelContext{*program_->weights_, options_.kernels, options_.kernel_table});
+}
+
+std::vector<Datum> Session::execute(const Feed& feed, const RunObserver& observer,
+                                    OutputBuffers buffers) {
   const RunScope scope(options_.threads);
-  return executor_->run(OrderedFeed(program_->graph(), feed).inputs(), observer);
+  const Graph& graph = program_->graph();
+  const OrderedFeed ordered(graph, feed);
+  try {
+    return executor_->run(ordered.inputs(), observer, buffers);
+  } catch (const BrokenAssumption&) {
+    if (!graph.fallback || (observer && !options_.observes_fallback)) throw;
+  }
+  if (!fallback_) {
+    program_->weights_->spent().restore_all();
+    fallback_ = make_executor(*graph.fallback);
+  }
+  return fallback_->run(ordered.inputs(), observer, buffers);
+}
+
+std::vector<Datum> Session::run(const Feed& feed, const RunObserver& observer) {
+  return execute(feed, observer, {});
 }
 
 std::vector<Datum> Session::run_into(const Feed& feed, OutputBuffers buffers) {
   require_separate(program_->graph(), buffers);
-  const RunScope scope(options_.threads);
-  std::vector<Datum> results =
-      executor_->run(OrderedFeed(program_->graph(), feed).inputs(), {}, for_kernels(buffers, feed));
+  std::vector<Datum> results = execute(feed, {}, for_kernels(buffers, feed));
   move_into(buffers, results);
   return results;
 }
@@ -113,6 +128,8 @@ std::map<const Node*, std::string> Session::kernels() const {
   return kernels;
 }
 
-std::size_t Session::arena_bytes() const { return executor_->arena_bytes(); }
+std::size_t Session::arena_bytes() const {
+  return executor_->arena_bytes() + (fallback_ ? fallback_->arena_bytes() : 0);
+}
 
 }  // namespace ingot

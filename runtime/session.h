@@ -11,10 +11,18 @@ class Executor;
 class WeightCache;
 struct KernelEntry;
 
+/// Who reads the elements of a model's constants.
+enum class Constants {
+  Shared,
+  /// Only the program's sessions, and they lie in no mapped file or caller's memory. Weights that
+  /// have been packed then give their memory back, and read as zeros.
+  Private,
+};
+
 /// A model, and the packed weights that all of its sessions share.
 class Program {
  public:
-  explicit Program(Model model);
+  explicit Program(Model model, Constants constants = Constants::Shared);
   ~Program();
 
   const Model& model() const { return model_; }
@@ -40,6 +48,9 @@ struct SessionOptions {
   KernelChoice kernels = KernelChoice::Fastest;
   /// The fast kernels to choose from, which must outlive the session. Null means `kernel_table()`.
   const std::vector<KernelEntry>* kernel_table = nullptr;
+  /// Whether observers may hear of the nodes of the graph's fallback. Otherwise an observed run
+  /// that needs it raises BrokenAssumption.
+  bool observes_fallback = false;
 };
 
 /// Hears of each node, in subgraphs too, right after it ran. The data is valid only during the
@@ -81,9 +92,14 @@ class Session {
   std::size_t arena_bytes() const;
 
  private:
+  std::unique_ptr<Executor> make_executor(const Graph& graph) const;
+  std::vector<Datum> execute(const Feed& feed, const RunObserver& observer, OutputBuffers buffers);
+
   std::shared_ptr<const Program> program_;
   SessionOptions options_;
   std::unique_ptr<Executor> executor_;
+  /// Null until a run needs it.
+  std::unique_ptr<Executor> fallback_;
 };
 
 }  // namespace ingot

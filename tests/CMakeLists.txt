@@ -1,5 +1,6 @@
 find_package(GTest CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
 
 if(NOT INGOT_ONNX_CASES)
@@ -38,7 +39,7 @@ find_package(Protobuf CONFIG REQUIRED)
 find_package(ONNX CONFIG REQUIRED)
 ingot_add_test(importer ingot_importer ingot_exporter ONNX::onnx protobuf::libprotobuf)
 ingot_add_test(exporter ingot_exporter ingot_runtime)
-ingot_add_test(runtime ingot_runtime hwy::hwy)
+ingot_add_test(runtime ingot_runtime hwy::hwy OpenMP::OpenMP_CXX)
 add_dependencies(runtime_test example_plugin)
 set_source_files_properties(runtime/plugin_test.cpp PROPERTIES COMPILE_DEFINITIONS
   "INGOT_EXAMPLE_PLUGIN=\"$<TARGET_FILE:example_plugin>\"")

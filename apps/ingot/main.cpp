@@ -12,6 +12,8 @@
 namespace ingot::cli {
 namespace {
 
+ExitStatus status_of(bool passed) { return passed ? ExitStatus::Done : ExitStatus::CheckFailed; }
+
 ExitStatus run_command(const std::string& command, const Flags& flags) {
   const LimitScope limits(flags.common.limits, flags.common.json);
   std::optional<std::vector<IsaRun>> isa_runs;
@@ -20,24 +22,30 @@ ExitStatus run_command(const std::string& command, const Flags& flags) {
   const JobContext context{&registry, flags.common.threads,
                            [](const std::string& note) { print_remark("note", note); },
                            terminal_progress()};
+  const auto text_of = [&](const auto& result) {
+    return flags.common.json ? json_text(result) + "\n" : fitted(summary(result));
+  };
   const auto print = [&](const auto& result, bool passed = true) {
-    std::cout << (flags.common.json ? json_text(result) + "\n" : fitted(summary(result)));
-    return passed ? ExitStatus::Done : ExitStatus::CheckFailed;
+    std::cout << text_of(result);
+    return status_of(passed);
   };
 
   if (command == "optimize") {
-    const OptimizeResult result = optimize_model(optimize_request(flags), context);
-    if (flags.explain && !flags.common.json) std::cout << fitted(explanation(result.passes));
-    return print(result, result.is_written());
+    const auto announce = [&](const OptimizeResult& result) {
+      const bool explains = flags.explain && !flags.common.json;
+      print_now((explains ? fitted(explanation(result.passes)) : "") + text_of(result));
+    };
+    return status_of(optimize_model(optimize_request(flags), context, announce).is_written());
   }
   if (command == "run") return print(run_model(run_request(flags), context));
   if (command == "bench") return print(bench_model(bench_request(flags), context));
   if (command == "inspect") return print(inspect_model(inspect_request(flags), context));
   if (command == "quantize") {
-    const QuantizeResult result = quantize_model(quantize_request(flags), context);
-    const ExitStatus status = print(result, result.failures.empty());
-    for (const std::string& warning : result.warnings) print_remark("warning", warning);
-    return status;
+    const auto announce = [&](const QuantizeResult& result) {
+      print_now(text_of(result));
+      for (const std::string& warning : result.warnings) print_remark("warning", warning);
+    };
+    return status_of(quantize_model(quantize_request(flags), context, announce).failures.empty());
   }
   if (command == "verify") {
     VerifyRequest request = verify_request(flags);

@@ -70,8 +70,8 @@ RunOutcome run_on_arrays(const RunFlags& flags) {
   require(!expects || fs::is_directory(flags.expected_folder), "--expect: {} is no folder",
           quote(flags.expected_folder));
   flags.thresholds.check();
-  const auto program =
-      std::make_shared<const Program>(load_ingot(flags.model, flags.common.registry()));
+  const auto program = std::make_shared<const Program>(
+      load_ingot(flags.model, flags.common.registry()), Constants::Private);
   Feed feed;
   std::vector<fs::path> sources = {flags.model};
   for (const auto& [name, path] : input_files(flags, program->graph())) {
@@ -106,7 +106,8 @@ SelfTestOutcome run_stored_self_test(const RunFlags& flags) {
   require(file.self_test.has_value(),
           "{} has no self-test; `ingot optimize` and `ingot quantize` store one with --self-test",
           quote(flags.model));
-  Session session(std::make_shared<const Program>(std::move(file.model)), {flags.common.threads});
+  Session session(std::make_shared<const Program>(std::move(file.model), Constants::Private),
+                  {flags.common.threads});
   return {run_self_test(*file.self_test, session), file.self_test->model_hash, instruction_set()};
 }
 

@@ -44,6 +44,8 @@ double multiply_and_add() {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "runtime/kernels/dispatch.h"
+
 namespace ingot::bench {
 
 HWY_EXPORT(multiply_and_add);
@@ -54,7 +56,7 @@ double measure_peak() {
   double peak = 0;
   for (int attempt = 0; attempt < kTries; ++attempt) {
     const Clock::time_point start = Clock::now();
-    const double count = HWY_DYNAMIC_DISPATCH(multiply_and_add)();
+    const double count = INGOT_DISPATCH(multiply_and_add)();
     peak = std::max(peak, count / std::chrono::duration<double>(Clock::now() - start).count());
   }
   return peak;

@@ -6,7 +6,6 @@
 #include "bench/speed/peak.h"
 #include "ir/npy.h"
 #include "runtime/format/loader.h"
-#include "runtime/kernels/instruction_set.h"
 #include "runtime/session.h"
 
 namespace ingot::bench {
@@ -30,7 +29,7 @@ std::vector<Feed> read_requests(const fs::path& folder, std::span<const std::str
 void serve(std::span<const std::string> arguments) {
   constexpr std::size_t kFirstName = 4;
   require(arguments.size() > kFirstName, "usage: MODEL THREADS REQUESTS OUTPUTS NAME...");
-  Session session(std::make_shared<const Program>(load_ingot(arguments[0])),
+  Session session(std::make_shared<const Program>(load_ingot(arguments[0]), Constants::Private),
                   {std::stoi(arguments[1])});
   const std::vector<Feed> requests = read_requests(arguments[2], arguments.subspan(kFirstName));
   const std::vector<Datum> outputs = session.run(requests.at(0));
@@ -61,7 +60,6 @@ int main(int argc, char** argv) try {
   if (argc > 1) {
     ingot::bench::serve(std::vector<std::string>(argv + 1, argv + argc));
   } else {
-    ingot::follow_instruction_limit();
     std::cout << ingot::bench::measure_peak() << '\n';
   }
 } catch (const std::exception& error) {

@@ -157,6 +157,9 @@ class GraphExport {
       if (!names_.contains(output)) names_[output] = tensor_names_.take(wanted_name(*output));
       proto.add_output(names_.at(output));
     }
+    for (std::size_t i = node.output_count(); i < form.least_outputs; ++i) {
+      proto.add_output(tensor_names_.take(proto.name() + "_unread"));
+    }
     for (const auto& [name, value] : form.attributes) write_attribute(name, value, proto);
     if (node.op().is<Optional>() && form.inputs.empty()) {
       Type held = node.output()->type;

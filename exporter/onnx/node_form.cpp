@@ -68,8 +68,14 @@ NodeForm standard_form(const Node& node, std::int64_t opset) {
   NodeForm form{"", std::string(node.op().name()), node.inputs(), node.op().attributes()};
   const onnx::OpSchema* schema = schema_of(form.type, opset);
   if (schema == nullptr) unsupported("this operator");
+  form.least_outputs = schema->min_output();
   use_older_form(node, opset, form);
   fit_attributes(*schema, form);
+  // An optional input may have to be listed, as a Loop's condition has.
+  while (std::ssize(form.inputs) < schema->min_input() &&
+         schema->inputs().at(form.inputs.size()).GetOption() == onnx::OpSchema::Optional) {
+    form.inputs.push_back(nullptr);
+  }
   if (std::ssize(form.inputs) < schema->min_input() ||
       std::ssize(form.inputs) > schema->max_input()) {
     unsupported("it with {}", counted(form.inputs.size(), "input"));

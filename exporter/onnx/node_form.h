@@ -12,6 +12,8 @@ struct NodeForm {
   std::vector<Value*> inputs;
   /// Without subgraphs and types, and without those at their default.
   Attributes attributes;
+  /// ONNX may require outputs that nothing reads, and that the node has therefore lost.
+  std::size_t least_outputs = 0;
 };
 
 /// Raises Unsupported, naming the node and the way out, if the opset cannot express it.

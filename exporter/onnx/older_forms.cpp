@@ -98,6 +98,11 @@ void resize(const Node& node, NodeForm& form) {
   }
 }
 
+void batch_normalization(const Node& /*node*/, NodeForm& form) {
+  constexpr std::size_t kWithRunningStatistics = 3;
+  if (!holds(form, "training_mode", std::int64_t{0})) form.least_outputs = kWithRunningStatistics;
+}
+
 void optional(const Node& /*node*/, NodeForm& form) { form.attributes.clear(); }
 
 void branches(const Node& /*node*/, NodeForm& form) { form.inputs.resize(1); }
@@ -110,6 +115,7 @@ struct OlderForm {
 
 constexpr auto kOlderForms = std::to_array<OlderForm>({
     {"AveragePool", 19, pool},
+    {"BatchNormalization", kNever, batch_normalization},
     {"DFT", 20, dft},
     {"GridSample", 20, grid_sample},
     {"If", kNever, branches},

@@ -5,11 +5,14 @@
 #include <climits>
 
 #include "exporter/onnx/graph_export.h"
+#include "exporter/onnx/model_check.h"
+#include "exporter/onnx/ports.h"
 #include "exporter/onnx/written_out.h"
 #include "exporter/tensor_proto.h"
 #include "ir/files.h"
 #include "ir/ops/quantization/quantize_linear.h"
 #include "ir/source_facts.h"
+#include "ir/staged_output.h"
 
 namespace ingot {
 namespace {
@@ -21,6 +24,8 @@ constexpr std::int64_t kLeastDefaultOpset = 17;
 
 /// Smaller tensors stay in the model, where shape inference can read them.
 constexpr std::size_t kLeastExternalBytes = 1024;
+/// The same for a list of integers, such as the sizes of a Split.
+constexpr std::size_t kLeastExternalListBytes = 1 << 20;
 /// ONNX asks for offsets that can be mapped.
 constexpr std::size_t kExternalAlignment = 4096;
 
@@ -77,7 +82,10 @@ void move_outside(const std::vector<PendingTensor>& tensors, const std::string& 
   std::size_t offset = 0;
   for (const auto& [tensor, proto] : tensors) {
     write_tensor(tensor, *proto);
-    if (proto->raw_data().size() < kLeastExternalBytes) continue;
+    const bool is_list = tensor.rank() == 1 && tensor.type() == ElementType::I64;
+    if (proto->raw_data().size() < (is_list ? kLeastExternalListBytes : kLeastExternalBytes)) {
+      continue;
+    }
     const std::unique_ptr<std::string> bytes(proto->release_raw_data());
     const std::string padding(
         (kExternalAlignment - (offset % kExternalAlignment)) % kExternalAlignment, '\0');
@@ -127,6 +135,23 @@ class FileSink final : public google::protobuf::io::CopyingOutputStream {
   std::exception_ptr failure_;
 };
 
+/// Fills in the tensors, which belong to `proto`.
+void write_files(const onnx::ModelProto& proto, const std::vector<PendingTensor>& tensors,
+                 const fs::path& path, std::size_t max_inline_bytes) {
+  std::size_t weight_bytes = 0;
+  for (const PendingTensor& pending : tensors) weight_bytes += pending.tensor.byte_size();
+  if (weight_bytes > max_inline_bytes) {
+    AtomicFile data_file(external_data_path(path));
+    move_outside(tensors, external_data_path(path).filename(), data_file);
+    data_file.commit();
+  } else {
+    for (const auto& [tensor, holder] : tensors) write_tensor(tensor, *holder);
+  }
+  AtomicFile file(path);
+  FileSink(file).write(proto);
+  file.commit();
+}
+
 }  // namespace
 
 std::int64_t written_opset(const Model& model, const OnnxOptions& options) {
@@ -144,30 +169,29 @@ std::size_t write_onnx(const Model& model, const fs::path& path, const OnnxOptio
   Model plain{model.graph.clone(), model.metadata};
   write_out_for_opset(plain.graph, opset, source_opset(model).value_or(kNewestWrittenOpset));
 
-  onnx::ModelProto proto;
-  const ExportedGraph exported =
-      export_graph(plain, opset, options.fix_output_sizes, *proto.mutable_graph());
-  proto.set_ir_version(ir_version_for(opset));
-  import_opset("", opset, proto);
-  for (const std::string& domain : exported.custom_domains) {
-    import_opset(domain, source_opset(model, domain).value_or(1), proto);
-  }
-  write_descriptions(model, proto);
+  std::optional<std::string> objection;
+  // ONNX infers some sizes wrongly, as of pools with ceil_mode, and then rejects the right ones.
+  for (const bool declares_sizes : {true, false}) {
+    onnx::ModelProto proto;
+    const ExportedGraph exported =
+        export_graph(plain, opset, options.fix_output_sizes, *proto.mutable_graph());
+    if (!declares_sizes) leave_sizes_open(*proto.mutable_graph());
+    proto.set_ir_version(ir_version_for(opset));
+    import_opset("", opset, proto);
+    for (const std::string& domain : exported.custom_domains) {
+      import_opset(domain, source_opset(model, domain).value_or(1), proto);
+    }
+    write_descriptions(model, proto);
 
-  std::size_t weight_bytes = 0;
-  for (const PendingTensor& pending : exported.tensors) weight_bytes += pending.tensor.byte_size();
-  std::optional<AtomicFile> data_file;
-  if (weight_bytes > options.max_inline_bytes) {
-    const fs::path data_path = external_data_path(path);
-    move_outside(exported.tensors, data_path.filename(), data_file.emplace(data_path));
-  } else {
-    for (const auto& [tensor, holder] : exported.tensors) write_tensor(tensor, *holder);
+    const StagedOutput staged(path);
+    write_files(proto, exported.tensors, staged.path(), options.max_inline_bytes);
+    objection = checker_objection(std::move(proto), staged.path().parent_path());
+    if (objection) continue;
+    staged.commit();
+    return exported.nodes;
   }
-  AtomicFile file(path);
-  FileSink(file).write(proto);
-  if (data_file) data_file->commit();
-  file.commit();
-  return exported.nodes;
+  unsupported("ONNX's checker rejects the result, which only an .ingot file can hold: {}",
+              objection.value());
 }
 
 }  // namespace ingot

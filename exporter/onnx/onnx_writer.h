@@ -27,8 +27,8 @@ std::int64_t written_opset(const Model& model, const OnnxOptions& options);
 
 std::filesystem::path external_data_path(const std::filesystem::path& model);
 
-/// Each file appears whole or not at all. Raises Unsupported, with the way out, for a node that the
-/// opset cannot express. Returns the number of nodes in the file.
+/// The files appear whole, and only once they have passed ONNX's checker. Raises Unsupported, with
+/// the way out, if they do not or the opset cannot express a node. Returns the number of nodes.
 std::size_t write_onnx(const Model& model, const std::filesystem::path& path,
                        const OnnxOptions& options = {});
 

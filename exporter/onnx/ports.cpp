@@ -4,6 +4,18 @@
 #include "ir/source_facts.h"
 
 namespace ingot {
+namespace {
+
+void clear_sizes(onnx::TypeProto& type) {
+  if (type.has_optional_type()) clear_sizes(*type.mutable_optional_type()->mutable_elem_type());
+  if (type.has_sequence_type()) clear_sizes(*type.mutable_sequence_type()->mutable_elem_type());
+  if (!type.tensor_type().has_shape()) return;
+  for (auto& dim : *type.mutable_tensor_type()->mutable_shape()->mutable_dim()) {
+    dim.clear_dim_value();
+  }
+}
+
+}  // namespace
 
 void write_type(const Type& type, std::span<const std::string> labels, onnx::TypeProto& proto) {
   onnx::TypeProto* inner = &proto;
@@ -48,6 +60,18 @@ void write_output_port(const Model& model, const GraphOutput& output, bool fix_s
     }
   }
   write_port(output.name, type, labels, proto);
+}
+
+void leave_sizes_open(onnx::GraphProto& graph) {
+  for (onnx::ValueInfoProto& output : *graph.mutable_output()) clear_sizes(*output.mutable_type());
+  for (onnx::NodeProto& node : *graph.mutable_node()) {
+    for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
+      if (!attribute.has_g()) continue;
+      onnx::GraphProto& body = *attribute.mutable_g();
+      for (onnx::ValueInfoProto& input : *body.mutable_input()) clear_sizes(*input.mutable_type());
+      leave_sizes_open(body);
+    }
+  }
 }
 
 }  // namespace ingot

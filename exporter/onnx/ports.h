@@ -17,4 +17,7 @@ void write_port(const std::string& name, const Type& type, std::span<const std::
 void write_output_port(const Model& model, const GraphOutput& output, bool fix_sizes,
                        onnx::ValueInfoProto& proto);
 
+/// Takes the numbers out of the shapes of outputs, and of subgraphs' inputs. Ranks and labels stay.
+void leave_sizes_open(onnx::GraphProto& graph);
+
 }  // namespace ingot

@@ -118,7 +118,7 @@ class Survey {
 }  // namespace
 
 Coverage check_coverage(const std::filesystem::path& path, const ImportOptions& options) {
-  const SharedBytes file = map_file(path);
+  const SharedBytes file = read_onnx_file(path);
   const auto name = [&] { return printable(path.string()); };
   onnx::ModelProto proto = with_context(name, [&] { return parse_model(file); });
   ModelContext context{options, path.parent_path()};

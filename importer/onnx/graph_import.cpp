@@ -121,6 +121,9 @@ class ProtoNodeImport final : public NodeImport {
       inputs.push_back(name.empty() ? nullptr : scope_.find(name));
     }
     output_count = proto_.output_size();
+    for (int i = 0; i < proto_.output_size(); ++i) {
+      if (!proto_.output(i).empty()) named_output_count = i + 1;
+    }
     Attributes plain;
     for (onnx::AttributeProto& attribute : *proto_.mutable_attribute()) {
       // A hint for in-place execution, up to opset 5.

@@ -11,6 +11,8 @@
 namespace ingot {
 namespace {
 
+constexpr std::string_view kTooLarge = ": one above 2 GiB needs external data";
+
 void import_input(const onnx::ValueInfoProto& proto, std::optional<Tensor> default_value,
                   Scope& scope, ModelContext& context) {
   std::vector<std::string> labels;
@@ -90,12 +92,20 @@ Model import_model(onnx::ModelProto proto, ModelContext& context) {
 
 }  // namespace
 
+SharedBytes read_onnx_file(const std::filesystem::path& path) {
+  if (size_of_file(path) > INT_MAX) {
+    with_context(
+        [&] { return printable(path.string()); },
+        [&] { refuse_file(read_file(path, 0, kTellsTheKind), "an ONNX model", kTooLarge); });
+  }
+  return read_file(path);
+}
+
 onnx::ModelProto parse_model(const SharedBytes& file) {
   onnx::ModelProto proto;
   if (!parse(file, proto) || !proto.has_graph()) {
     refuse_file(file, "an ONNX model",
-                file.bytes.size() > INT_MAX ? ": one above 2 GiB needs external data"
-                                            : ", or it is truncated or damaged");
+                file.bytes.size() > INT_MAX ? kTooLarge : ", or it is truncated or damaged");
   }
   return proto;
 }
@@ -137,15 +147,19 @@ void import_sources(onnx::GraphProto& proto, Scope& scope, ModelContext& context
 }
 
 std::vector<std::filesystem::path> external_data_files(const std::filesystem::path& path) {
+  const SharedBytes file = read_onnx_file(path);
+  // Looking for the key that names such a file is much faster than parsing the model.
+  if (file.text().find("location") == std::string_view::npos) return {};
   std::set<std::string> locations;
-  add_external_files(parse_model(map_file(path)).graph(), locations);
+  with_context([&] { return printable(path.string()); },
+               [&] { add_external_files(parse_model(file).graph(), locations); });
   std::vector<std::filesystem::path> files;
   for (const std::string& location : locations) files.push_back(path.parent_path() / location);
   return files;
 }
 
 Model import_onnx(const std::filesystem::path& path, const ImportOptions& options) {
-  SharedBytes file = map_file(path);
+  SharedBytes file = read_onnx_file(path);
   ModelContext context{options, path.parent_path()};
   return with_context([&] { return printable(path.string()); },
                       [&] {

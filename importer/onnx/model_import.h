@@ -7,6 +7,9 @@
 namespace ingot {
 
 /// Raises Invalid unless the file holds a model with a graph.
+/// Refuses a file from its size if it is too large to be an ONNX model.
+SharedBytes read_onnx_file(const std::filesystem::path& path);
+
 onnx::ModelProto parse_model(const SharedBytes& file);
 
 /// Reads the opsets, and points the context to the model's functions.

@@ -51,8 +51,8 @@ std::size_t parse_size(const std::string& text) {
 
 /// Judges the location as written. Symbolic links are followed, since model caches are made of
 /// them.
-SharedBytes map_external(const onnx::TensorProto& proto, std::size_t needed,
-                         const std::filesystem::path& folder) {
+SharedBytes read_external(const onnx::TensorProto& proto, std::size_t needed,
+                          const std::filesystem::path& folder) {
   std::string name;
   std::size_t offset = 0;
   std::size_t length = needed;
@@ -66,15 +66,15 @@ SharedBytes map_external(const onnx::TensorProto& proto, std::size_t needed,
   const std::filesystem::path location = std::filesystem::path(name).lexically_normal();
   require(!location.has_root_path() && *location.begin() != "..",
           "its external data at {} lies outside the model's folder", quote(name));
-  SharedBytes file = map_file(folder / location);
-  if (is_git_lfs_pointer(file)) {
-    with_context([&] { return quote(name); }, [&] { refuse_file(file, "tensor data"); });
+  const std::filesystem::path path = folder / location;
+  const std::size_t size = size_of_file(path);
+  if (const SharedBytes start = read_file(path, 0, kTellsTheKind); is_git_lfs_pointer(start)) {
+    with_context([&] { return quote(name); }, [&] { refuse_file(start, "tensor data"); });
   }
-  require(offset <= file.bytes.size() && length <= file.bytes.size() - offset,
+  require(offset <= size && length <= size - offset,
           "its {} bytes at offset {} lie beyond the end of {}, which has {}", length, offset,
-          quote(name), file.bytes.size());
-  file.bytes = file.bytes.subspan(offset, length);
-  return file;
+          quote(name), size);
+  return read_file(path, offset, length);
 }
 
 /// The bytes that `raw_data` would hold, from a field of wider or equally wide numbers.
@@ -93,7 +93,7 @@ Tensor take_elements(onnx::TensorProto& proto, const std::filesystem::path& fold
   require_supported_rank(proto.dims_size());
   const Extents shape(proto.dims().begin(), proto.dims().end());
   if (proto.data_location() == onnx::TensorProto::EXTERNAL) {
-    return from_bytes(type, shape, map_external(proto, stored_bytes(type, shape), folder));
+    return from_bytes(type, shape, read_external(proto, stored_bytes(type, shape), folder));
   }
   if (!proto.raw_data().empty()) {
     const auto raw = std::make_shared<std::string>(std::move(*proto.mutable_raw_data()));

@@ -24,6 +24,8 @@ class NodeImport {
   AttributeReader attributes;
   Values inputs;  ///< Null for an omitted input. Any rank may be unknown.
   std::size_t output_count = 0;
+  /// Up to the last one that is not omitted.
+  std::size_t named_output_count = 0;
 
   /// Raises Invalid for an omitted input.
   Value* input(std::size_t slot) const;

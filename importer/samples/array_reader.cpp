@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "importer/samples/sample_reader.h"
 #include "importer/samples/slicing.h"
 
@@ -6,21 +8,29 @@ namespace {
 
 class ArrayReader final : public SampleReader {
  public:
-  ArrayReader(std::vector<DataFile> files, std::vector<Port> inputs, SampleOptions options)
+  ArrayReader(std::vector<DataFile> files, std::vector<Port> inputs, const Graph& graph,
+              SampleOptions options)
       : files_(std::move(files)), inputs_(std::move(inputs)), options_(std::move(options)) {
+    RowJudge judge(graph, std::exchange(options_.other_graph, nullptr));
     for (std::size_t file = 0; file < files_.size(); ++file) {
       const PortData& data = load(file);
+      SampleOptions own = options_;
       // A test data set is one run, to which its expected outputs belong.
-      const std::int64_t max_rows =
-          files_[file].kind == DataKind::TestDataSet ? 0 : options_.max_rows;
+      if (files_[file].kind == DataKind::TestDataSet && own.piece_bytes == 0) own.max_rows = 0;
       slicings_.push_back(with_context([&] { return printable(files_[file].path.string()); },
-                                       [&] { return Slicing(inputs_, data, max_rows); }));
+                                       [&] { return Slicing(inputs_, data, own, judge); }));
       starts_.push_back(checked_add(starts_.back(), slicings_.back().sample_count()));
       note_conversions(data);
     }
   }
 
   std::size_t size() const override { return starts_.back(); }
+
+  std::size_t whole_count() const override {
+    std::size_t count = 0;
+    for (const Slicing& slicing : slicings_) count += slicing.whole_count();
+    return count;
+  }
 
   Sample read(std::size_t index) override {
     const std::size_t file = file_of(index);
@@ -88,8 +98,10 @@ class ArrayReader final : public SampleReader {
 }  // namespace
 
 std::unique_ptr<SampleReader> make_array_reader(std::vector<DataFile> files,
-                                                std::vector<Port> inputs, SampleOptions options) {
-  return std::make_unique<ArrayReader>(std::move(files), std::move(inputs), std::move(options));
+                                                std::vector<Port> inputs, const Graph& graph,
+                                                SampleOptions options) {
+  return std::make_unique<ArrayReader>(std::move(files), std::move(inputs), graph,
+                                       std::move(options));
 }
 
 }  // namespace ingot

@@ -5,12 +5,16 @@
 #include <optional>
 #include <set>
 
+#include "importer/samples/picture_format.h"
 #include "ir/file_kind.h"
+#include "ir/temporaries.h"
 
 namespace ingot {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::string_view kForms = ".npy, .npz, .pb, JPEG or PNG";
 
 [[noreturn]] void fail_to_read(const fs::path& path, const std::error_code& failure) {
   raise_error(ErrorKind::File,
@@ -22,35 +26,33 @@ bool is_folder(const fs::path& path) {
   return fs::is_directory(path, ignored);
 }
 
-/// Without what file managers and archivers leave behind.
-std::vector<fs::path> visible_entries(const fs::path& folder) {
+/// Without the outputs that a command is still writing.
+std::vector<fs::path> entries_of(const fs::path& folder) {
   std::vector<fs::path> entries;
   std::error_code failure;
   for (fs::directory_iterator entry(folder, failure); !failure && entry != fs::directory_iterator();
        entry.increment(failure)) {
-    const std::string name = entry->path().filename().string();
-    if (!name.starts_with('.') && name != "__MACOSX") entries.push_back(entry->path());
+    if (!entry->path().filename().native().starts_with(kTemporaryPrefix)) entries.push_back(*entry);
   }
   if (failure) fail_to_read(folder, failure);
   return entries;
 }
 
-bool has_any_ending(const fs::path& path, std::initializer_list<std::string_view> endings) {
-  return std::ranges::any_of(endings,
-                             [&](std::string_view ending) { return has_ending(path, ending); });
+/// What file managers and archivers leave behind.
+bool is_hidden(const fs::path& path) {
+  return path.filename().native().starts_with('.') || path.filename() == "__MACOSX";
 }
 
-std::optional<DataKind> kind_by_ending(const fs::path& path) {
+/// An array is known by its ending, and a picture by its bytes. A file that is only named as a
+/// picture counts as one, so that the decoder tells what is wrong with it.
+std::optional<DataKind> kind_of(const fs::path& path) {
   if (has_ending(path, ".npy")) return DataKind::Npy;
   if (has_ending(path, ".npz")) return DataKind::Npz;
   if (has_ending(path, ".pb")) return DataKind::OnnxTensor;
-  if (has_any_ending(path, {".jpg", ".jpeg", ".jpe", ".jfif", ".png"})) return DataKind::Picture;
-  return std::nullopt;
-}
-
-bool is_other_picture(const fs::path& path) {
-  return has_any_ending(
-      path, {".avif", ".bmp", ".gif", ".heic", ".pgm", ".ppm", ".tif", ".tiff", ".webp"});
+  const PictureFormat format = picture_format_of_file(path);
+  const bool is_picture =
+      format == PictureFormat::None ? has_picture_ending(path) : format != PictureFormat::Other;
+  return is_picture ? std::optional(DataKind::Picture) : std::nullopt;
 }
 
 /// Pads each run of digits, so that "2.jpg" sorts before "10.jpg".
@@ -80,12 +82,46 @@ bool has_test_data_name(const fs::path& folder) {
   return folder.filename().string().starts_with("test_data_set_");
 }
 
-/// Every data file in and below a folder.
+/// The files of a folder that are no samples, by the reason.
+class LeftOut {
+ public:
+  /// A folder stands for all that can be listed in it. `reason` follows "2 files".
+  void add(const fs::path& path, const std::string& name, const std::string& reason) {
+    if (!is_folder(path)) {
+      names_[reason].insert(name);
+      return;
+    }
+    std::error_code failure;
+    for (fs::recursive_directory_iterator
+             entry(path, fs::directory_options::skip_permission_denied, failure),
+         end;
+         !failure && entry != end; entry.increment(failure)) {
+      if (!is_folder(*entry)) names_[reason].insert(name / entry->path().lexically_relative(path));
+    }
+  }
+
+  void tell(const fs::path& folder, const Notes& notes) const {
+    if (names_.empty() || !notes) return;
+    std::size_t total = 0;
+    std::vector<std::string> parts;
+    for (const auto& [reason, names] : names_) {
+      total += names.size();
+      parts.push_back(formatted("{} {}, such as {}", names.size(), reason, quote(*names.begin())));
+    }
+    notes(formatted("ignoring {} in {}: {}", counted(total, "file"), quote(folder.string()),
+                    join(parts, "; ")));
+  }
+
+ private:
+  std::map<std::string, std::set<std::string>> names_;
+};
+
+/// Every file in and below a folder.
 class FolderWalk {
  public:
   std::vector<DataFile> pictures;
   std::vector<DataFile> arrays;
-  std::vector<std::string> unread_pictures;
+  LeftOut left_out;
 
   void walk(const fs::path& folder, const std::string& prefix) {
     std::error_code failure;
@@ -93,14 +129,16 @@ class FolderWalk {
     if (failure) fail_to_read(folder, failure);
     // A link may lead back to a folder above.
     if (!open_folders_.insert(real).second) return;
-    for (const fs::path& entry : visible_entries(folder)) {
+    for (const fs::path& entry : entries_of(folder)) {
       const std::string name = prefix + entry.filename().string();
-      if (is_folder(entry)) {
+      if (is_hidden(entry)) {
+        left_out.add(entry, name, "hidden");
+      } else if (is_folder(entry)) {
         walk(entry, name + "/");
-      } else if (const std::optional<DataKind> kind = kind_by_ending(entry)) {
+      } else if (const std::optional<DataKind> kind = kind_of(entry)) {
         (kind == DataKind::Picture ? pictures : arrays).push_back({*kind, entry, name});
-      } else if (is_other_picture(entry)) {
-        unread_pictures.push_back(name);
+      } else {
+        left_out.add(entry, name, formatted("in another format than {}", kForms));
       }
     }
     open_folders_.erase(real);
@@ -110,36 +148,52 @@ class FolderWalk {
   std::set<fs::path> open_folders_;
 };
 
-std::vector<DataFile> files_in_folder(const fs::path& folder, std::size_t input_count,
-                                      const Notes& notes) {
-  std::vector<DataFile> sets;
-  for (const fs::path& entry : visible_entries(folder)) {
-    if (has_test_data_name(entry) && is_folder(entry)) {
-      sets.push_back({DataKind::TestDataSet, entry, entry.filename().string()});
-    }
+constexpr const char* kOutsideSets = "not part of a test data set";
+
+void leave_out_strays(const fs::path& set, const std::string& prefix, LeftOut& left_out) {
+  std::set<fs::path> used;
+  for (const char* side : {"input", "output"}) {
+    for (const auto& [number, path] : numbered_files(set, side)) used.insert(path);
   }
-  if (!sets.empty()) return sets;
+  for (const fs::path& entry : entries_of(set)) {
+    if (!used.contains(entry))
+      left_out.add(entry, prefix + entry.filename().string(), kOutsideSets);
+  }
+}
+
+std::vector<DataFile> files_in_folder(const fs::path& folder, std::size_t input_count,
+                                      LeftOut& left_out) {
+  const auto is_set = [](const fs::path& it) { return has_test_data_name(it) && is_folder(it); };
+  if (const std::vector<fs::path> entries = entries_of(folder);
+      std::ranges::any_of(entries, is_set)) {
+    std::vector<DataFile> sets;
+    for (const fs::path& entry : entries) {
+      const std::string name = entry.filename();
+      if (is_set(entry)) {
+        sets.push_back({DataKind::TestDataSet, entry, name});
+        leave_out_strays(entry, name + "/", left_out);
+      } else {
+        left_out.add(entry, name, kOutsideSets);
+      }
+    }
+    return sets;
+  }
 
   const fs::path named = folder.has_filename() ? folder : folder.parent_path();
   const std::size_t inputs = numbered_files(folder, "input").size();
   if (has_test_data_name(named) || !numbered_files(folder, "output").empty() ||
       (inputs > 0 && inputs <= input_count)) {
+    leave_out_strays(folder, "", left_out);
     return {{DataKind::TestDataSet, folder, named.filename().string()}};
   }
 
   FolderWalk found;
   found.walk(folder, "");
-  if (!found.unread_pictures.empty() && notes) {
-    notes(formatted("ignoring {} in other formats than JPEG and PNG, such as {}",
-                    counted(found.unread_pictures.size(), "picture"),
-                    quote(std::ranges::min(found.unread_pictures))));
-  }
+  left_out = std::move(found.left_out);
   const bool takes_pictures = found.pictures.size() >= found.arrays.size();
-  const std::vector<DataFile>& others = takes_pictures ? found.arrays : found.pictures;
-  if (!others.empty() && notes) {
-    notes(formatted("{} holds mostly {}; ignoring {}, such as {}", quote(folder.string()),
-                    takes_pictures ? "pictures" : "arrays", counted(others.size(), "other file"),
-                    quote(others.front().name)));
+  for (const DataFile& file : takes_pictures ? found.arrays : found.pictures) {
+    left_out.add(file.path, file.name,
+                 takes_pictures ? "with arrays, among pictures" : "with a picture, among arrays");
   }
   return takes_pictures ? found.pictures : found.arrays;
 }
@@ -148,16 +202,19 @@ std::vector<DataFile> files_in_folder(const fs::path& folder, std::size_t input_
 
 std::vector<DataFile> find_data_files(const fs::path& path, std::size_t input_count,
                                       const Notes& notes) {
-  constexpr std::string_view kForms = ".npy, .npz, .pb, JPEG or PNG";
   std::error_code failure;
   const fs::file_status status = fs::status(path, failure);
   if (failure) fail_to_read(path, failure);
   if (!fs::is_directory(status)) {
-    const std::optional<DataKind> kind = kind_by_ending(path);
-    require(kind.has_value(), "{} is not named as a {} file", quote(path.string()), kForms);
-    return {{*kind, path, path.filename().string()}};
+    const std::optional<DataKind> kind = kind_of(path);
+    // The decoder names a picture's format.
+    require(kind || picture_format_of_file(path) == PictureFormat::Other,
+            "{} is not named as a {} file", quote(path.string()), kForms);
+    return {{kind.value_or(DataKind::Picture), path, path.filename().string()}};
   }
-  std::vector<DataFile> files = files_in_folder(path, input_count, notes);
+  LeftOut left_out;
+  std::vector<DataFile> files = files_in_folder(path, input_count, left_out);
+  left_out.tell(path, notes);
   require(!files.empty(), "the folder {} holds no {} files", quote(path.string()), kForms);
   sort_by_name(files);
   return files;
@@ -176,7 +233,7 @@ std::vector<fs::path> all_data_files(const fs::path& path) {
 std::map<std::size_t, fs::path> numbered_files(const fs::path& folder, std::string_view prefix) {
   std::map<std::size_t, fs::path> files;
   const std::string start = std::string(prefix) + "_";
-  for (const fs::path& entry : visible_entries(folder)) {
+  for (const fs::path& entry : entries_of(folder)) {
     const std::string name = entry.filename().string();
     if (!name.starts_with(start)) continue;
     std::size_t number = 0;

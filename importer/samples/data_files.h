@@ -17,8 +17,8 @@ struct DataFile {
 };
 
 /// Sorted by name, with numbers in order of their value. Either all are pictures or none is.
-/// Raises Invalid if there are none. `input_count` tells whether a folder's `input_0.pb` and
-/// `input_1.pb` can be one sample.
+/// Raises Invalid if there are none. One note counts all the other files of a folder. `input_count`
+/// tells whether a folder's `input_0.pb` and `input_1.pb` can be one sample.
 std::vector<DataFile> find_data_files(const std::filesystem::path& path, std::size_t input_count,
                                       const Notes& notes);
 

@@ -1,6 +1,7 @@
 #include "importer/samples/labels.h"
 
 #include <map>
+#include <set>
 
 #include "importer/samples/label_table.h"
 #include "importer/samples/npz_archive.h"
@@ -18,18 +19,36 @@ using Labels = std::vector<std::int64_t>;
 using Names = std::vector<std::string>;
 using Path = std::filesystem::path;
 
-void require_one_each(std::size_t labels, const Names& row_files) {
-  require(labels == row_files.size(), "it has {}, but the data has {}", counted(labels, "label"),
-          counted(row_files.size(), "sample"));
+constexpr std::string_view kDigits = "0123456789";
+
+/// Whether a file holds several samples.
+bool has_repeats(const Names& files) { return std::ranges::adjacent_find(files) != files.end(); }
+
+/// Programs list files by their numbers, by their bytes or regardless of case. All must agree.
+void require_one_order(const Names& files) {
+  const auto pair = std::ranges::adjacent_find(files, [](const auto& first, const auto& second) {
+    return first > second || case_folded(first) > case_folded(second);
+  });
+  if (pair == files.end()) return;
+  invalid("its labels go by order, but programs differ on whether {} or {} comes first; {}",
+          quote(pair[0]), quote(pair[1]),
+          has_repeats(files) ? "number the files with leading zeros"
+                             : "give a file name and a class on each line");
 }
 
-Labels from_array(const Tensor& array, const Names& row_files) {
+Labels one_each(Labels labels, const Names& files) {
+  require(labels.size() == files.size(), "it has {}, but the data has {}",
+          counted(labels.size(), "label"), counted(files.size(), "sample"));
+  return labels;
+}
+
+Labels from_array(const Tensor& array, const Names& files) {
   require(array.rank() <= 1 || std::ranges::count(array.shape(), 1) >= array.rank() - 1,
           "it holds {}, but labels are one class index a sample", array);
-  require_one_each(array.size(), row_files);
   Labels labels = to_vector<std::int64_t>(convert_faithfully(array, ElementType::I64));
   for (const std::int64_t label : labels) require(label >= 0, "it has the class index {}", label);
-  return labels;
+  require_one_order(files);
+  return one_each(std::move(labels), files);
 }
 
 Tensor array_of_classes(const NpzArchive& archive) {
@@ -47,48 +66,62 @@ Tensor array_of_classes(const NpzArchive& archive) {
   return archive.read(found.front());
 }
 
-std::int64_t class_in(const LabelRow& row) {
-  const std::optional<std::int64_t> label = parse_index(row.class_text);
-  require(label && *label >= 0, "line {} has {} where a class index from 0 belongs", row.line,
-          quote(row.class_text));
-  return *label;
+/// The last digits of the name, as 7 in "img_007.png".
+std::optional<std::int64_t> number_in(const std::string& file) {
+  std::string stem = Path(file).stem();
+  stem.erase(stem.find_last_of(kDigits) + 1);
+  return parse_index(stem.substr(stem.find_last_not_of(kDigits) + 1));
 }
 
-/// A label's path may start in a folder above or below the data's, and may lack the ending.
+/// A label's path may start in a folder above or below the data's, and may lack the ending. The
+/// number 7 also names "007.png".
 class NamedRows {
  public:
-  explicit NamedRows(const std::vector<LabelRow>& table) {
-    for (const LabelRow& row : table) {
-      if (!row.name.empty()) by_key_.emplace(key_of(row.name), &row);
+  using Rows = std::vector<const CsvRow*>;
+
+  NamedRows(const LabelTable& table, std::size_t column) {
+    for (const std::vector<CsvRow>* rows : {&table.titles, &table.rows}) {
+      for (const CsvRow& row : *rows) {
+        if (row.cell(column).empty()) continue;
+        by_key_.emplace(key_of(row.cell(column)), &row);
+        if (const auto id = parse_index(row.cell(column))) by_id_[*id].push_back(&row);
+      }
     }
   }
 
   /// The lines that give the file's very path, or else all that can mean it.
-  std::vector<const LabelRow*> find(const std::string& file) const {
-    std::vector<const LabelRow*> rows;
+  Rows find(const std::string& file) const {
+    Rows rows;
     add_equal(key_of(file), rows);
     if (!rows.empty()) return rows;
     add_overlapping(key_of(file), rows);
-    add_overlapping(key_of(Path(file).replace_extension()), rows);
-    return rows;
+    add_overlapping(key_of(Path(file).replace_extension().native()), rows);
+    if (!rows.empty() || !trimmed(Path(file).stem().native(), kDigits).empty()) return rows;
+    const auto numbered = by_id_.find(number_in(file));
+    return numbered != by_id_.end() ? numbered->second : rows;
+  }
+
+  bool names_any(const Names& files) const {
+    return std::ranges::any_of(files, [&](const std::string& file) { return !find(file).empty(); });
   }
 
  private:
   /// The path backwards, so that those with the same end are neighbours.
-  static std::string key_of(std::string name) {
-    std::ranges::replace(name, '\\', '/');
-    std::string key = "/" + Path(name).lexically_normal().string();
+  static std::string key_of(std::string_view name) {
+    std::string key = composed(name);
+    std::ranges::replace(key, '\\', '/');
+    key = "/" + Path(key).lexically_normal().string();
     std::ranges::reverse(key);
     return key;
   }
 
-  void add_equal(const std::string& key, std::vector<const LabelRow*>& rows) const {
+  void add_equal(const std::string& key, Rows& rows) const {
     for (auto [entry, end] = by_key_.equal_range(key); entry != end; ++entry) {
       rows.push_back(entry->second);
     }
   }
 
-  void add_overlapping(const std::string& key, std::vector<const LabelRow*>& rows) const {
+  void add_overlapping(const std::string& key, Rows& rows) const {
     for (std::size_t end = key.find('/'); end + 1 < key.size(); end = key.find('/', end + 1)) {
       add_equal(key.substr(0, end + 1), rows);
     }
@@ -98,82 +131,78 @@ class NamedRows {
     }
   }
 
-  std::multimap<std::string, const LabelRow*> by_key_;
+  std::multimap<std::string, const CsvRow*> by_key_;
+  std::map<std::optional<std::int64_t>, Rows> by_id_;
 };
 
-/// Whether it has one of Unicode's combining accents, which macOS puts in file names.
-bool has_separate_accent(std::string_view name) {
-  return name.find_first_of("\xcc\xcd") != std::string_view::npos;
-}
-
-bool is_ascii(std::string_view name) {
-  return std::ranges::all_of(name, [](unsigned char byte) { return byte < 0x80; });
-}
-
-[[noreturn]] void refuse_missing(const std::string& file, const std::vector<LabelRow>& table) {
-  const auto garbled = std::ranges::find_if(
-      table, [](const LabelRow& row) { return printable(row.name) != row.name; });
-  if (garbled != table.end()) {
-    invalid("it has no label for {}, and line {} has {}; save it as UTF-8", quote(file),
-            garbled->line, quote(garbled->name));
-  }
-  const auto respelled = std::ranges::find_if(table, [&](const LabelRow& row) {
-    return !is_ascii(row.name) && has_separate_accent(row.name) != has_separate_accent(file);
-  });
-  if (!is_ascii(file) && respelled != table.end()) {
-    invalid(
-        "it has no label for {}, and line {} spells accents in the other Unicode form, NFC or NFD; "
-        "copy the names from a listing of the folder",
-        quote(file), respelled->line);
-  }
-  invalid("it has no label for {}", quote(file));
-}
-
-Labels by_name(const std::vector<LabelRow>& table, const NamedRows& named, const Names& row_files) {
-  const auto repeated = std::ranges::adjacent_find(row_files);
-  if (repeated != row_files.end()) {
-    invalid("{} holds several samples, so give one bare class index for each, in their order",
-            quote(*repeated));
-  }
+Labels by_name(const LabelTable& table, const NamedRows& named, const Names& files) {
   Labels labels;
-  std::map<std::size_t, const std::string*> file_of_line;
-  for (const std::string& file : row_files) {
-    const std::vector<const LabelRow*> rows = named.find(file);
-    if (rows.empty()) refuse_missing(file, table);
-    labels.push_back(class_in(*rows.front()));
-    for (const LabelRow* row : rows) {
-      require(class_in(*row) == labels.back(), "lines {} and {} give {} different classes",
+  std::map<const CsvRow*, const std::string*> file_of_row;
+  for (const std::string& file : files) {
+    const NamedRows::Rows rows = named.find(file);
+    require(!rows.empty(), "it has no label for {}", quote(file));
+    labels.push_back(table.class_in(*rows.front()));
+    for (const CsvRow* row : rows) {
+      require(table.class_in(*row) == labels.back(), "lines {} and {} give {} different classes",
               rows.front()->line, row->line, quote(file));
-      const std::string& first = *file_of_line.emplace(row->line, &file).first->second;
-      require(first == file, "line {} could mean {} or {}; give the folder too", row->line,
+      const std::string& first = *file_of_row.emplace(row, &file).first->second;
+      require(first == file, "line {} could mean {} or {}; give the whole path", row->line,
               quote(first), quote(file));
     }
   }
   return labels;
 }
 
-bool has_class(const LabelRow& row) { return parse_index(row.class_text).has_value(); }
-
-/// Whether the names are absent, or count the rows from 0 or 1.
-bool is_in_order(std::span<const LabelRow> rows) {
-  std::int64_t next = parse_index(rows.front().name) == 1 ? 1 : 0;
-  return std::ranges::all_of(rows, [&](const LabelRow& row) {
-    return parse_index(row.name) == next++ || row.name.empty();
-  });
+/// Any column of text may name the files, and ids do if none does. Those that name all must agree.
+Labels by_names(const LabelTable& table, const Names& files) {
+  if (has_repeats(files)) {
+    invalid("{} holds several samples, so give one bare class index for each, in their order",
+            quote(*std::ranges::adjacent_find(files)));
+  }
+  std::set<Labels> readings;
+  std::string obstacle;
+  for (const std::size_t column : table.text_columns) {
+    const NamedRows named(table, column);
+    try {
+      if (named.names_any(files)) readings.insert(by_name(table, named, files));
+    } catch (const Error& error) {
+      if (obstacle.empty()) obstacle = error.what();
+    }
+  }
+  require(readings.size() <= 1, "several columns name the files, with other classes; keep one");
+  if (!readings.empty()) return *readings.begin();
+  require(obstacle.empty(), "{}", obstacle);
+  require(table.number_column.has_value(), "it has no label for {}", quote(files.front()));
+  return by_name(table, NamedRows(table, *table.number_column), files);
 }
 
-Labels from_text(std::string_view text, const Names& row_files) {
-  const std::vector<LabelRow> table = parse_label_table(text);
-  const std::span<const LabelRow> below_title(std::ranges::find_if(table, has_class), table.end());
-  const NamedRows named(table);
-  const auto is_named = [&](const std::string& file) { return !named.find(file).empty(); };
-  if (!is_in_order(below_title) || std::ranges::any_of(row_files, is_named)) {
-    return by_name(table, named, row_files);
+Labels from_text(std::string_view text, const Names& files) {
+  const LabelTable table(text);
+  const std::optional<std::size_t> column = table.number_column;
+  if (!table.text_columns.empty() || (column && !table.counts_rows(*column))) {
+    return by_names(table, files);
+  }
+  std::vector<std::optional<std::int64_t>> in_names;
+  std::vector<std::optional<std::int64_t>> in_rows;
+  if (column && !has_repeats(files)) {
+    // The numbers count the rows, but may be ids as well.
+    const bool are_names = NamedRows(table, *column).names_any(files);
+    if (are_names && (table.has_id_heading || table.rows.size() != files.size())) {
+      return by_names(table, files);
+    }
+    std::ranges::transform(files, std::back_inserter(in_names), number_in);
+    for (const CsvRow& row : table.rows) in_rows.push_back(parse_index(row.cell(*column)));
+    const std::set distinct(in_names.begin(), in_names.end());
+    require(std::ranges::is_sorted(in_names) || distinct.size() < files.size() ||
+                distinct.contains(std::nullopt),
+            "its numbers could count the rows, or be those in the files' names; give a file name "
+            "and a class on each line");
+    if (are_names) return by_names(table, files);
   }
   Labels labels;
-  for (const LabelRow& row : below_title) labels.push_back(class_in(row));
-  require_one_each(labels.size(), row_files);
-  return labels;
+  for (const CsvRow& row : table.rows) labels.push_back(table.class_in(row));
+  if (in_rows.empty() || in_rows != in_names) require_one_order(files);
+  return one_each(std::move(labels), files);
 }
 
 }  // namespace

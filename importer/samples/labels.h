@@ -10,7 +10,7 @@ namespace ingot {
 
 /// One class index for each entry of `row_files`, which comes from SampleSource. A text file with
 /// file names is matched by name; bare indices and arrays are matched by order. Raises Invalid,
-/// naming the file, unless every row gets exactly one label.
+/// naming the file, unless every row gets exactly one label and no column or order is in doubt.
 std::vector<std::int64_t> read_labels(const std::filesystem::path& path,
                                       const std::vector<std::string>& row_files);
 

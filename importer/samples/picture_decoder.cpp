@@ -9,6 +9,7 @@
 #include <jerror.h>
 
 #include "importer/samples/picture.h"
+#include "importer/samples/picture_format.h"
 #include "ir/error.h"
 #include "ir/file_kind.h"
 
@@ -180,8 +181,9 @@ class PngDecoder {
 Tensor decode_picture(const SharedBytes& file) {
   const std::span bytes(reinterpret_cast<const std::uint8_t*>(file.bytes.data()),
                         file.bytes.size());
-  if (file.text().starts_with("\xff\xd8")) return JpegDecoder().decode(bytes);
-  if (file.text().starts_with("\x89PNG")) return PngDecoder().decode(bytes);
+  const PictureFormat format = picture_format(file.text());
+  if (format == PictureFormat::Jpeg) return JpegDecoder().decode(bytes);
+  if (format == PictureFormat::Png) return PngDecoder().decode(bytes);
   refuse_file(file, "a JPEG or PNG picture");
 }
 

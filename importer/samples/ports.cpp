@@ -2,7 +2,6 @@
 
 #include "importer/onnx/data_file.h"
 #include "importer/samples/npz_archive.h"
-#include "ir/names.h"
 #include "ir/npy.h"
 
 namespace ingot {
@@ -125,10 +124,8 @@ std::vector<Port> input_ports(const Graph& graph, const SampleOptions& options) 
   for (const GraphInput& input : graph.inputs()) {
     const bool may_be_absent = input.default_value || input.value->type.is_optional ||
                                options.optional_inputs.contains(input.name);
-    const auto batch = std::ranges::find_if(
-        input.dim_labels, [](const std::string& label) { return mentions(label, "batch"); });
-    ports.push_back({input.name, input.value->type, input.default_value.has_value(), !may_be_absent,
-                     batch != input.dim_labels.end() && batch != input.dim_labels.begin()});
+    ports.push_back(
+        {input.name, input.value->type, input.default_value.has_value(), !may_be_absent});
   }
   return ports;
 }

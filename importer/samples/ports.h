@@ -12,8 +12,6 @@ struct Port {
   Type type;
   bool has_default = false;
   bool is_required = true;
-  /// Its labels put the batch after the first axis, as in [steps, batch, features].
-  bool has_later_batch = false;
 };
 
 /// One entry for each port, and nothing where the file has no data for it.

@@ -35,7 +35,8 @@ SampleSource::SampleSource(const std::filesystem::path& path, const Graph& graph
   state_ = std::make_unique<State>(
       State{path, output_ports(graph), files.front().kind == DataKind::Picture});
   if (!state_->holds_images) {
-    state_->reader = make_array_reader(std::move(files), std::move(inputs), std::move(options));
+    state_->reader =
+        make_array_reader(std::move(files), std::move(inputs), graph, std::move(options));
     return;
   }
   state_->reader = with_context(
@@ -48,6 +49,8 @@ SampleSource& SampleSource::operator=(SampleSource&& other) noexcept = default;
 SampleSource::~SampleSource() = default;
 
 std::size_t SampleSource::size() const { return state_->reader->size(); }
+
+std::size_t SampleSource::whole_count() const { return state_->reader->whole_count(); }
 
 Sample SampleSource::read(std::size_t index) const {
   state_->require_sample(index);

@@ -5,20 +5,37 @@
 #include <set>
 
 #include "importer/samples/image_recipe.h"
+#include "importer/samples/rows/independence.h"
 #include "ir/graph.h"
 
 namespace ingot {
 
 struct SampleOptions {
   ImageRecipe images;
-  /// Where the batch is free, a longer array is taken this many rows at a time. 0 keeps it whole.
+  /// Where the first axis is free and its rows are shown to be independent, a longer array is taken
+  /// this many rows at a time. 0 keeps it whole.
   std::int64_t max_rows = 0;
+  /// If set, the pieces are to be joined again. Each takes more rows as long as no tensor of its
+  /// run outgrows this many bytes, and vectors and test data sets are cut too.
+  std::int64_t piece_bytes = 0;
+  /// The samples are the steps of a stream, so the rows for a fixed size need not be independent.
+  bool is_stream = false;
+  /// Another graph that gets the same samples, and has to be shown independent too.
+  const Graph* other_graph = nullptr;
   /// Inputs that the data may leave out although they have no default, such as fed-back state.
   std::set<std::string, std::less<>> optional_inputs;
   /// Inputs that the model once had and has now frozen. Data for one is an error, whereas other
   /// arrays that match no input are ignored with a note.
   std::set<std::string, std::less<>> frozen_inputs;
   Notes notes;
+};
+
+/// The part that a sample is of arrays whose first axis is free.
+struct Piece {
+  std::int64_t first_row = 0;
+  std::int64_t rows = 0;
+  std::int64_t all_rows = 0;
+  OutputPlaces outputs;
 };
 
 /// The inputs of one run, in the types and shapes that the graph takes.
@@ -28,6 +45,7 @@ struct Sample {
   Feed feed;
   /// The size of its batch: the first axis of the first input that has one, and otherwise 1.
   std::int64_t rows = 1;
+  std::optional<Piece> piece;
 };
 
 /// Keeps one file in memory at a time. An error names
@@ -35,7 +53,7 @@ struct Sample {
 class SampleSource {
  public:
   /// Raises Invalid if the path holds no samples, or arrays of the wrong shape. Keeps no reference
-  /// to the graph.
+  /// to the graphs.
   SampleSource(const std::filesystem::path& path, const Graph& graph, SampleOptions options = {});
   SampleSource(SampleSource&& other) noexcept;
   SampleSource& operator=(SampleSource&& other) noexcept;
@@ -43,6 +61,9 @@ class SampleSource {
 
   /// At least 1.
   std::size_t size() const;
+
+  /// The number of samples if the pieces of an array count as one.
+  std::size_t whole_count() const;
 
   /// In any order, though ascending is the fastest.
   Sample read(std::size_t index) const;

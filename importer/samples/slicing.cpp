@@ -18,10 +18,17 @@ bool fits_transposed(std::span<const Dim> dims, std::span<const std::int64_t> sh
                                        fits(dims.last(3), Extents{last[1], last[2], last[0]}));
 }
 
-bool has_free_batch(const Port& input) {
-  const Type& type = input.type;
-  return !input.has_later_batch && !type.is_sequence && type.shape && !type.shape->empty() &&
+bool has_free_first_axis(const Type& type) {
+  return !type.is_sequence && type.shape && !type.shape->empty() &&
          !type.shape->front().is_number();
+}
+
+[[noreturn]] void refuse_to_cut(const Port& input, const Tensor& array, std::int64_t step,
+                                const RowAnswer& answer) {
+  invalid(
+      "the input {} is {}, but the data is {}, which cannot be taken {} at a time because {}; if "
+      "those are separate samples, stack them along one more leading axis",
+      quote(input.name), input.type, array, counted(step, "row"), answer.obstacle);
 }
 
 /// An array without elements takes no room in its file, however many samples it claims.
@@ -40,6 +47,22 @@ const Tensor* tensor_in(const std::optional<Datum>& datum) {
 }
 
 }  // namespace
+
+struct Slicing::Job {
+  const std::vector<Port>& inputs;
+  const PortData& data;
+  const SampleOptions& options;
+  RowJudge& judge;
+
+  const Tensor& array(std::size_t input) const { return *tensor_in(data[input]); }
+};
+
+Extents Slicing::Cut::sample_shape(Extents array, std::int64_t count) const {
+  if (step > 0) array.front() = count;
+  if (drops_axis) array.erase(array.begin());
+  if (adds_axis) array.insert(array.begin(), 1);
+  return array;
+}
 
 Slicing::Cut Slicing::plan(const Port& input, const Tensor& array) {
   const Type& type = input.type;
@@ -69,7 +92,8 @@ Slicing::Cut Slicing::plan(const Port& input, const Tensor& array) {
       fits_transposed(dims, shape) ? "; its channels are at the other end, so transpose it" : "");
 }
 
-Slicing::Slicing(const std::vector<Port>& inputs, const PortData& data, std::int64_t max_rows)
+Slicing::Slicing(const std::vector<Port>& inputs, const PortData& data,
+                 const SampleOptions& options, RowJudge& judge)
     : cuts_(inputs.size()) {
   const Port* counted_input = nullptr;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
@@ -90,41 +114,105 @@ Slicing::Slicing(const std::vector<Port>& inputs, const PortData& data, std::int
     counted_input = &inputs[i];
     sample_count_ = count;
   }
-  cut_free_batch(inputs, data, max_rows);
+  const Job job{inputs, data, options, judge};
+  if (sample_count_ > 1) {
+    keep_step(job);
+    if (!options.is_stream) require_independent_batches(job);
+  } else if (options.max_rows > 0) {
+    cut_free_rows(job);
+  }
   find_batch(inputs, data);
 }
 
-void Slicing::cut_free_batch(const std::vector<Port>& inputs, const PortData& data,
-                             std::int64_t max_rows) {
-  std::vector<std::size_t> batched;
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const Tensor* array = tensor_in(data[i]);
-    if (array != nullptr && has_free_batch(inputs[i]) && cuts_[i].step == 0 &&
-        !cuts_[i].adds_axis) {
-      cuts_[i].rows = array->shape()[0];
-      batched.push_back(i);
-    } else if (data[i] && sample_count_ == 1 && !inputs[i].type.extents()) {
-      // Its free sizes may include the batch, as in a state [layers, batch, features].
-      return;
+RowQuestion Slicing::question_about(const Job& job, const std::vector<std::size_t>& cut) const {
+  RowQuestion question;
+  for (std::size_t i = 0; i < cuts_.size(); ++i) {
+    if (tensor_in(job.data[i]) == nullptr) continue;
+    question.shapes[job.inputs[i].name] =
+        cuts_[i].sample_shape(job.array(i).shape(), cuts_[i].step);
+  }
+  for (const std::size_t i : cut) question.cut.insert(job.inputs[i].name);
+  return question;
+}
+
+/// Those that take their array as it is, and would take any number of its rows, which are several.
+std::vector<std::size_t> Slicing::free_inputs(const Job& job) const {
+  std::vector<std::size_t> found;
+  for (std::size_t i = 0; i < cuts_.size(); ++i) {
+    const Tensor* array = tensor_in(job.data[i]);
+    const Type& type = job.inputs[i].type;
+    if (array != nullptr && cuts_[i].step == 0 && !cuts_[i].adds_axis && array->rank() > 0 &&
+        array->shape()[0] > 1 && (!type.shape || has_free_first_axis(type))) {
+      found.push_back(i);
     }
   }
-  if (sample_count_ > 1) {
-    // An array with a free batch keeps step with one whose batch is fixed.
-    const auto leader = std::ranges::find_if(
-        cuts_, [](const Cut& cut) { return cut.step > 0 && cut.rows > cut.step; });
-    for (const std::size_t i : batched) {
-      if (cuts_[i].rows == leader->rows && !leader->drops_axis) cuts_[i].step = leader->step;
+  return found;
+}
+
+/// An array with a free first axis keeps step with an equally long one whose first size is fixed.
+void Slicing::keep_step(const Job& job) {
+  const Cut leader = *std::ranges::find_if(cuts_, &Cut::varies);
+  std::vector<std::size_t> followers = free_inputs(job);
+  std::erase_if(followers, [&](std::size_t i) {
+    return leader.drops_axis || !job.inputs[i].type.shape || job.array(i).shape()[0] != leader.rows;
+  });
+  if (followers.empty()) return;
+  // Longer steps are checked together with the leader's.
+  if (leader.step == 1 && !job.options.is_stream) {
+    RowQuestion question = question_about(job, followers);
+    const RowAnswer& answer = job.judge.ask(question);
+    question.fixed_rows = leader.rows;
+    // If the model also takes the whole array, that might be meant for every sample.
+    if (!answer.is_shown() && !job.judge.ask(question).is_refused) {
+      refuse_to_cut(job.inputs[followers[0]], job.array(followers[0]), 1, answer);
     }
+  }
+  for (const std::size_t i : followers) cuts_[i] = leader;
+}
+
+void Slicing::require_independent_batches(const Job& job) const {
+  for (std::size_t i = 0; i < cuts_.size(); ++i) {
+    const std::int64_t step = cuts_[i].step;
+    if (!cuts_[i].varies() || step == 1) continue;
+    std::vector<std::size_t> in_step;
+    for (std::size_t other = 0; other < cuts_.size(); ++other) {
+      const Cut& cut = cuts_[other];
+      if (!cut.varies()) continue;
+      const Extents shape = cut.sample_shape(job.array(other).shape(), cut.step);
+      if (!shape.empty() && shape[0] == step) in_step.push_back(other);
+    }
+    RowQuestion question = question_about(job, in_step);
+    question.fixed_rows = step;
+    const RowAnswer& answer = job.judge.ask(question);
+    if (!answer.is_shown()) refuse_to_cut(job.inputs[i], job.array(i), step, answer);
+  }
+}
+
+void Slicing::cut_free_rows(const Job& job) {
+  const SampleOptions& options = job.options;
+  std::vector<std::size_t> cut = free_inputs(job);
+  if (cut.empty()) return;
+  const std::int64_t rows = job.array(cut[0]).shape()[0];
+  std::erase_if(cut, [&](std::size_t i) { return job.array(i).shape()[0] != rows; });
+  // A few elements of a vector are not worth a run.
+  const auto is_vector = [&](std::size_t i) { return job.array(i).rank() == 1; };
+  if (rows <= options.max_rows ||
+      (options.piece_bytes == 0 && std::ranges::all_of(cut, is_vector))) {
     return;
   }
-  // The axis of a lone vector is as likely a signal's length, and a vector is small enough whole.
-  const auto is_vector = [&](std::size_t i) { return data[i]->tensor().rank() == 1; };
-  if (std::ranges::all_of(batched, is_vector) || max_rows <= 0) return;
-  const std::int64_t rows = cuts_[batched.front()].rows;
-  const auto has_as_many = [&](std::size_t i) { return cuts_[i].rows == rows; };
-  if (rows <= max_rows || !std::ranges::all_of(batched, has_as_many)) return;
-  for (const std::size_t i : batched) cuts_[i].step = max_rows;
-  sample_count_ = ceil_divide(rows, max_rows);
+  const RowAnswer& answer = job.judge.ask(question_about(job, cut));
+  const std::int64_t step = std::max(options.max_rows, options.piece_bytes / answer.row_bytes);
+  if (rows <= step) return;
+  if (answer.is_shown()) {
+    for (const std::size_t i : cut) cuts_[i] = {.step = step, .rows = rows};
+    sample_count_ = ceil_divide(rows, step);
+    piece_ = {.rows = step, .all_rows = rows, .outputs = answer.outputs};
+  } else if (options.notes && !answer.is_refused) {
+    options.notes(formatted(
+        "the data for the input {} stays whole, as one sample, because {}; if it holds separate "
+        "samples, stack them along one more leading axis",
+        quote(job.inputs[cut[0]].name), answer.obstacle));
+  }
 }
 
 void Slicing::find_batch(const std::vector<Port>& inputs, const PortData& data) {
@@ -134,7 +222,7 @@ void Slicing::find_batch(const std::vector<Port>& inputs, const PortData& data) 
     const Cut& cut = cuts_[i];
     if (array == nullptr || cut.adds_axis) continue;
     const bool has_rows =
-        array->rank() - (cut.drops_axis ? 1 : 0) >= 2 || has_free_batch(inputs[i]);
+        array->rank() - (cut.drops_axis ? 1 : 0) >= 2 || has_free_first_axis(inputs[i].type);
     if (has_rows && (!chosen || (cut.step > 0 && cuts_[*chosen].step == 0))) chosen = i;
   }
   if (!chosen) return;
@@ -154,7 +242,11 @@ std::int64_t Slicing::row_count() const {
 
 Sample Slicing::cut(const std::vector<Port>& inputs, const PortData& data, std::int64_t index,
                     const std::string& name) const {
-  Sample sample{name, {}, index + 1 == sample_count_ ? rows_of_last_ : rows_per_sample_};
+  Sample sample{name, {}, index + 1 == sample_count_ ? rows_of_last_ : rows_per_sample_, piece_};
+  if (std::optional<Piece>& piece = sample.piece) {
+    piece->first_row = index * piece->rows;
+    piece->rows = std::min(piece->rows, piece->all_rows - piece->first_row);
+  }
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (tensor_in(data[i]) == nullptr) {
       if (data[i]) sample.feed[inputs[i].name] = *data[i];
@@ -162,16 +254,15 @@ Sample Slicing::cut(const std::vector<Port>& inputs, const PortData& data, std::
     }
     const Cut& cut = cuts_[i];
     Tensor part = data[i]->tensor();
-    if (cut.step > 0 && cut.rows > cut.step) {
+    std::int64_t count = cut.step;
+    if (cut.varies()) {
       const std::int64_t first = index * cut.step;
-      const std::int64_t count = std::min(cut.step, cut.rows - first);
+      count = std::min(cut.step, cut.rows - first);
       part = part.rows(first, count);
       sample.name = count == 1 ? formatted("{}[{}]", name, first)
                                : formatted("{}[{}:{}]", name, first, first + count);
     }
-    Extents shape = part.shape();
-    if (cut.drops_axis) shape.erase(shape.begin());
-    if (cut.adds_axis) shape.insert(shape.begin(), 1);
+    const Extents shape = cut.sample_shape(part.shape(), count);
     sample.feed[inputs[i].name] = with_context(
         [&] { return "input " + quote(inputs[i].name); },
         [&] { return convert_faithfully(part.reshaped(shape), inputs[i].type.element); });

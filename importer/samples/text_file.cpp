@@ -1,5 +1,10 @@
 #include "importer/samples/text_file.h"
 
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <cstdlib>
+
 #include "ir/error.h"
 #include "ir/file_kind.h"
 
@@ -24,6 +29,29 @@ std::string from_utf16(std::string_view bytes, bool is_big_endian) {
   }
 }
 
+const utf8proc_uint8_t* units_of(std::string_view text) {
+  return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+}
+
+void require_utf8(std::string_view text) {
+  for (std::string_view rest = text; !rest.empty();) {
+    utf8proc_int32_t code = 0;
+    const utf8proc_ssize_t length = utf8proc_iterate(units_of(rest), std::ssize(rest), &code);
+    if (length < 0) {
+      invalid("line {} has the byte {}, which is no UTF-8; save it as UTF-8",
+              std::count(text.data(), rest.data(), '\n') + 1, printable(rest.substr(0, 1)));
+    }
+    rest.remove_prefix(length);
+  }
+}
+
+std::string mapped(std::string_view text, utf8proc_option_t options) {
+  utf8proc_uint8_t* result = nullptr;
+  const utf8proc_ssize_t size = utf8proc_map(units_of(text), std::ssize(text), &result, options);
+  const std::unique_ptr<void, void (*)(void*)> owner(result, std::free);
+  return size < 0 ? std::string(text) : std::string(result, result + size);
+}
+
 }  // namespace
 
 std::string decode_text(const SharedBytes& file, std::string_view expected) {
@@ -37,7 +65,12 @@ std::string decode_text(const SharedBytes& file, std::string_view expected) {
     refuse_file(file, expected, "; save it as UTF-8 text");
   }
   if (text.starts_with(kUtf8Mark)) text.erase(0, kUtf8Mark.size());
+  require_utf8(text);
   return text;
 }
+
+std::string composed(std::string_view text) { return mapped(text, UTF8PROC_COMPOSE); }
+
+std::string case_folded(std::string_view text) { return mapped(composed(text), UTF8PROC_CASEFOLD); }
 
 }  // namespace ingot

@@ -54,8 +54,8 @@ void BreakdownMeter::add(const Datum& reference, const Datum& candidate, const S
   if (reference.is_tensor() && candidate.is_tensor()) {
     add_tensor(reference.tensor(), candidate.tensor(), rows);
   } else if (reference.is_sequence() && candidate.is_sequence()) {
-    const std::vector<Tensor>& expected = reference.sequence().items;
-    const std::vector<Tensor>& actual = candidate.sequence().items;
+    const TensorList& expected = reference.sequence().items;
+    const TensorList& actual = candidate.sequence().items;
     for (std::size_t i = 0; expected.size() == actual.size() && i < expected.size(); ++i) {
       add_tensor(expected[i], actual[i], rows);
     }

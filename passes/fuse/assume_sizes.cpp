@@ -77,6 +77,13 @@ Value* rows_behind(const Node& reshape) {
   return has_rank(data, 3) ? data : nullptr;
 }
 
+/// The type leaves a size unknown that might be a 0, and so copy another.
+Dim wanted_size(const Node& reshape, std::size_t axis) {
+  const Dim& size = (*reshape.output()->type.shape)[axis];
+  const std::optional<Dims> requested = reshape.operands().contents(1);
+  return size.is_unknown() && requested ? requested->at(axis) : size;
+}
+
 /// Checking an early tensor settles the size for the residual stream as well.
 Value* earliest_with_size(Value* value, std::size_t axis) {
   constexpr int kLongestWay = 16;
@@ -117,13 +124,14 @@ void assume(Graph& graph, PassRecord& record) {
       Value* rows = rows_behind(node);
       if (rows == nullptr) break;
       const Dim own = (*rows->type.shape)[axis];
-      const Dim wanted = (*node.output()->type.shape)[axis];
+      const Dim wanted = wanted_size(node, axis);
       if (own == wanted) continue;
       const auto place = names.place_of_equal(own, wanted);
       if (!place) break;
       add_check(graph, earliest_with_size(rows, axis),
                 {static_cast<std::int64_t>(axis), place->second}, place->first, node);
       ++record.changes;
+      record.assumes = true;
     }
   }
 }

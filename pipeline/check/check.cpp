@@ -1,8 +1,5 @@
 #include "pipeline/check/check.h"
 
-#include <cmath>
-
-#include "ir/convert.h"
 #include "pipeline/check/differences.h"
 #include "pipeline/check/limits.h"
 #include "pipeline/check/original.h"
@@ -15,13 +12,6 @@ namespace {
 constexpr std::size_t kDataSamples = 4;
 constexpr unsigned kGeneratedSamples = 2;
 
-/// Fast kernels promise nothing once a value is NaN or has overflowed; -inf is a mask.
-bool leaves_the_numbers(const Datum* datum) {
-  if (!datum->is_tensor() || !kFloats.contains(datum->tensor().type())) return false;
-  return std::ranges::any_of(to_vector<double>(datum->tensor()),
-                             [](double x) { return std::isnan(x) || (std::isinf(x) && x > 0); });
-}
-
 Model limited(const Graph& graph, bool has_limits) {
   Model model{graph.clone()};
   if (has_limits) add_limits(model.graph);
@@ -30,15 +20,16 @@ Model limited(const Graph& graph, bool has_limits) {
 
 class Checker {
  public:
-  Checker(const Model& original, const Model& candidate, const DataOptions& data,
-          const JobContext& context)
+  Checker(const Model& original, KernelChoice kernels, const Model& candidate,
+          const DataOptions& data, const JobContext& context)
       : threads_(context.threads),
         is_generated_(data.path.empty()),
         graph_(as_precise_as(original.graph, candidate.graph)),
-        original_(limited(graph_, is_generated_), {threads_, KernelChoice::LibraryOnly},
-                  data.state),
-        candidate_(limited(candidate.graph, is_generated_),
-                   {.threads = threads_, .kernel_table = context.kernel_table}) {}
+        original_(limited(graph_, is_generated_),
+                  {.threads = threads_, .kernels = kernels, .observes_fallback = true}, data.state),
+        candidate_(limited(candidate.graph, is_generated_), {.threads = threads_,
+                                                             .kernel_table = context.kernel_table,
+                                                             .observes_fallback = true}) {}
 
   void run_original(const Sample& sample) {
     name_ = sample.name;
@@ -60,11 +51,6 @@ class Checker {
     }
     if (differences.empty()) {
       ++agreed_;
-    } else if (const Node* node = first_non_finite_node()) {
-      pass_over(
-          formatted("the outputs differ on the sample {}, but there {} of the original yields NaN "
-                    "or infinity",
-                    quote(name_), *node));
     } else {
       for (const std::string& difference : differences) {
         differences_.push_back(formatted("sample {}: {}", quote(name_), difference));
@@ -89,14 +75,6 @@ class Checker {
 
  private:
   RunObserver limit() const { return is_generated_ ? iteration_limit() : RunObserver(); }
-
-  const Node* first_non_finite_node() {
-    const Node* found = nullptr;
-    original_.session().run(feed_, [&](const Node& node, std::span<Datum* const> outputs, auto) {
-      if (found == nullptr && std::ranges::any_of(outputs, leaves_the_numbers)) found = &node;
-    });
-    return found;
-  }
 
   int threads_;
   bool is_generated_;
@@ -139,20 +117,31 @@ void check_on_generated(Checker& checker, const Graph& graph, const Progress& pr
   }
 }
 
-}  // namespace
-
-CheckResult check_against_original(const Model& original, const Model& candidate,
-                                   const DataOptions& data, const JobContext& context) {
+/// `kernels` are the original's.
+CheckResult check(const Model& original, KernelChoice kernels, const Model& candidate,
+                  const DataOptions& data, const JobContext& context) {
   if (const Node* node = random_node(original.graph)) {
     return {CheckStatus::Unchecked, 0, {formatted("{} is random", *node)}};
   }
-  Checker checker(original, candidate, data, context);
+  Checker checker(original, kernels, candidate, data, context);
   if (data.path.empty()) {
     check_on_generated(checker, original.graph, context.progress);
   } else {
     check_on_data(checker, {data, original, DataUse::Statistics, context.notes}, context.progress);
   }
   return checker.result();
+}
+
+}  // namespace
+
+CheckResult check_against_original(const Model& original, const Model& candidate,
+                                   const DataOptions& data, const JobContext& context) {
+  return check(original, KernelChoice::LibraryOnly, candidate, data, context);
+}
+
+CheckResult check_copy(const Model& model, const Model& copy, const DataOptions& data,
+                       const JobContext& context) {
+  return check(model, KernelChoice::Fastest, copy, data, context);
 }
 
 }  // namespace ingot

@@ -27,4 +27,8 @@ struct CheckResult {
 CheckResult check_against_original(const Model& original, const Model& candidate,
                                    const DataOptions& data, const JobContext& context);
 
+/// The same, but both run on the same kernels: for a model and what was read back from its file.
+CheckResult check_copy(const Model& model, const Model& copy, const DataOptions& data,
+                       const JobContext& context);
+
 }  // namespace ingot

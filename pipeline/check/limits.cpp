@@ -46,6 +46,7 @@ bool has_unknown_size(const Value* value) {
 }  // namespace
 
 void add_limits(Graph& graph) {
+  if (graph.fallback) add_limits(*graph.fallback);
   for (Node& node : graph.nodes()) {
     for (Graph& body : node.bodies) {
       add_limits(body);

@@ -8,10 +8,14 @@ namespace {
 
 /// Enough to keep the threads busy, and few enough that a large model's activations stay small.
 constexpr std::int64_t kRowsAtATime = 8;
+/// Of the largest tensor in a run on a piece, so that small rows do not take many runs.
+constexpr std::int64_t kPieceBytes = std::int64_t{8} << 20;
+
+bool is_run(DataUse use) { return use == DataUse::Run || use == DataUse::RunInPieces; }
 
 std::map<std::string, Tensor> repeatable_values(const Model& model, DataUse use) {
   std::map<std::string, Tensor> values;
-  if (use == DataUse::Run) return values;
+  if (is_run(use)) return values;
   for (const auto& [name, value] : recorded_frozen_inputs(model)) {
     if (value) values[name] = *value;
   }
@@ -26,14 +30,18 @@ Graph interface_of(const Graph& graph, const std::map<std::string, Tensor>& repe
 }
 
 SampleOptions sample_options(const DataOptions& data, const Model& model, DataUse use,
-                             const ImageRecipe& recipe, const Notes& notes) {
-  SampleOptions options{.images = recipe, .notes = notes};
+                             const ImageRecipe& recipe, const Notes& notes, const Graph* original) {
+  SampleOptions options{
+      .images = recipe, .is_stream = !data.state.empty(), .other_graph = original, .notes = notes};
   // With state, the rows of a batch are streams that have to stay together.
-  if (use == DataUse::Statistics && data.state.empty()) options.max_rows = kRowsAtATime;
-  if (use == DataUse::SingleRows && data.state.empty()) options.max_rows = 1;
+  if (!options.is_stream) {
+    if (use == DataUse::Statistics || use == DataUse::RunInPieces) options.max_rows = kRowsAtATime;
+    if (use == DataUse::SingleRows) options.max_rows = 1;
+    if (use == DataUse::RunInPieces) options.piece_bytes = kPieceBytes;
+  }
   for (const auto& [output, input] : data.state) options.optional_inputs.insert(input);
   for (const auto& [name, value] : recorded_frozen_inputs(model)) {
-    if (!value || use == DataUse::Run) options.frozen_inputs.insert(name);
+    if (!value || is_run(use)) options.frozen_inputs.insert(name);
   }
   return options;
 }
@@ -59,11 +67,12 @@ ImageRecipe with_flags(ImageRecipe recipe, const ImageFlags& flags) {
   return recipe;
 }
 
-Dataset::Dataset(const DataOptions& options, const Model& model, DataUse use, const Notes& notes)
+Dataset::Dataset(const DataOptions& options, const Model& model, DataUse use, const Notes& notes,
+                 const Graph* original)
     : recipe_(with_flags(recorded_image_recipe(model), options.image_flags)),
       repeatable_(repeatable_values(model, use)),
       source_(options.path, interface_of(model.graph, repeatable_),
-              sample_options(options, model, use, recipe_, notes)) {
+              sample_options(options, model, use, recipe_, notes, original)) {
   if (source_.holds_images()) {
     describe_picture(read(0), notes);
   } else if (!options.image_flags.empty()) {

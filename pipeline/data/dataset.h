@@ -24,9 +24,11 @@ struct DataOptions {
 enum class DataUse {
   /// Each array is fed whole, and data for a frozen input is an error.
   Run,
+  /// The same, but a long array comes in pieces that bound the memory, for `join_piece`.
+  RunInPieces,
   /// The data is the original's, so it may repeat the value to which `--set` froze an input.
   StoredOutputs,
-  /// The same, and a long array is taken a few rows at a time where the batch is free.
+  /// The same, and a long array is taken a few rows at a time where the rows are independent.
   Statistics,
   /// The same, but one row at a time.
   SingleRows,
@@ -34,8 +36,10 @@ enum class DataUse {
 
 class Dataset {
  public:
-  /// Keeps no reference to the model. Notes what the first picture becomes.
-  Dataset(const DataOptions& options, const Model& model, DataUse use, const Notes& notes);
+  /// Keeps no reference to the model, or to the `original` that also gets the samples. Notes what
+  /// the first picture becomes.
+  Dataset(const DataOptions& options, const Model& model, DataUse use, const Notes& notes,
+          const Graph* original = nullptr);
 
   std::size_t size() const { return source_.size(); }
   Sample read(std::size_t index) const;

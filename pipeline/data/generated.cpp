@@ -133,7 +133,7 @@ Sample make_sample(const Groups& groups, const Generation& generation, const Cho
       items.items.push_back(random_values(*input, shape, spread, random));
     }
     if (generation.is_padded && !is_sequence && mentions(input->name, "mask")) {
-      items.items.front() = with_padding(items.items.front());
+      items.items = {with_padding(items.items.front())};
     }
     sample.feed[input->name] = is_sequence ? Datum(items) : Datum(items.items.front());
   }

@@ -32,8 +32,8 @@ Datum initial_state(const GraphInput& input, std::int64_t rows) {
 
 }  // namespace
 
-Runner::Runner(Model model, SessionOptions options, const StateLinks& state)
-    : session_(std::make_shared<const Program>(std::move(model)), options) {
+Runner::Runner(Model model, SessionOptions options, const StateLinks& state, Constants constants)
+    : session_(std::make_shared<const Program>(std::move(model), constants), options) {
   for (const auto& [output, input] : state) {
     require_not_frozen(this->model(), input);
     const Link link{index_of(graph().outputs(), output, "output"),

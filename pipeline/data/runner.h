@@ -9,7 +9,8 @@ namespace ingot {
 class Runner {
  public:
   /// Raises Invalid for a link that names no output or no input, or joins two types.
-  Runner(Model model, SessionOptions options, const StateLinks& state = {});
+  Runner(Model model, SessionOptions options, const StateLinks& state = {},
+         Constants constants = Constants::Shared);
 
   const Model& model() const { return session_.program().model(); }
   const Graph& graph() const { return model().graph; }

@@ -91,7 +91,8 @@ class Examination {
   /// Valid until the next call.
   SampleSeries samples(DataUse use) {
     if (result_.generated) return list_of(result_.generated_samples);
-    return list_of(data_.emplace(request_.data, candidate_, use, [](const std::string&) {}));
+    return list_of(
+        data_.emplace(request_.data, candidate_, use, [](const std::string&) {}, &original_.graph));
   }
 
   /// Its place in a list of so many runs, which the verdict counted row by row.

@@ -50,6 +50,8 @@ Graph with_probes(const Graph& graph, const std::vector<const Value*>& values,
   std::map<const Value*, Probe> probes;
   for (std::size_t i = 0; i < values.size(); ++i) probes.emplace(values[i], Probe{handler, i});
   Graph copy = graph.clone();
+  // A run on it would pass the probes by.
+  copy.fallback.reset();
   add_probes(copy, graph, probes);
   return copy;
 }

@@ -42,12 +42,12 @@ CalibrateResult calibrate_model(const CalibrateRequest& request, const JobContex
                      context.notes);
   const Calibration calibration =
       calibrate(model, SampleList::all(data, request.state), request.rule, context);
-  write_file(source.output, profile_text(calibration, model_hash(source.model)));
 
   CalibrateResult result{calibration.samples, calibration.profile.size()};
   for (const auto& [name, axis] : tensors_to_calibrate(model.graph)) {
     if (!calibration.profile.contains(name)) result.unreached.push_back(name);
   }
+  write_file(source.output, profile_text(calibration, model_hash(source.model)));
   return result;
 }
 

@@ -70,7 +70,7 @@ std::vector<std::vector<std::int64_t>> labels_by_sample(const std::filesystem::p
 }
 
 OptimizeRequest unchecked(OptimizeRequest request) {
-  // Fidelity is measured in the check's place.
+  // Fidelity is measured in place of the comparison with the original.
   request.check = false;
   return request;
 }
@@ -85,7 +85,7 @@ class Quantizer {
         candidates_(model_, request.optimize.passes, request.state, context),
         options_(request.options) {}
 
-  QuantizeResult run() {
+  QuantizeResult run(const Announcement<QuantizeResult>& announce) {
     prepare_model();
     if (!request_.profiles.empty()) read_calibration();
     if (!request_.data.empty()) open_data();
@@ -100,7 +100,16 @@ class Quantizer {
     if (data_ && options_.uses(Recovery::FloatFallback)) fall_back();
     const bool is_met = request_.budget.empty() || fit_budget();
     if (is_met && request_.tune) tune();
-    return finish(is_met);
+    QuantizeResult result = finish(is_met);
+    std::string page;
+    if (!request_.optimize.report.empty()) {
+      page = report_page(request_, result, std::move(model_),
+                         calibration_ ? &calibration_->profile : nullptr, context_);
+    }
+    compilation_.publish(page, [&] {
+      if (announce) announce(result);
+    });
+    return result;
   }
 
  private:
@@ -129,9 +138,13 @@ class Quantizer {
     }
   }
 
+  DataOptions data_options() const {
+    return {request_.data, request_.optimize.image_flags, request_.state};
+  }
+
   void open_data() {
     constexpr std::size_t kEnoughToSplit = 32;
-    const DataOptions options{request_.data, request_.optimize.image_flags, request_.state};
+    const DataOptions options = data_options();
     data_.emplace(options, model_, DataUse::Statistics, context_.notes);
     if (request_.budget.limits_outputs() && data_->size() < kEnoughToSplit) {
       data_.emplace(options, model_, DataUse::SingleRows, [](const std::string& /*said*/) {});
@@ -139,8 +152,6 @@ class Quantizer {
     if (!request_.labels.empty()) labels_ = labels_by_sample(request_.labels, *data_);
     samples_ = SampleList::all(*data_, request_.state);
     if (!request_.budget.limits_outputs()) return;
-    require(samples_.size() > 1,
-            "a budget is checked on samples that did not calibrate, so it needs two or more");
     held_out_ = samples_.hold_out();
   }
 
@@ -262,14 +273,10 @@ class Quantizer {
     apply_plan(model_.graph, plan_);
     if (plan_.quantized_layers() > 0) record_quantization(model_, options_, plan_);
     compilation_.fuse();
-    if (is_met) result.optimize = compilation_.write();
+    if (is_met) result.optimize = compilation_.write_quantized(data_options());
     if (is_met && !result.optimize->is_written()) {
       result.failures = result.optimize->check.findings;
       result.optimize.reset();
-    }
-    if (!request_.optimize.report.empty()) {
-      write_report(request_, result, std::move(model_),
-                   calibration_ ? &calibration_->profile : nullptr, context_);
     }
     return result;
   }
@@ -302,9 +309,10 @@ class Quantizer {
 
 }  // namespace
 
-QuantizeResult quantize_model(const QuantizeRequest& request, const JobContext& context) {
+QuantizeResult quantize_model(const QuantizeRequest& request, const JobContext& context,
+                              const Announcement<QuantizeResult>& announce) {
   check_request(request);
-  return Quantizer(request, context).run();
+  return Quantizer(request, context).run(announce);
 }
 
 }  // namespace ingot

@@ -45,13 +45,14 @@ struct QuantizeResult {
   /// Of the layers that were quantized when they were ranked. Empty if nothing called for that.
   std::vector<LayerHarm> harms;
   bool meets_budget = true;
-  /// Why the budget cannot be met, or the self-test failed.
+  /// Why the budget cannot be met, or the file failed when it was read back.
   std::vector<std::string> failures;
   /// That nothing was quantized, or that an output's fidelity is poor.
   std::vector<std::string> warnings;
 };
 
 /// After an error, and if the budget cannot be met, no model has been written.
-QuantizeResult quantize_model(const QuantizeRequest& request, const JobContext& context);
+QuantizeResult quantize_model(const QuantizeRequest& request, const JobContext& context,
+                              const Announcement<QuantizeResult>& announce = {});
 
 }  // namespace ingot

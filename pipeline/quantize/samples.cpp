@@ -21,6 +21,10 @@ SampleList SampleList::some(std::size_t count) const {
 
 SampleList SampleList::hold_out() {
   constexpr std::size_t kOneIn = 4;
+  require(
+      size() > 1,
+      "a budget is checked on samples that did not calibrate, so it needs two or more; an array "
+      "whose rows the model may join is one, unless it is a stack with one more leading axis");
   const std::size_t count = std::max<std::size_t>(size() / kOneIn, 1);
   SampleList held{data, state};
   std::vector<std::size_t> kept;

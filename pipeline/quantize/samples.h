@@ -19,7 +19,8 @@ struct SampleList {
   /// At most `count` of them: evenly spread, or the start of a stream.
   SampleList some(std::size_t count) const;
 
-  /// Takes a quarter away and returns it: every fourth, or the end of a stream. Needs two or more.
+  /// Takes a quarter away and returns it: every fourth, or the end of a stream. Raises Invalid
+  /// unless there are two or more.
   SampleList hold_out();
 };
 

@@ -84,7 +84,9 @@ void compare_on_generated(Comparison& comparison, const VerifyRequest& request,
 
 void compare_on_data(Comparison& comparison, const VerifyRequest& request,
                      const JobContext& context, VerifyResult& result) {
-  const Dataset data(request.data, comparison.candidate(), DataUse::Statistics, context.notes);
+  const Graph original = comparison.original_with_shared_inputs();
+  const Dataset data(request.data, comparison.candidate(), DataUse::Statistics, context.notes,
+                     &original);
   std::optional<AccuracyMeter> accuracy;
   if (!request.labels.empty()) {
     std::vector<std::string> names;

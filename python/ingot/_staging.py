@@ -44,19 +44,20 @@ def _storable(value: object, place: str) -> Array:
     return array
 
 
-def _write_batch(batch: object, folder: Path, name: str) -> None:
+def _write_batch(batch: object, folder: Path, name: str) -> Path:
     if not _is_batch(batch):
         raise TypeError(
             f"{name} must be a dict of arrays by input name, but is {type(batch).__name__}"
         )
     if not isinstance(batch, Mapping):
-        np.save(folder / f"{name}.npy", _storable(batch, name))
-        return
+        np.save(path := folder / f"{name}.npy", _storable(batch, name))
+        return path
     # np.savez would take an input called "file" for its own argument.
-    with zipfile.ZipFile(folder / f"{name}.npz", "w") as archive:
+    with zipfile.ZipFile(path := folder / f"{name}.npz", "w") as archive:
         for key, value in batch.items():
             with archive.open(f"{key}.npy", "w", force_zip64=True) as entry:
                 np.save(entry, _storable(value, f"{name}[{key!r}]"))
+    return path
 
 
 class Staging:
@@ -92,10 +93,13 @@ class Staging:
             _write_batch(data, folder, name)
             return folder
         batches = iter(lambda: data.get_next() or None, None) if isinstance(data, Reader) else data
-        for index, batch in enumerate(batches):
-            _write_batch(batch, folder, f"{name}[{index}]")
-        if not any(folder.iterdir()):
+        files = [_write_batch(it, folder, f"{name}[{index}]") for index, it in enumerate(batches)]
+        if not files:
             raise InvalidError(f"{name} holds no samples; a generator or a reader works only once")
+        # Labels go by order only where every way to sort the names agrees.
+        digits = len(str(len(files) - 1))
+        for index, file in enumerate(files):
+            file.rename(file.with_stem(f"{name}[{index:0{digits}}]"))
         return folder
 
     def labels(self, labels: Labels) -> FilePath:
@@ -115,6 +119,7 @@ class Staging:
         message = re.sub(rf"{folder}/(?:\w+/)?(\w+(?:\[\d+\])?)(?:\.\w+)?", r"\1", message)
         for name in self._data_names:
             message = re.sub(rf"(?<![\w/-])({name}(?:\[\d+\])?)\.np[yz]", r"\1", message)
+            message = re.sub(rf"(?<![\w/-])({name}\[)0+(?=\d)", r"\1", message)
         return message
 
     def _folder(self) -> Path:

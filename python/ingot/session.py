@@ -102,7 +102,8 @@ class Session:
     `path_or_bytes` is an .onnx or an .ingot file, its bytes, or an `onnx.ModelProto`. An ONNX model
     is optimized in memory, with the options of `ingot.optimize`, unless `optimize` is False.
     `threads` is the number that each run computes on: by default one for each CPU. A run that
-    takes more than `time_limit` seconds raises TimeLimitError.
+    takes more than `time_limit` seconds raises TimeLimitError. With `in_place` an .ingot file is
+    mapped and not read, and must not be written while the session lives.
 
     Of ONNX Runtime's arguments, only `sess_options.intra_op_num_threads` has an effect.
     """
@@ -116,6 +117,7 @@ class Session:
         *,
         threads: int | None = None,
         optimize: bool = True,
+        in_place: bool = False,
         shape: Shapes | None = None,
         dim: Mapping[str, int] | None = None,
         set: Mapping[str, ArrayLike] | None = None,
@@ -142,7 +144,9 @@ class Session:
                 "plugin": plugin,
                 "time_limit": time_limit,
             }
-            self._model = _native.load(native_options(arguments), logger.info, content, optimize)
+            self._model = _native.load(
+                native_options(arguments), logger.info, content, optimize, in_place
+            )
         self._inputs = {port[0]: _Port(*port) for port in self._model.inputs()}
         outputs = self._model.outputs()
         self._outputs = [_Port(*port) for port in outputs]

@@ -61,8 +61,11 @@ std::string verify(const Options& options, nb::handle note) {
   });
 }
 
-SharedModel load(const Options& options, nb::handle note, nb::handle content, bool optimizes) {
-  LoadRequest request{.options = optimize_request(options.flags), .optimize = optimizes};
+SharedModel load(const Options& options, nb::handle note, nb::handle content, bool optimizes,
+                 bool in_place) {
+  LoadRequest request{.options = optimize_request(options.flags),
+                      .optimize = optimizes,
+                      .storage = in_place ? Storage::InPlace : Storage::Copy};
   if (!content.is_none()) {
     const auto bytes = nb::cast<nb::bytes>(content);
     request.bytes = SharedBytes{std::as_bytes(std::span(bytes.c_str(), bytes.size()))};
@@ -72,7 +75,7 @@ SharedModel load(const Options& options, nb::handle note, nb::handle content, bo
     const Registry registry = registry_with(options.plugins);
     model = load_model(request, job_context(registry, options.threads, note));
   });
-  return {std::move(model), options.threads, options.time_limit};
+  return {std::move(model), options.threads, options.time_limit, constants_of(request)};
 }
 
 void define(nb::module_& module) {
@@ -94,7 +97,8 @@ void define(nb::module_& module) {
   module.def("quantize", quantize, nb::arg(), nb::arg(), nb::arg("metric").none());
   module.def("calibrate", calibrate);
   module.def("verify", verify);
-  module.def("load", load, nb::arg(), nb::arg(), nb::arg("content").none(), nb::arg("optimize"));
+  module.def("load", load, nb::arg(), nb::arg(), nb::arg("content").none(), nb::arg("optimize"),
+             nb::arg("in_place"));
 }
 
 }  // namespace

@@ -52,8 +52,8 @@ Datum borrow_datum(nb::handle value, ElementType element) {
 Datum deep_copy(const Datum& datum) {
   if (datum.is_none()) return {};
   if (datum.is_tensor()) return datum.tensor().clone();
-  Sequence sequence = datum.sequence();
-  for (Tensor& item : sequence.items) item = item.clone();
+  Sequence sequence{datum.sequence().element};
+  for (const Tensor& item : datum.sequence().items) sequence.items.push_back(item.clone());
   return sequence;
 }
 
@@ -67,8 +67,8 @@ nb::object to_python(const Datum& datum) {
 
 }  // namespace
 
-SharedModel::SharedModel(Model model, int threads, TimeLimit time_limit)
-    : program_(std::make_shared<const Program>(std::move(model))),
+SharedModel::SharedModel(Model model, int threads, TimeLimit time_limit, Constants constants)
+    : program_(std::make_shared<const Program>(std::move(model), constants)),
       threads_(threads),
       time_limit_(time_limit) {
   idle_.push_back(take_worker());

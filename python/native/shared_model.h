@@ -10,7 +10,8 @@ namespace ingot::python {
 class SharedModel {
  public:
   /// The time limit is that of each run.
-  SharedModel(Model model, int threads, TimeLimit time_limit = {});
+  SharedModel(Model model, int threads, TimeLimit time_limit = {},
+              Constants constants = Constants::Shared);
   SharedModel(SharedModel&&) = default;
 
   /// Tuples of the name, ONNX's number for the element type, whether it is a sequence, whether it

@@ -15,6 +15,7 @@ struct IngotLoadOptions {
   /// None until an operator is added, since most loads need no copy of the built-in ones.
   std::optional<Registry> operators;
 
+  bool is_in_place() const { return storage == INGOT_STORAGE_IN_PLACE; }
   const Registry& registry() const { return operators ? *operators : Registry::builtin(); }
 
   Registry& own_registry() {
@@ -30,7 +31,9 @@ IngotStatus give_model(const IngotLoadOptions* options, IngotModel** model, cons
   return give(model, [&] {
     const ForkGuard guard;
     const IngotLoadOptions defaults;
-    return new IngotModel(load(*(options != nullptr ? options : &defaults)));
+    const IngotLoadOptions& chosen = options != nullptr ? *options : defaults;
+    return new IngotModel(load(chosen),
+                          chosen.is_in_place() ? Constants::Shared : Constants::Private);
   });
 }
 
@@ -69,8 +72,8 @@ IngotStatus ingot_model_load_file(const char* path, const IngotLoadOptions* opti
                                   IngotModel** model) {
   return give_model(options, model, [&](const IngotLoadOptions& chosen) {
     const std::filesystem::path file = not_null(path, "the path");
-    return chosen.storage == INGOT_STORAGE_COPY ? load_whole_ingot_copy(file, chosen.registry())
-                                                : load_whole_ingot(file, chosen.registry());
+    return load_whole_ingot(file, chosen.registry(),
+                            chosen.is_in_place() ? Storage::InPlace : Storage::Copy);
   });
 }
 
@@ -78,7 +81,7 @@ IngotStatus ingot_model_load_memory(const void* data, size_t bytes, const IngotL
                                     IngotModel** model) {
   return give_model(options, model, [&](const IngotLoadOptions& chosen) {
     SharedBytes file{{static_cast<const std::byte*>(not_null(data, "the data")), bytes}};
-    if (chosen.storage == INGOT_STORAGE_IN_PLACE) {
+    if (chosen.is_in_place()) {
       require(reinterpret_cast<std::uintptr_t>(data) % kTensorAlignment == 0,
               "memory that is used in place must start at a multiple of {} bytes",
               kTensorAlignment);

@@ -53,8 +53,8 @@ ValueDescription::ValueDescription(const std::string& name, const Type& type, bo
 using namespace ingot;
 using namespace ingot::api;
 
-IngotModel::IngotModel(IngotFile file)
-    : program(std::make_shared<const Program>(std::move(file.model))) {
+IngotModel::IngotModel(IngotFile file, Constants constants)
+    : program(std::make_shared<const Program>(std::move(file.model), constants)) {
   if (file.self_test) self_test = std::make_shared<const SelfTest>(std::move(*file.self_test));
   const Graph& graph = program->graph();
   for (const GraphInput& input : graph.inputs()) {

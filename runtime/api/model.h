@@ -28,7 +28,7 @@ class ValueDescription {
 }  // namespace ingot::api
 
 struct IngotModel {
-  explicit IngotModel(ingot::IngotFile file);
+  IngotModel(ingot::IngotFile file, ingot::Constants constants);
 
   std::shared_ptr<const ingot::Program> program;
   /// Null if the file stores none.

@@ -6,7 +6,8 @@ namespace {
 Datum decode_datum(const Data& stored, const SharedBytes& weights) {
   std::vector<ingot::Tensor> tensors;
   for (const Tensor* tensor : tables_of(stored.tensors())) {
-    tensors.push_back(decode_tensor(*tensor, weights));
+    // It may share its bytes with weights, which a Program can give up.
+    tensors.push_back(decode_tensor(*tensor, weights).clone());
   }
   if (stored.sequence_element() != 0) {
     const ElementType element = element_type_from_number(stored.sequence_element());

@@ -1,7 +1,6 @@
 #include "runtime/format/loader.h"
 
-#include <fstream>
-
+#include "ir/file_kind.h"
 #include "runtime/format/decode.h"
 #include "runtime/format/layout.h"
 
@@ -129,20 +128,18 @@ SharedBytes aligned_and_owned(const SharedBytes& file) {
   return {{copy.get(), file.bytes.size()}, copy};
 }
 
-/// Copying from a mapping would end the process if the file shrank meanwhile.
-SharedBytes read_file(const std::filesystem::path& path) {
-  const std::size_t size = map_file(path).bytes.size();
-  const std::shared_ptr<std::byte> copy = allocate_aligned(size);
-  if (!std::ifstream(path, std::ios::binary).read(reinterpret_cast<char*>(copy.get()), size)) {
-    raise_error(ErrorKind::File, formatted("cannot read all of {}", quote(path.string())));
-  }
-  return {{copy.get(), size}, copy};
-}
-
-IngotFile load_named(const SharedBytes& file, const std::filesystem::path& path,
-                     const Registry& registry) {
-  return with_context([&] { return printable(path.string()); },
-                      [&] { return load_whole_ingot(file, registry); });
+/// A session gives the same feed to either graph.
+void require_same_ports(const Graph& graph, const Graph& fallback) {
+  const auto are_alike = [](const GraphInput& a, const GraphInput& b) {
+    return a.name == b.name && to_string(a.value->type) == to_string(b.value->type) &&
+           a.default_value == b.default_value;
+  };
+  const auto port_of = [](const GraphOutput& output) {
+    return std::tuple(output.name, output.value->type.element, output.value->type.is_sequence);
+  };
+  require(std::ranges::equal(graph.inputs(), fallback.inputs(), are_alike) &&
+              std::ranges::equal(graph.outputs(), fallback.outputs(), {}, port_of, port_of),
+          "the file is damaged: its fallback has other inputs or outputs than its graph");
 }
 
 }  // namespace
@@ -150,7 +147,14 @@ IngotFile load_named(const SharedBytes& file, const std::filesystem::path& path,
 IngotFile load_whole_ingot(const SharedBytes& file, const Registry& registry) {
   const format::Parts parts = format::split_checked(aligned_and_owned(file));
   const format::Model& stored = verified_root(parts.graph);
-  IngotFile whole{{GraphLoader(Graph::Role::Main, parts.weights, registry).load(*stored.graph())}};
+  const auto load = [&](const format::Graph& graph) {
+    return GraphLoader(Graph::Role::Main, parts.weights, registry).load(graph);
+  };
+  IngotFile whole{{load(*stored.graph())}};
+  if (Graph& graph = whole.model.graph; stored.fallback() != nullptr) {
+    graph.fallback = std::make_unique<Graph>(load(*stored.fallback()));
+    require_same_ports(graph, *graph.fallback);
+  }
   for (const format::Entry* entry : tables_of(stored.metadata())) {
     whole.model.metadata[GetString(entry->key())] = GetString(entry->value());
   }
@@ -161,24 +165,23 @@ IngotFile load_whole_ingot(const SharedBytes& file, const Registry& registry) {
   return whole;
 }
 
-IngotFile load_whole_ingot(const std::filesystem::path& path, const Registry& registry) {
-  return load_named(map_file(path), path, registry);
-}
-
-IngotFile load_whole_ingot_copy(const std::filesystem::path& path, const Registry& registry) {
-  return load_named(read_file(path), path, registry);
+IngotFile load_whole_ingot(const std::filesystem::path& path, const Registry& registry,
+                           Storage storage) {
+  const auto name = [&] { return printable(path.string()); };
+  // A large file of another kind is refused before it is read.
+  if (const SharedBytes start = read_file(path, 0, kTellsTheKind); !has_ingot_mark(start)) {
+    with_context(name, [&] { format::split_checked(start); });
+  }
+  const SharedBytes file = storage == Storage::Copy ? read_file(path) : map_file(path);
+  return with_context(name, [&] { return load_whole_ingot(file, registry); });
 }
 
 Model load_ingot(const SharedBytes& file, const Registry& registry) {
   return load_whole_ingot(file, registry).model;
 }
 
-Model load_ingot(const std::filesystem::path& path, const Registry& registry) {
-  return load_whole_ingot(path, registry).model;
-}
-
-Model load_ingot_copy(const std::filesystem::path& path, const Registry& registry) {
-  return load_whole_ingot_copy(path, registry).model;
+Model load_ingot(const std::filesystem::path& path, const Registry& registry, Storage storage) {
+  return load_whole_ingot(path, registry, storage).model;
 }
 
 }  // namespace ingot

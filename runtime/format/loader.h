@@ -11,13 +11,16 @@
 
 namespace ingot {
 
-/// Maps the file, which must not be overwritten in place while any of its tensors lives. Every
-/// error names the file.
-Model load_ingot(const std::filesystem::path& path, const Registry& registry = Registry::builtin());
+enum class Storage {
+  /// The file is read into memory, so it may change or go afterwards.
+  Copy,
+  /// The file is mapped, and must stay as it is while any of its tensors lives.
+  InPlace,
+};
 
-/// Reads the file into memory, so that it may change or go afterwards.
-Model load_ingot_copy(const std::filesystem::path& path,
-                      const Registry& registry = Registry::builtin());
+/// Every error names the file.
+Model load_ingot(const std::filesystem::path& path, const Registry& registry = Registry::builtin(),
+                 Storage storage = Storage::Copy);
 
 /// Uses the bytes in place if they have an owner and start at kTensorAlignment, and otherwise
 /// copies them.
@@ -31,9 +34,8 @@ struct IngotFile {
 
 /// As `load_ingot`, with the self-test.
 IngotFile load_whole_ingot(const std::filesystem::path& path,
-                           const Registry& registry = Registry::builtin());
+                           const Registry& registry = Registry::builtin(),
+                           Storage storage = Storage::Copy);
 IngotFile load_whole_ingot(const SharedBytes& file, const Registry& registry = Registry::builtin());
-IngotFile load_whole_ingot_copy(const std::filesystem::path& path,
-                                const Registry& registry = Registry::builtin());
 
 }  // namespace ingot

@@ -1,13 +1,11 @@
 #include "runtime/kernels/instruction_set.h"
 
-#include <hwy/targets.h>
-
 #include <algorithm>
 #include <array>
 #include <dnnl.hpp>
-#include <mutex>
 
 #include "ir/error.h"
+#include "runtime/kernels/dispatch.h"
 
 namespace ingot {
 namespace {
@@ -46,21 +44,26 @@ constexpr std::int64_t better_than(std::int64_t target) { return target - 1; }
 
 }  // namespace
 
-void follow_instruction_limit() {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    if (!is_available(cpu_isa::avx2)) {
-      hwy::DisableTargets(better_than(HWY_SSE2));
-    } else if (!is_available(cpu_isa::avx512_core)) {
-      hwy::DisableTargets(better_than(HWY_AVX2));
-    }
-  });
+std::int64_t allowed_vector_targets() {
+  static const std::int64_t targets = [] {
+    const std::int64_t supported = hwy::SupportedTargets();
+    if (!is_available(cpu_isa::avx2)) return supported & ~better_than(HWY_SSE2);
+    return is_available(cpu_isa::avx512_core) ? supported : supported & ~better_than(HWY_AVX2);
+  }();
+  return targets;
+}
+
+const hwy::ChosenTarget& chosen_vector_target() {
+  struct Choice : hwy::ChosenTarget {
+    Choice() { Update(allowed_vector_targets()); }
+  };
+  static const Choice choice;
+  return choice;
 }
 
 InstructionSet instruction_set() {
-  follow_instruction_limit();
   const std::vector<std::string> sets = available_instruction_sets();
-  const std::int64_t targets = hwy::SupportedTargets() & HWY_TARGETS;
+  const std::int64_t targets = allowed_vector_targets() & HWY_TARGETS;
   const char* narrow = (targets & HWY_AVX2) != 0 ? "AVX2" : "SSE2";
   return {sets.empty() ? "none" : sets.back(), (targets & HWY_AVX3) != 0 ? "AVX512" : narrow};
 }

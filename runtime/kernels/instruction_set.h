@@ -6,10 +6,6 @@
 
 namespace ingot {
 
-/// Keeps the vector kernels within the limit that oneDNN has, as from ONEDNN_MAX_CPU_ISA. Only the
-/// first call in a process does anything.
-void follow_instruction_limit();
-
 /// What this process computes with.
 struct InstructionSet {
   /// As ONEDNN_MAX_CPU_ISA names it.
@@ -23,7 +19,7 @@ InstructionSet instruction_set();
 /// oneDNN's names for those that this CPU can run within that limit. The last is the one in use.
 std::vector<std::string> available_instruction_sets();
 
-/// Takes one of those names. Raises Invalid once the process has made a Program or called any
+/// Takes one of those names. Raises Invalid once the process has prepared a kernel or called any
 /// function here.
 void limit_instruction_set(const std::string& name);
 

@@ -1,7 +1,7 @@
 // A fast kernel says which nodes it accepts, prepares once, and runs many times.
 //
-// It promises ONNX's results for finite values and for masks of -inf. Where none accepts a node,
-// the operator's reference kernel runs.
+// It gives ONNX's results, for NaN and infinities too, and raises Invalid where a NaN would become
+// an integer code. Where none accepts a node, the operator's reference kernel runs.
 #pragma once
 
 #include "ir/operator.h"
@@ -58,6 +58,8 @@ struct KernelEntry {
   TypeSet types;
   /// Returns null to decline.
   std::unique_ptr<Kernel> (*prepare)(const KernelRequest&);
+  /// It needs no weights that SpentWeights has given up, since it packed them itself.
+  bool spends_weights = false;
 };
 
 /// In order of preference.

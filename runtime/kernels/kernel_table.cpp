@@ -60,7 +60,7 @@ std::vector<KernelEntry> layer_entries() {
       {{"FusedAttention"}, kVector, kF32, prepare_attention},
       {{"MatMul", "Gemm", "FusedBatchMatMul"}, kOneDnn, kF32, onednn::prepare_matmul},
       {{"Einsum"}, kOneDnn, kF32, prepare_einsum},
-      {{"FusedMatMul"}, kVector, kF32AndU8, matmul::prepare},
+      {{"FusedMatMul"}, kVector, kF32AndU8, matmul::prepare, /*spends_weights=*/true},
       {{"FusedMatMul"}, kOneDnn, kF32AndU8, onednn::prepare_matmul},
       {{"FusedWeightsOnlyMatMul"}, kVector, kF32, weights_only::prepare_matmul},
 

@@ -11,6 +11,9 @@ int available_threads();
 
 /// Sets the calling thread's team size until it goes out of scope. oneDNN reads it both when a
 /// primitive is made and when it runs.
+///
+/// Kernels divide their work by that size, so it is lowered to what OpenMP is sure to grant: under
+/// its thread limit, and 1 within a parallel region of the host's.
 class ThreadScope {
  public:
   explicit ThreadScope(int threads);
@@ -20,6 +23,7 @@ class ThreadScope {
 
  private:
   int previous_;
+  bool was_dynamic_;
 };
 
 /// The team size in force. It is the same when a kernel is prepared and when it runs.

@@ -7,7 +7,7 @@
 #include <string>
 #include <typeinfo>
 
-#include "ir/tensor.h"
+#include "runtime/kernels/spent_weights.h"
 
 namespace ingot {
 
@@ -22,6 +22,8 @@ class WeightCache {
         source, typeid(T).name() + form, [&] { return std::make_shared<const T>(make()); }));
   }
 
+  SpentWeights& spent() { return spent_; }
+
  private:
   using Shared = std::shared_ptr<const void>;
 
@@ -31,6 +33,7 @@ class WeightCache {
   std::recursive_mutex mutex_;
   std::map<std::pair<const void*, std::string>, std::weak_ptr<const void>> entries_;
   std::size_t sweep_at_ = 0;
+  SpentWeights spent_;
 };
 
 }  // namespace ingot

@@ -69,6 +69,7 @@ std::unique_ptr<Kernel> find_fast_kernel(const Operator& op, const std::vector<O
         std::ranges::find(entry.operators, op.name()) == entry.operators.end()) {
       continue;
     }
+    if (!entry.spends_weights) context.weights.spent().restore(inputs);
     if (auto kernel = entry.prepare({op, operands, outputs, context.weights})) return kernel;
   }
   return nullptr;
@@ -131,6 +132,7 @@ std::unique_ptr<Kernel> select_kernel(const Operator& op, const std::vector<Oper
       kernel = find_widened_kernel(op, inputs, outputs, context);
     if (kernel) return kernel;
   }
+  context.weights.spent().restore(inputs);
   return std::make_unique<ReferenceKernel>(op);
 }
 

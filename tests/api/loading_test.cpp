@@ -40,26 +40,32 @@ TEST(Loading, ListsInputsOutputsAndMetadata) {
   EXPECT_EQ(items.shape, std::nullopt);
 }
 
-TEST(Loading, ACopyOutlivesItsFile) {
+TEST(Loading, AModelOutlivesItsFile) {
   const ScratchFolder folder;
   const std::string path = folder / "model.ingot";
   std::ofstream(path, std::ios::binary) << layer_file();
-  EXPECT_EQ(product_of_ones(rt::Model::load_file(path)), kOnesProduct);
+  const auto model = rt::Model::load_file(path);
   const auto copy = rt::Model::load_file(path, rt::LoadOptions().set_storage(INGOT_STORAGE_COPY));
+  std::fstream(path, std::ios::in | std::ios::out) << std::string(layer_file().size(), 0);
+  EXPECT_EQ(product_of_ones(model), kOnesProduct);
   std::filesystem::resize_file(path, 0);
+  EXPECT_EQ(product_of_ones(model), kOnesProduct);
   EXPECT_EQ(product_of_ones(copy), kOnesProduct);
 }
 
-TEST(Loading, AMappedFileMayBeRenamedOverButNotOverwritten) {
+TEST(Loading, AFileInPlaceMayBeRenamedOverButNotOverwritten) {
   const ScratchFolder folder;
   const std::string path = folder / "model.ingot";
   std::ofstream(path, std::ios::binary) << layer_file();
-  const rt::Model replaced = rt::Model::load_file(path);
+  const auto in_place = [&] {
+    return rt::Model::load_file(path, rt::LoadOptions().set_storage(INGOT_STORAGE_IN_PLACE));
+  };
+  const rt::Model replaced = in_place();
   std::ofstream(folder / "next", std::ios::binary) << self_tested_file({4, 6});
   std::filesystem::rename(folder / "next", path);
   EXPECT_EQ(product_of_ones(replaced), kOnesProduct);
 
-  const rt::Model overwritten = rt::Model::load_file(path);
+  const rt::Model overwritten = in_place();
   std::fstream(path, std::ios::in | std::ios::out)
       << std::string(self_tested_file({4, 6}).size(), 0);
   EXPECT_EQ(product_of_ones(overwritten), (Floats{0, 0}));

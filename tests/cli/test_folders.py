@@ -20,6 +20,7 @@ LIBRARY_HEADERS = {
     "onnx": "onnx/",
     "OpenMP": "omp.h",
     "protobuf": "google/protobuf/",
+    "utf8proc": "utf8proc.h",
     "xxHash": "xxhash.h",
 }
 SYSTEM_HEADER = re.compile(
@@ -31,7 +32,7 @@ SHARED_BY_APPS = ["apps/console.h", "apps/table.h", "apps/verdicts.h"]
 # The folders and libraries that each folder may use, beside itself. The longest match applies.
 MAY_USE = {
     "ir/": [],
-    "importer/": ["ir/", "onnx", "protobuf", "libzip", "libjpeg-turbo", "libpng"],
+    "importer/": ["ir/", "onnx", "protobuf", "libzip", "libjpeg-turbo", "libpng", "utf8proc"],
     "passes/": ["ir/", "Eigen"],
     "runtime/": ["ir/", "oneDNN", "Highway", "OpenMP", "FlatBuffers", "xxHash"],
     "runtime/include/": ["plugin.h", "runtime.h"],

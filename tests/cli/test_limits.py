@@ -280,3 +280,14 @@ def test_an_index_outside_its_axis_is_refused(ingot, make_model, op, index, is_c
     model = make_model(nodes, feed, ["y"], indices if is_constant else None)
     np.savez(ingot.folder / "data.npz", **feed)
     assert f"index {index}" in ingot.refuses("run", model, "--data", "data.npz", "-o", "out")
+
+
+@pytest.mark.parametrize(
+    "command", ["optimize -o old.ingot", "calibrate --data x -o old.ingot", "ops", "inspect"]
+)
+def test_an_onnx_file_above_2_gib_is_refused_unread(ingot, tmp_path, command):
+    (tmp_path / "old.ingot").touch()
+    # It takes no room on the disk, and far more than there is in memory.
+    with (tmp_path / "vast.onnx").open("wb") as file:
+        file.truncate(2**40)
+    assert "above 2 GiB" in ingot.refuses(*command.split(), "vast.onnx")

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -29,13 +30,13 @@ def contents(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
-def fails_on_a_full_disk(program, arguments):
+def fails_on_a_full_disk(program, arguments, room=1000):
     """Expects that nothing changes. Returns the message."""
     before = contents(program.folder)
     result = subprocess.run(
         [program.path, *arguments],
         cwd=program.folder,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
         capture_output=True,
         text=True,
         check=False,
@@ -168,3 +169,26 @@ def test_an_output_beside_the_samples_may_be_written_again(ingot, model, tmp_pat
     (tmp_path / "m.ingot").write_text("old")
     ingot("quantize", model, "--data", ".", "-o", "m.ingot")
     assert (tmp_path / "m.ingot").read_bytes().startswith(b"\x89INGOT")
+
+
+@pytest.mark.parametrize("command", ["optimize", "quantize"])
+@pytest.mark.parametrize("output", ["old.ingot", "old.onnx"])
+def test_a_report_that_fails_leaves_the_previous_model(
+    ingot, make_model, tmp_path, command, output
+):
+    """The page takes more room than this disk has, but the model does not."""
+    model = make_model([node("MatMul", "x w", "y")], {"x": X[:1]}, ["y"], {"w": floats(64, 32)})
+    np.savez(tmp_path / "x.npz", x=X)
+    (tmp_path / output).write_text("previous")
+    arguments = [command, model, "--data", "x.npz", "-o", output, "--report", "page.html"]
+    assert "page.html" in fails_on_a_full_disk(ingot, arguments, room=20_000)
+
+
+@pytest.mark.parametrize("command", ["optimize", "quantize"])
+def test_a_result_that_cannot_be_printed_leaves_the_previous_model(ingot, model, tmp_path, command):
+    (tmp_path / "old.ingot").write_text("previous")
+    before = contents(tmp_path)
+    arguments = [ingot.path, command, model, "--data", "x.npz", "-o", "old.ingot"]
+    with Path("/dev/full").open("w") as full:
+        assert subprocess.run(arguments, cwd=tmp_path, stdout=full, check=False).returncode == 2
+    assert contents(tmp_path) == before

@@ -147,9 +147,22 @@ def test_other_formats_are_named(ingot, identity, tmp_path):
     for name in ["a.png", "b.bmp", "c.GIF"]:
         noise().save(tmp_path / "photos" / name)
     arguments = ["run", identity(ANY_SIZE), "--data", "photos", "-o", "out.npz"]
-    assert "ignoring 2 pictures in other formats" in ingot(*arguments).stderr
+    assert "ignoring 2 files" in ingot(*arguments).stderr
     (tmp_path / "photos/c.GIF").rename(tmp_path / "photos/c.jpg")
-    assert "c.jpg: it is not a JPEG or PNG picture, but a GIF" in ingot.refuses(*arguments)
+    assert "ignoring 2 files" in ingot(*arguments).stderr
+    message = ingot.refuses("run", identity(ANY_SIZE), "--data", "photos/c.jpg", "-o", "out.npz")
+    assert "c.jpg: it is not a JPEG or PNG picture, but a GIF" in message
+
+
+def test_every_file_is_a_sample_or_counted(ingot, identity, tmp_path):
+    for name in ["a.png", "b.webp", "no ending", "more/c.txt", ".hidden.png", ".cache/d.png"]:
+        (tmp_path / "photos" / name).parent.mkdir(parents=True, exist_ok=True)
+        noise().save(tmp_path / "photos" / name, "PNG")
+    (tmp_path / "photos/more/notes.md").write_text("no picture")
+    np.save(tmp_path / "photos/e.npy", np.zeros(3))
+    notes = ingot("run", identity(ANY_SIZE), "--data", "photos", "-o", "out.npz").stderr
+    assert "ignoring 4 files" in notes
+    assert len(np.load(tmp_path / "out.npz")["y"]) == 4
 
 
 def test_endless_scans_are_refused(ingot, identity, new_path):

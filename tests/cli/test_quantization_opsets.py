@@ -60,12 +60,13 @@ def test_cast_of_opset_1_names_its_type(make_model, run_model):
     np.testing.assert_array_equal(run_model(model, {"x": x})["y"], np.int32([-1, 2]), strict=True)
 
 
-def test_nan_gets_the_lowest_code(make_model, run_model):
-    """Softmax gives NaN for a row that is all masked, and quantizers put a pair behind it."""
-    x = np.float32([np.nan, -np.inf, 1, np.inf] * 9)
+def test_infinities_saturate_and_nan_is_refused(ingot, make_model, run_model, save_arrays):
+    x = np.float32([-np.inf, 1, np.inf] * 12)
     nodes = [helper.make_node("QuantizeLinear", ["x", "scale", "zero"], ["y"])]
     model = make_model(nodes, {"x": x}, ["y"], {"scale": np.float32(0.5), "zero": np.uint8(3)})
-    np.testing.assert_array_equal(run_model(model, {"x": x})["y"], [0, 0, 5, 255] * 9)
+    np.testing.assert_array_equal(run_model(model, {"x": x})["y"], [0, 5, 255] * 12)
+    x[-1] = np.nan
+    assert "NaN" in ingot.refuses("run", model, "--data", save_arrays({"x": x}), "-o", "y.npz")
 
 
 def test_quantize_and_dequantize(run_node):

@@ -72,3 +72,9 @@ def test_is_refused_by_its_operators_name(ingot, folder):
 @over(importer_cases("either"))
 def test_runs_or_is_refused(ingot, folder):
     assert ingot("bench", folder / "model.onnx", "--runs", 1, status=None).returncode in {0, 2}
+
+
+@over(models_in("faults/results"))
+def test_a_known_fault_stays_mended(ingot, optimized, exported, folder):
+    for write in (optimized, exported):
+        ingot("verify", write(folder / "model.onnx"), "--expect", folder)

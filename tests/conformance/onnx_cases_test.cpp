@@ -39,6 +39,12 @@ constexpr std::array kRefusals{
 /// Their stored outputs come from NumPy's generator, so only types and shapes can match.
 constexpr std::array kRandomCases{"test_bernoulli"};
 
+/// Their stored outputs divide by the output's size before it is rounded. The specification's text,
+/// PyTorch and ONNX Runtime divide by the size that it has; tests/cli/test_special_cases.py has
+/// both.
+constexpr std::array kContradictoryCases{"test_resize_downsample_scales_cubic_align_corners",
+                                         "test_resize_downsample_scales_linear_align_corners"};
+
 std::vector<fs::path> onnx_cases() {
   std::vector<fs::path> all;
   for (const char* group : {"node", "pytorch-converted", "pytorch-operator", "simple"}) {
@@ -104,6 +110,9 @@ void check_case(const fs::path& folder) {
 class OnnxCase : public testing::TestWithParam<fs::path> {};
 
 TEST_P(OnnxCase, PassesOrIsRefused) {
+  if (std::ranges::count(kContradictoryCases, GetParam().filename().string()) > 0) {
+    GTEST_SKIP() << "it contradicts the specification";
+  }
   try {
     check_case(GetParam());
   } catch (const Error& error) {

@@ -45,6 +45,29 @@ TEST(Labels, EveryUsualFormGivesTheSameClasses) {
   }
 }
 
+TEST(Labels, ASpreadsheetsFormsAreRead) {
+  for (const char* text : {"file;label\na b.jpg;3,0\ne\u0301,1.PNG;7,0\n",
+                           "file,fold,label\na b.jpg,1,3\n\"\u00e9,1.PNG\",2,7\n"}) {
+    EXPECT_EQ(labels_in(text), (Extents{3, 7})) << text;
+  }
+  EXPECT_EQ(labels_in("\u00e9.jpg,3\n", {"e\u0301.jpg"}), (Extents{3}));
+}
+
+TEST(Labels, IdsMeanTheFilesWithTheirNumbers) {
+  const Names files{"0001.png", "0002.png", "0007.png"};
+  EXPECT_EQ(labels_in("id,label\n7,4\n1,5\n2,6\n", files), (Extents{5, 6, 4}));
+  EXPECT_EQ(labels_in("id,label\n0,4\n1,5\n2,6\n", {"1.png", "2.png"}), (Extents{5, 6}));
+  EXPECT_TRUE(raises(ErrorKind::Invalid, "no label for '0007.png'",
+                     [&] { labels_in("id,label\n0,4\n1,5\n2,6\n", files); }));
+}
+
+TEST(Labels, GoByOrderOnlyIfEveryWayToSortAgrees) {
+  EXPECT_EQ(labels_in("3\n7\n", {"02.png", "10.png"}), (Extents{3, 7}));
+  for (const Names& files : {Names{"2.png", "10.png"}, Names{"B.png", "a.png"}}) {
+    EXPECT_TRUE(raises(ErrorKind::Invalid, "comes first", [&] { labels_in("3\n7\n", files); }));
+  }
+}
+
 TEST(Labels, IndicesMayShareALine) {
   for (const char* text : {"3,7,1", "3 7 1\n", "[3, 7, 1]\r\n"}) {
     EXPECT_EQ(labels_in(text, Names(3, "x.npy")), (Extents{3, 7, 1})) << text;
@@ -93,17 +116,19 @@ TEST(Labels, WhatIsAmbiguousOrIncompleteIsRefused) {
       {"1.jpg\t3\n1.jpg\t4\n", {"1.jpg"}, "lines 1 and 2"},
       {"x.npy\t3\n", {"x.npy", "x.npy"}, "several samples"},
       {"3\ncat\n7\n", kFiles, "line 2 has 'cat'"},
+      {"a.jpg,n/a\nb.jpg,7\n", {"a.jpg", "b.jpg"}, "line 1 has 'n/a'"},
       {"3\n-1\n", kFiles, "line 2 has '-1'"},
-      {"a.jpg,cat\n", kFiles, "no class index"},
-      {"a.jpg,3,4\n", kFiles, "2 columns hold numbers"},
+      {"a.jpg,cat\n", kFiles, "a class goes by its index"},
+      {"a.jpg,3,4\n", kFiles, "which of its 3 columns holds the class"},
       {"id,file,label\n5,a.jpg,cat\n", {"a.jpg"}, "the column 'label' holds no class indices"},
-      {"0,a.jpg,cat\n1,b.jpg,dog\n", {"a.jpg", "b.jpg"}, "seem to count the rows"},
+      {"0,a.jpg,cat\n1,b.jpg,dog\n", {"a.jpg", "b.jpg"}, "which of its 3 columns"},
+      {"0,a.jpg\n1,b.jpg\n", {"a.jpg", "b.jpg"}, "seem to count the rows"},
       {"id,file,label\n0,a.jpg,3\n1,b.jpg,\n", {"a.jpg", "b.jpg"}, "line 3 has ''"},
-      {"file,class_a,class_b\na.jpg,3,4\n", {"a.jpg"}, "line 1 heads several columns"},
-      {"a.jpg,3.5\nb.jpg,7\n", {"a.jpg", "b.jpg"}, "line 1 has '3.5'"},
-      {"e\u0301.jpg,3\n", {"\u00e9.jpg"}, "line 1 spells accents in the other Unicode form"},
-      {"\u00e9.jpg,3\n", {"e\u0301.jpg"}, "line 1 spells accents in the other Unicode form"},
-      {"\xe9.jpg,3\n", {"é.jpg"}, "line 1 has '\\xe9.jpg'; save it as UTF-8"},
+      {"file,class,label\na.jpg,3,4\n", {"a.jpg"}, "line 1 heads several columns"},
+      {"a.jpg,7\nb.jpg,3.5\n", {"a.jpg", "b.jpg"}, "line 2 has '3.5'"},
+      {"file,kind,fold\na.jpg,cat,1\nb.jpg,dog,3\n", {"a.jpg", "b.jpg"}, "head that one 'label'"},
+      {"a.jpg;7\nb.jpg;1,000\n", {"a.jpg", "b.jpg"}, "line 2 has '1,000'"},
+      {"a.jpg,1\n\xe9.jpg,3\n", {"é.jpg"}, "line 2 has the byte \\xe9, which is no UTF-8"},
       {"\xff\xfe\x01\xdc", kFiles, "UTF-16 text is damaged"},
       {"version https://git-lfs.github.com/spec/v1\nsize 9\n", kFiles, "a Git LFS pointer"},
       {std::string("PK\x03\x04\0[Content_Types].xml", 24), kFiles, "save it as CSV"},

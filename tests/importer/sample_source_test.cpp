@@ -5,6 +5,8 @@
 
 #include "exporter/data_writer.h"
 #include "ir/npy.h"
+#include "ir/ops/elementwise/binary.h"
+#include "ir/ops/normalization/softmax.h"
 #include "tests/support/paths.h"
 #include "tests/support/tensors.h"
 
@@ -118,9 +120,36 @@ TEST_F(Samples, SeveralInputsKeepStep) {
 }
 
 TEST_F(Samples, ABatchThatAnotherInputHasElsewhereStaysWhole) {
-  const Graph graph = graph_of({{"a", {F32, Dims{kFree, 2}}}, {"state", {F32, Dims{2, kFree}}}});
-  const Feed arrays{{"a", counting({4, 2})}, {"state", counting({2, 4})}};
-  EXPECT_EQ(open(arrays, graph, {.max_rows = 2}).size(), 1);
+  Graph graph;
+  Value* rows = graph.add_input("a", {F32, Dims{kFree, 2}});
+  graph.add_output("y",
+                   graph.add(Add{}, {rows, graph.add_input("state", {F32, Dims{1, kFree, 2}})}));
+  const auto samples = [&](std::int64_t states) {
+    const Feed arrays{{"a", counting({4, 2})}, {"state", counting({1, states, 2})}};
+    return open(arrays, graph, {.max_rows = 2}).size();
+  };
+  EXPECT_EQ(samples(4), 1);
+  EXPECT_EQ(samples(1), 2);
+}
+
+TEST_F(Samples, RowsThatEitherGraphJoinsStayWhole) {
+  const Type type{F32, Dims{kFree, 2}};
+  Graph joining;
+  joining.add_output("x", joining.add(Softmax{0}, {joining.add_input("x", type)}));
+  const Graph plain = graph_of({{"x", type}});
+  const Feed arrays{{"x", counting({4, 2})}};
+  EXPECT_EQ(open(arrays, plain, {.max_rows = 1, .other_graph = &plain}).size(), 4);
+  EXPECT_EQ(open(arrays, plain, {.max_rows = 1, .other_graph = &joining}).size(), 1);
+  EXPECT_EQ(open(arrays, joining, {.max_rows = 1, .other_graph = &plain}).size(), 1);
+}
+
+TEST_F(Samples, PiecesToBeJoinedAreAsLongAsTheirBytesAllow) {
+  const SampleSource source =
+      open({{"x", counting({5, 2})}}, graph_of({{"x", {F32, Dims{kFree, 2}}}}),
+           {.max_rows = 1, .piece_bytes = 3 * 2 * sizeof(float)});
+  EXPECT_EQ(describe(source),
+            (Strings{"x.npz[0:3], 3 rows: f32[3, 2]", "x.npz[3:5], 2 rows: f32[2, 2]"}));
+  EXPECT_EQ(source.whole_count(), 1);
 }
 
 TEST_F(Samples, KeysAreMatchedToInputs) {

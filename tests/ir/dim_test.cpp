@@ -11,6 +11,16 @@ namespace {
 const Dim kN = Dim::symbol("n");
 const Dim kM = Dim::symbol("m");
 
+TEST(Dim, KnowsItsBounds) {
+  EXPECT_TRUE((kN - kM).is_within(100, 100));
+  EXPECT_TRUE(floor_divide(kN + kM, 2).is_within(100, 100));
+  EXPECT_TRUE(minimum(kN * kM, 100).is_within(100, 100));
+  EXPECT_FALSE((kN + 1).is_within(100, 100));
+  EXPECT_FALSE((kN * -2).is_within(100, 100));
+  EXPECT_FALSE(maximum(kN * kM, 3).is_within(100, 100));
+  EXPECT_FALSE(Dim().is_within(100, 100));
+}
+
 TEST(Dim, EqualExpressionsCompareEqual) {
   EXPECT_TRUE((kN + 1) * (kN - 1) == (kN * kN) - 1);
   EXPECT_TRUE(floor_divide(kN * kM * 12, kM * 4) == kN * 3);

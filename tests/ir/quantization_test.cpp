@@ -92,9 +92,16 @@ TEST(BitCast, FollowsTheSignOfTinyIntegers) {
 }
 
 TEST(QuantizeLinear, RoundsBeforeItAddsTheZeroPoint) {
-  const Tensor x = floats({5}, {1, 3, kInfinity, -kInfinity, kNan});
-  EXPECT_TRUE(holds(evaluate(QuantizeLinear{}, {x, floats({}, {2}), typed(U8, {}, {1})}),
-                    {1, 3, 255, 0, 0}));
+  const Tensor x = floats({4}, {1, 3, kInfinity, -kInfinity});
+  EXPECT_TRUE(
+      holds(evaluate(QuantizeLinear{}, {x, floats({}, {2}), typed(U8, {}, {1})}), {1, 3, 255, 0}));
+}
+
+TEST(QuantizeLinear, HasNoIntegerForNan) {
+  const Tensor x = floats({2}, {1, kNan});
+  EXPECT_TRUE(refuses(QuantizeLinear{}, {x, floats({}, {2})}, "a NaN cannot be quantized"));
+  EXPECT_TRUE(
+      raises(ErrorKind::Invalid, "a NaN", [&] { evaluate_all(DynamicQuantizeLinear{}, {x}, 3); }));
 }
 
 TEST(QuantizeLinear, DividesInTheStatedPrecision) {

@@ -88,7 +88,12 @@ def test_an_archive_has_licences_and_the_operator_report(toolchain, runtime):
         assert all(len(list(folder.iterdir())) > 1 for folder in folders)
         licensed[prefix] = {folder.name for folder in folders}
     assert licensed[runtime] >= {"onednn", "libhwy", "libstdcxx", "flatbuffers", "cli11"}
-    assert licensed[toolchain] - licensed[runtime] >= {"libonnx", "libprotobuf", "eigen"}
+    assert licensed[toolchain] - licensed[runtime] >= {
+        "libonnx",
+        "libprotobuf",
+        "eigen",
+        "libutf8proc",
+    }
     assert not re.search("libonnx|protobuf", " ".join(path.name for path in runtime.rglob("*")))
 
 

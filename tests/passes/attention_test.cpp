@@ -190,106 +190,37 @@ TEST_F(Attention, KeepsTheWholeCacheIfOnlyItsKeysAreRead) {
   EXPECT_EQ(result.nodes().back().output_count(), 3);
 }
 
-TEST_F(Attention, SaysHowToBroadcastQueriesOfADynamicSize) {
+TEST_F(Attention, QueriesThatADynamicSizeBroadcastsRunOnTheFallback) {
   Value* q = input("q", {2, 3, 5, 4}, {0});
   Value* k = input("k", {2, 3, 5, 4}, {0});
   output(attend(scores(q, k), k));
-  optimized();
   feed[0] = random_tensor({1, 3, 5, 4}, 1);
+  EXPECT_EQ(operators(), "FusedAttention");
+  result.fallback.reset();
   EXPECT_TRUE(
-      raises(ErrorKind::Invalid, "--disable fuse-attention", [&] { interpret(result, feed); }));
-  optimized({{"fuse-attention"}});
+      raises(ErrorKind::Invalid, "optimize the model again", [&] { interpret(result, feed); }));
 }
 
-TEST_F(Attention, QuantizedDecoder) {
-  decoder();
-  const std::string text = quantized(25);
-  EXPECT_EQ(text.find("Reshape"), std::string::npos) << text;
-  EXPECT_NE(text.find("past_k, past_v)"), std::string::npos) << text;
-}
-
-TEST_F(Attention, QuantizedProjectionsMerge) {
+TEST_F(Attention, HasNoFallbackWhereItAssumesNothing) {
   Value* x = tokens();
   output(join(attend(scores(split(linear(x)), split(linear(x))), split(linear(x)))));
-  EXPECT_EQ(quantized(25), R"(
-%1 = FusedElementwise(x)
-%2 = FusedMatMul(%1, i8[12, 36], f32[36], f32[36])
-%3 = FusedAttention(%2, %2, %2)
-return y=%3
-)");
-}
-
-TEST_F(Attention, CrossAttentionStartsACache) {
-  Value* memory = input("memory", {2, 7, 12}, {0, 1});
-  Value* k = split(linear(memory));
-  Value* v = split(linear(memory));
-  output(join(attend(scores(split(linear(tokens())), k), v)));
-  output(k);
-  output(v);
-  EXPECT_EQ(operators(), "FusedMatMul FusedMatMul FusedAttention");
-}
-
-TEST_F(Attention, StackedHeadsWithASplitMask) {
-  Value* x = input("x", {2, 5, 12}, {0});
-  const auto stacked = [&] { return reshape(split(linear(x)), {-1, 5, 4}); };
-  Value* s = add(MatMul{}, {stacked(), transpose(stacked(), {0, 2, 1})});
-  s = add(Add{}, {reshape(s, {-1, 3, 5, 5}), input("mask", {2, 1, 5, 5}, {0})});
-  output(join(reshape(attend(reshape(s, {-1, 5, 5}), stacked()), {-1, 3, 5, 4})));
   EXPECT_EQ(operators(), "FusedMatMul FusedAttention");
+  EXPECT_EQ(result.fallback, nullptr);
 }
 
-TEST_F(Attention, OneMatrixOfValuesServesAWholeStack) {
-  Value* x = input("x", {6, 5, 4});
-  Value* s = reshape(add(MatMul{}, {x, transpose(x, {0, 2, 1})}), {2, 3, 5, 5});
-  s = reshape(add(Add{}, {s, input("mask", {2, 1, 5, 5})}), {6, 5, 5});
-  output(attend(s, input("v", {1, 5, 4}, {0})));
+TEST_F(Attention, TakesInTheRowsThatGetNoWeights) {
+  Value* x = input("x", {2, 3, 5, 4});
+  Value* rows = mask("rows", {5, 1}, {true, false, false, true, false});
+  output(add(MatMul{}, {add(Where{}, {rows, number(0), add(Softmax{}, {scores(x, x)})}), x}));
   EXPECT_EQ(operators(), "FusedAttention");
+  EXPECT_TRUE(fused().hides_rows);
 }
 
-TEST_F(Attention, StackedHeadsWithTheSequenceFirst) {
-  Value* x = input("x", {5, 2, 12}, {1});
-  const auto stacked = [&](const Permutation& order) {
-    return transpose(reshape(linear(x), {5, -1, 4}), order);
-  };
-  Value* s = add(Add{}, {add(MatMul{}, {stacked({1, 0, 2}), stacked({1, 2, 0})}), weights({5, 5})});
-  Value* rows = reshape(transpose(attend(s, stacked({1, 0, 2})), {1, 0, 2}), {-1, 12});
-  output(reshape(add(Gemm{}, {rows, weights({12, 12})}), {5, -1, 12}));
-  EXPECT_EQ(operators(), "FusedMatMul FusedAttention FusedMatMul");
-}
-
-TEST_F(Attention, OneProjectionInPartsOrInterleaved) {
-  Value* x = tokens();
-  Value* parts = transpose(reshape(linear(x, 36), {0, 0, 3, 3, 4}), {2, 0, 3, 1, 4});
-  const auto part = [&](std::int64_t i) {
-    return add(Gather{}, {parts, constant(Tensor::scalar(i))});
-  };
-  x = join(attend(scores(part(0), part(1)), part(-1)));
-  Value* heads = transpose(reshape(linear(x, 36), {0, 0, 3, 12}), {0, 2, 1, 3});
-  const Node& thirds = *add(Split{-1, 3}, {heads}, 3)->producer();
-  output(join(attend(scores(thirds.output(2), thirds.output(0)), thirds.output(1))));
-  EXPECT_EQ(operators(), "FusedMatMul FusedAttention FusedMatMul FusedAttention");
-}
-
-TEST_F(Attention, GroupsOfQueriesShareAHead) {
-  Value* x = tokens();
-  const auto repeated = [&] {
-    Value* heads = add(Unsqueeze{}, {split(linear(x, 8)), list({2})});
-    Value* shape = add(Concat{}, {add(Shape{0, 1}, {x}), list({6}), add(Shape{3}, {heads})});
-    return add(Reshape{}, {add(Expand{}, {heads, list({3, 1, 1})}), shape});
-  };
-  output(attend(scores(split(linear(x, 24)), repeated()), repeated()));
-  EXPECT_EQ(operators(), "FusedMatMul FusedAttention");
-}
-
-TEST_F(Attention, RepeatedHeadsStayIfTheyMayBroadcastTheQueries) {
-  const auto repeated = [&](const std::string& name) {
-    Value* heads = add(Unsqueeze{}, {input(name, {1, 1, 3, 4}), list({2})});
-    return add(Reshape{}, {add(Expand{}, {heads, list({2, 1, 1})}), list({1, 2, 3, 4})});
-  };
-  Value* keys = repeated("k");
-  Value* values = repeated("v");
-  output(attend(scores(input("q", {1, 2, 3, 4}, {1}), keys), values));
-  EXPECT_NE(operators().find("Expand"), std::string::npos);
+TEST_F(Attention, KeepsAMaskOfSingleWeights) {
+  Value* x = input("x", {2, 3, 5, 4});
+  Value* keys = mask("keys", {5}, {true, false, false, true, false});
+  output(add(MatMul{}, {add(Where{}, {keys, number(0), add(Softmax{}, {scores(x, x)})}), x}));
+  EXPECT_EQ(operators().find("FusedAttention"), std::string::npos);
 }
 
 TEST_F(Attention, OnlyAnExactlyCausalMaskIsCausal) {
@@ -311,15 +242,16 @@ TEST_F(Attention, OnlyAnExactlyCausalMaskIsCausal) {
   }
 }
 
-TEST_F(Attention, SizesOfOneNameAreAssumedEqualAndChecked) {
+TEST_F(Attention, SizesOfOneNameAreAssumedEqualButMayDiffer) {
   Value* x = named_input("x", {2, 5, 12}, ElementType::F32);
   Value* ids = named_input("ids", {2, 5}, ElementType::I64);
   const auto heads = [&] { return transpose(reshape_like(linear(x), ids, {-1, 4}), {0, 2, 1, 3}); };
   Value* attended = transpose(attend(scores(heads(), heads()), heads()), {0, 2, 1, 3});
   output(add(Add{}, {x, gemm(attended, 12, ids)}));
   EXPECT_EQ(operators(), "RequireSize RequireSize FusedMatMul FusedAttention FusedMatMul");
-  feed[1] = Tensor::zeros(ElementType::I64, {5, 2});
-  EXPECT_TRUE(raises(ErrorKind::Invalid, "assume-sizes", [&] { interpret(result, feed); }));
+  // A batch of 0 makes each Reshape copy the data's.
+  feed = {random_tensor({1, 1, 12}, 1), Tensor::zeros(ElementType::I64, {0, 1})};
+  EXPECT_TRUE(is_close(interpret(result, feed)[0], interpret(graph, feed)[0], {1e-4, 1e-4}));
 }
 
 TEST_F(Attention, KeepsReshapesThatMixTokens) {

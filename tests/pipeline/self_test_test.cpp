@@ -76,15 +76,16 @@ TEST(SelfTest, FailsWhenAnInt8KernelComputesWrongly) {
   table.front().types = {ElementType::U8};
   EXPECT_FALSE(self_test_of(file, &table).passed());
 
-  // The machine that makes the file cannot vouch for its own fault.
+  // Even without a self-test, quantize runs the file that it wrote.
   fs::remove(file);
   request.optimize.report = folder / "page.html";
+  request.optimize.self_test.reset();
   const QuantizeResult result = quantize_model(request, {.threads = 1, .kernel_table = &table});
   ASSERT_FALSE(result.failures.empty());
-  EXPECT_TRUE(result.failures[0].starts_with("self-test: "));
+  EXPECT_TRUE(result.failures[0].starts_with("the file differs"));
   EXPECT_FALSE(fs::exists(file));
   const SharedBytes page = map_file(request.optimize.report);
-  EXPECT_NE(page.text().find("model.ingot fails its self-test"), std::string::npos);
+  EXPECT_NE(page.text().find("model.ingot fails when it is read back"), std::string::npos);
 }
 
 TEST(SelfTest, KeepsAFileThatFailsItFromBeingWritten) {

@@ -1,6 +1,7 @@
 """`ingot.Session`: what it takes, gives and refuses."""
 
 import tracemalloc
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -206,3 +207,33 @@ def test_refuses_what_is_no_model(chain, tmp_path):
         ingot.Session(3)
     with pytest.raises(ingot.InvalidError, match="only where an ONNX model is optimized"):
         ingot.Session(chain.path, optimize=False, dim={"batch": 1})
+
+
+@pytest.mark.parametrize("form", ["ingot", "onnx", "external data"])
+def test_a_session_outlives_its_files(chain, tmp_path, form):
+    folder = tmp_path / "served"
+    folder.mkdir()
+    path = folder / ("m.ingot" if form == "ingot" else "m.onnx")
+    if form == "ingot":
+        ingot.optimize(chain.path, path)
+    else:
+        is_outside = form == "external data"
+        onnx.save(onnx.load(chain.path), path, save_as_external_data=is_outside, size_threshold=0)
+    expected = ingot.Session(chain.path).run(None, {"x": X})[0]
+    sessions = [ingot.Session(path), ingot.Session(path)]
+    for session, is_truncated in zip(sessions, [False, True], strict=True):
+        for file in folder.iterdir():
+            file.write_bytes(b"" if is_truncated else bytes(file.stat().st_size))
+        np.testing.assert_allclose(session.run(None, {"x": X})[0], expected, atol=1e-5)
+
+
+def test_maps_a_file_only_on_request(chain, tmp_path):
+    path = tmp_path / "m.ingot"
+    ingot.optimize(chain.path, path)
+    expected = ingot.Session(path).run(None, {"x": X})[0]
+    for in_place in (False, True):
+        session = ingot.Session(path, in_place=in_place)
+        assert (str(path) in Path("/proc/self/maps").read_text()) == in_place
+        np.testing.assert_array_equal(session.run(None, {"x": X})[0], expected)
+    with pytest.raises(ingot.InvalidError, match="in_place"):
+        ingot.Session(chain.path, in_place=True)

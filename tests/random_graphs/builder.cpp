@@ -20,11 +20,12 @@ bool agree(const Dims& claimed, const Extents& actual, const std::map<std::strin
   });
 }
 
-/// Whether a computed size is 0 in some run, and so copies another. Reshape's shape rule takes a
-/// computed size to stand for itself.
+/// Whether a computed size is 0 in some run on empty data, and so copies another. Reshape's shape
+/// rule takes a size that splits or merges such data's axes to stand for itself.
 bool copies_by_accident(const Builder& b, const Node& reshape) {
   const std::optional<Dims> known = reshape.operands().contents(1);
   for (std::size_t run = 0; run < kRuns && known; ++run) {
+    if (b.data(reshape.input(0))[run].tensor().size() > 0) continue;
     const Extents asked = to_vector<std::int64_t>(b.data(reshape.input(1))[run].tensor());
     const Extents& got = b.data(reshape.output())[run].tensor().shape();
     for (std::size_t axis = 0; axis < asked.size(); ++axis) {

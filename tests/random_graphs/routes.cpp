@@ -48,21 +48,19 @@ Model exported_and_imported(const Model& model, std::int64_t opset) {
   return import_onnx(folder / "model.onnx");
 }
 
-/// Fused attention refuses a run in which dynamic sizes broadcast its queries, and says so.
-bool is_stated_limit(const Error& error) {
-  return std::string_view(error.what()).ends_with("--disable fuse-attention");
+/// Not if a rank depends on data, or ONNX infers some size wrongly.
+bool passes_onnxs_checker(const Graph& graph) {
+  try {
+    exported_and_imported({graph.clone()}, kNewestWrittenOpset);
+    return true;
+  } catch (const Error& error) {
+    return !std::string_view(error.what()).starts_with("ONNX's checker rejects");
+  }
 }
 
-void compare(const RandomGraph& original, const Execute& execute, Tally& tally) {
+void compare(const RandomGraph& original, const Execute& execute) {
   for (const Run& run : original.runs) {
-    std::vector<Datum> outputs;
-    try {
-      outputs = execute(run.inputs);
-    } catch (const Error& error) {
-      if (!is_stated_limit(error)) throw;
-      tally.was_refused = true;
-      continue;
-    }
+    const std::vector<Datum> outputs = execute(run.inputs);
     if (const auto difference = find_difference(outputs, run.expected)) {
       std::vector<std::string> inputs;
       for (const Datum& input : run.inputs) inputs.push_back(to_string(input));
@@ -84,16 +82,18 @@ std::optional<Fault> take_routes(const RandomGraph& original, const PassOptions&
   try {
     route = "simplified";
     note_fired(simplify(model.graph, options), tally);
-    compare(original, on_interpreter(model.graph), tally);
+    compare(original, on_interpreter(model.graph));
     const std::int64_t opset =
         Dice(original.graph.value_id_limit()).between(kOldestWrittenOpset, kNewestWrittenOpset);
     route = formatted("simplified, exported at opset {} and imported", opset);
-    compare(original, on_interpreter(exported_and_imported(model, opset).graph), tally);
+    if (passes_onnxs_checker(original.graph)) {
+      compare(original, on_interpreter(exported_and_imported(model, opset).graph));
+    }
     route = "fused, on reference kernels";
     note_fired(fuse(model.graph, options), tally);
-    compare(original, on_interpreter(model.graph), tally);
+    compare(original, on_interpreter(model.graph));
     route = "fused, saved and loaded, on fast kernels";
-    compare(original, on_runtime(model), tally);
+    compare(original, on_runtime(model));
   } catch (const std::exception& error) {
     return Fault{route, error.what(), to_text(model.graph)};
   }

@@ -9,8 +9,6 @@ namespace ingot::test {
 struct Tally {
   /// The passes that changed the graph.
   std::set<std::string> fired;
-  /// Whether a run met a limit that Ingot states, and so went uncompared.
-  bool was_refused = false;
 };
 
 /// Takes the graph along every route. If a result differs, gives a report with both graphs and the

@@ -56,7 +56,7 @@ TEST(RequireSize, PassesEqualSizesOnly) {
   const Tensor x = random_tensor({2, 3}, 1);
   EXPECT_TRUE(is_close(evaluate(RequireSize{1, 0}, {x, random_tensor({3}, 1)}), x));
   EXPECT_TRUE(
-      raises(ErrorKind::Invalid, "they are 3 and 2", [&] { evaluate(RequireSize{1, 0}, {x, x}); }));
+      raises(ErrorKind::Invalid, "are 3 and 2", [&] { evaluate(RequireSize{1, 0}, {x, x}); }));
 }
 
 class RandomAttention {
@@ -85,6 +85,11 @@ class RandomAttention {
     }
     for (std::int64_t steps = pick({0, 1, 2, 3}); steps > 0; --steps) {
       add_step({batch, heads, queries, past + fresh}, inputs);
+    }
+    if (pick({0, 1, 2}) == 0) {
+      op_.hides_rows = true;
+      const Extents rows{pick({1, batch}), pick({1, heads}), pick({1, queries}), 1};
+      inputs.push_back(random_tensor(rows, random_(), 0, 1, ElementType::Bool));
     }
     if (pick({0, 1, 2}) == 0) op_.output = Quantization{0.004F, 100};
     return {.op = op_,

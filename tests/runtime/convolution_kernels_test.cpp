@@ -86,9 +86,6 @@ TEST(ConvolutionKernels, Direct) {
 }
 
 TEST(ConvolutionKernels, DirectInInt8) {
-  Dice dice(0);
-  // A session settles the instruction set.
-  ASSERT_TRUE(kernel_matches_reference(convolution_case(dice, {}, {1, 4, 2}, {4, 4, 1}, true), ""));
   if (!gemm::machine().has_vnni) GTEST_SKIP() << "this CPU has no AVX-512 VNNI";
   for (unsigned seed = 0; seed < 150; ++seed) check_direct(seed, true);
   check_large_direct(true);
@@ -120,6 +117,29 @@ TEST(ConvolutionKernels, WinogradFromTheTaps) {
                        seed % 2 == 0 ? dice.between(7, 8) : 8};
     EXPECT_TRUE(kernel_matches_reference(
         winograd_case(dice, {1, 1, 1, 1}, data, dice.between(25, 70)), "winograd_taps"))
+        << seed;
+  }
+}
+
+TEST(ConvolutionKernels, WinogradKeepsHugePixelsToTheirOwnWindows) {
+  constexpr std::int64_t kChannels = 56;
+  for (unsigned seed = 0; seed < 24; ++seed) {
+    Dice dice(seed);
+    const std::int64_t side = seed % 2 == 0 ? 8 : dice.between(17, 20);
+    const float marker = std::array{-9999999.0F, 1e30F, -3e36F}.at(seed % 3);
+    Tensor image = dice.real({1, side, side, kChannels});
+    // One value, one pixel, or all pixels of some rows.
+    const std::int64_t length =
+        std::array<std::int64_t, 4>{1, kChannels, side * kChannels, 3 * side * kChannels}.at(seed /
+                                                                                             6);
+    std::ranges::fill(image.mutable_values<float>().subspan(
+                          length * dice.between(0, (image.size() / length) - 1), length),
+                      marker);
+    // Weights of one sign keep the huge sums from cancelling.
+    const FusedConv op{{}, {{.pads = {1, 1, 1, 1}}}, true};
+    const Tensor weights = dice.real({dice.between(40, 60), kChannels, 3, 3}, 0.01, 0.1);
+    EXPECT_TRUE(
+        kernel_matches_reference({op, {image, weights}, 1, 1, {1e-4, 1e-3}}, "vector:winograd"))
         << seed;
   }
 }

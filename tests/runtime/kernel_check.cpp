@@ -1,11 +1,32 @@
 #include "tests/runtime/kernel_check.h"
 
+#include <random>
+
 #include "runtime/executor.h"
 #include "runtime/kernels/threads.h"
 
 namespace ingot::test {
 
-testing::AssertionResult kernel_matches_reference(const KernelCase& test, std::string_view kernel) {
+namespace {
+
+struct Attempt {
+  std::vector<Datum> outputs;
+  bool is_refused = false;
+};
+
+/// A NaN is refused where it would become a code, or a region of an image.
+Attempt attempt(const std::function<std::vector<Datum>()>& compute) {
+  try {
+    return {compute()};
+  } catch (const Error& error) {
+    const std::string_view message = error.what();
+    const auto says = [&](const char* part) { return message.find(part) != std::string::npos; };
+    if (!says("a NaN cannot be quantized") && !says("a region reaches")) throw;
+    return {.is_refused = true};
+  }
+}
+
+testing::AssertionResult matches_on_its_inputs(const KernelCase& test, std::string_view kernel) {
   Graph graph;
   std::list<Datum> data;
   std::vector<const Datum*> feed;
@@ -26,7 +47,8 @@ testing::AssertionResult kernel_matches_reference(const KernelCase& test, std::s
   const Node& node = graph.add_node({test.op, values, test.output_count});
   for (Value* output : node.outputs()) graph.add_output(std::to_string(output->id()), output);
   WeightCache weights;
-  const std::vector<Datum> expected = evaluate_all(test.op, test.inputs, test.output_count);
+  const auto [expected, refusal] =
+      attempt([&] { return evaluate_all(test.op, test.inputs, test.output_count); });
 
   for (const int threads : {1, 2}) {
     // A session would keep a node as small as most of these on one thread.
@@ -34,7 +56,7 @@ testing::AssertionResult kernel_matches_reference(const KernelCase& test, std::s
         graph, {.weights = weights, .choice = KernelChoice::Fastest, .least_shared_work = 0});
     const ThreadScope team(threads);
     for (int run = 0; run < 2; ++run) {
-      const std::vector<Datum> outputs = executor.run(feed, {});
+      const auto [outputs, error] = attempt([&] { return executor.run(feed, {}); });
       std::map<const Node*, std::string> kernels;
       executor.list_kernels(kernels);
       const std::string name = kernels.at(&node);
@@ -42,6 +64,10 @@ testing::AssertionResult kernel_matches_reference(const KernelCase& test, std::s
           formatted(" ({} on {}, {}, {} threads)", test.op, join(shapes), name, threads);
       if (!name.starts_with(kernel) && !name.ends_with(kernel))
         return testing::AssertionFailure() << "wrong kernel" << context;
+      if (refusal != error) {
+        return testing::AssertionFailure()
+               << (error ? "it refuses the data" : "it should refuse") << context;
+      }
       for (std::size_t i = 0; i < outputs.size(); ++i) {
         const bool counts_steps =
             test.code_steps && node.output(i)->type.element == ElementType::U8;
@@ -52,6 +78,33 @@ testing::AssertionResult kernel_matches_reference(const KernelCase& test, std::s
     }
   }
   return testing::AssertionSuccess();
+}
+
+}  // namespace
+
+testing::AssertionResult kernel_matches_reference(const KernelCase& test, std::string_view kernel) {
+  testing::AssertionResult result = matches_on_its_inputs(test, kernel);
+  std::vector<std::size_t> slots;
+  for (std::size_t slot = 0; slot < std::min(test.fed_inputs, test.inputs.size()); ++slot) {
+    const Tensor& input = test.inputs[slot];
+    if (input.type() == ElementType::F32 && input.size() > 0) slots.push_back(slot);
+  }
+  if (!result || slots.empty()) return result;
+
+  // The same case always gets the same places.
+  const std::string description = formatted("{}{}", test.op, test.inputs[slots[0]]);
+  std::seed_seq seed(description.begin(), description.end());
+  std::mt19937 random(seed);
+  for (const float value : {NAN, random() % 2 == 0 ? INFINITY : -INFINITY}) {
+    KernelCase spoiled = test;
+    const std::size_t slot = slots[random() % slots.size()];
+    Tensor& input = spoiled.inputs[slot] = test.inputs[slot].clone();
+    const std::size_t place = random() % input.size();
+    input.mutable_values<float>()[place] = value;
+    result = matches_on_its_inputs(spoiled, kernel);
+    if (!result) return result << formatted(", with {} at {} of input {}", value, place, slot);
+  }
+  return result;
 }
 
 }  // namespace ingot::test

@@ -14,6 +14,7 @@
 #include "ir/ops/linear/matmul.h"
 #include "ir/ops/normalization/softmax.h"
 #include "ir/ops/quantization/cast.h"
+#include "ir/ops/reduction/reduce.h"
 #include "ir/ops/shape/concat.h"
 #include "ir/ops/shape/expand.h"
 #include "ir/ops/shape/generators.h"
@@ -71,8 +72,9 @@ class AttentionImport {
     Value* columns = node_.add(Transpose{.perm = {0, 1, 3, 2}}, {for_each_query_head(key_)});
     Value* scores = node_.add(MatMul{}, {node_.add(Mul{}, {widened(query_), scale()}), columns});
     Value* capped = softly_capped(scores);
-    Value* masked = with_masks(capped);
-    Value* weights = node_.add(Softmax{.axis = -1}, {masked});
+    Value* bias = total_bias();
+    Value* masked = bias != nullptr ? node_.add(Add{}, {capped, bias}) : capped;
+    Value* weights = without_hidden_rows(node_.add(Softmax{.axis = -1}, {masked}), bias);
     Value* result = join_heads(node_.add(MatMul{}, {weights, for_each_query_head(value)}));
 
     const Values stages{scores, capped, masked, weights};
@@ -179,14 +181,19 @@ class AttentionImport {
         Pad{}, {bias, node_.add(Concat{}, {list({0}), missing}), real(-INFINITY), list({-1})});
   }
 
-  /// A query sees the past, and the new keys up to its own position.
+  /// A query sees the keys up to its own position. The queries follow the past or, in a cache that
+  /// is padded, are the last of its valid keys.
   Value* causal_bias() {
-    Value* last_seen = count_to(size(query_, kSequence));
-    if (Value* past = node_.optional_input(kPastKey)) {
-      last_seen = node_.add(Add{}, {last_seen, size(past, kSequence)});
+    Value* queries = size(query_, kSequence);
+    Value* last_seen = count_to(queries);
+    Value* past = node_.optional_input(kPastKey);
+    if (past != nullptr) last_seen = node_.add(Add{}, {last_seen, size(past, kSequence)});
+    last_seen = unsqueezed(last_seen, {1});
+    if (Value* lengths = node_.optional_input(kKeyLengths); lengths != nullptr && past == nullptr) {
+      Value* offsets = unsqueezed(node_.add(Sub{}, {lengths, queries}), {1, 2, 3});
+      last_seen = node_.add(Add{}, {last_seen, offsets});
     }
-    return as_bias(
-        node_.add(LessOrEqual{}, {count_to(size(key_, kSequence)), unsqueezed(last_seen, {1})}));
+    return as_bias(node_.add(LessOrEqual{}, {count_to(size(key_, kSequence)), last_seen}));
   }
 
   Value* padding_bias(Value* lengths) {
@@ -195,7 +202,7 @@ class AttentionImport {
   }
 
   /// The masks are added to each other first, since they are smaller than the scores.
-  Value* with_masks(Value* scores) {
+  Value* total_bias() {
     Value* total = nullptr;
     const auto add = [&](Value* bias) {
       total = total != nullptr ? node_.add(Add{}, {total, bias}) : bias;
@@ -203,7 +210,17 @@ class AttentionImport {
     if (Value* mask = node_.optional_input(kMask)) add(given_bias(mask));
     if (node_.attributes.take<bool>("is_causal").value_or(false)) add(causal_bias());
     if (Value* lengths = node_.optional_input(kKeyLengths)) add(padding_bias(lengths));
-    return total != nullptr ? node_.add(Add{}, {scores, total}) : scores;
+    return total;
+  }
+
+  /// A query that sees no key gets no weights, where Softmax alone would give NaN.
+  Value* without_hidden_rows(Value* weights, Value* bias) {
+    if (node_.optional_input(kMask) == nullptr && node_.optional_input(kKeyLengths) == nullptr) {
+      return weights;
+    }
+    const bool is_scalar = bias->type.shape && bias->type.shape->empty();
+    Value* largest = is_scalar ? bias : node_.add(ReduceMax{}, {bias, list({-1})});
+    return node_.add(Where{}, {node_.add(Equal{}, {largest, real(-INFINITY)}), real(0), weights});
   }
 
   NodeImport& node_;

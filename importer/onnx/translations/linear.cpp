@@ -2,15 +2,24 @@
 #include "ir/ops/linear/einsum.h"
 #include "ir/ops/linear/einsum_equation.h"
 #include "ir/ops/linear/matmul.h"
+#include "ir/ops/shape/reshape.h"
 #include "ir/ops/shape/transpose.h"
 
 namespace ingot {
 namespace {
 
-/// Broadcasting changes nothing for a C that has the product's shape, so the switch is not needed.
-Values gemm_with_broadcast_switch(NodeImport& node) {
-  node.attributes.take<bool>("broadcast");
-  return node.add_as_is();
+/// Old exporters write a dense layer on a pooled picture without the Flatten that it implies.
+Values gemm(NodeImport& node) {
+  constexpr std::int64_t kLastOpsetWithSwitch = 6;
+  // Broadcasting changes nothing for a C that has the product's shape, so the switch is not needed.
+  if (node.opset <= kLastOpsetWithSwitch) node.attributes.take<bool>("broadcast");
+  const auto op = read_operator<Gemm>(node.attributes);
+  const std::optional<Dims>& shape = node.input(0)->type.shape;
+  if (shape && shape->size() > 2 && !op.trans_a) {
+    node.note("A has more than two axes, so all after the first are flattened");
+    node.set_input(0, node.add(Flatten{.axis = 1}, {node.input(0)}));
+  }
+  return node.add_node(op, node.inputs, node.output_count);
 }
 
 Value* rearranged(NodeImport& node, Value* value, const Labels& from, const Labels& to) {
@@ -54,7 +63,7 @@ Values einsum(NodeImport& node) {
 }  // namespace
 
 Translations linear_translations() {
-  return {{"Gemm", 1, 6, gemm_with_broadcast_switch}, {"Einsum", 12, kNewestOpset, einsum}};
+  return {{"Gemm", 1, kNewestOpset, gemm}, {"Einsum", 12, kNewestOpset, einsum}};
 }
 
 }  // namespace ingot

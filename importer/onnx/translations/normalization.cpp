@@ -52,13 +52,20 @@ Values flattening_softmax(NodeImport& node) {
 Values old_batch_normalization(NodeImport& node) {
   auto op = read_operator<BatchNormalization>(node.attributes);
   const bool is_test = node.attributes.take<bool>("is_test").value_or(false);
-  op.training_mode = node.output_count > 1 && !is_test;
+  op.training_mode = node.named_output_count > 1 && !is_test;
   const bool spatial = node.attributes.take<bool>("spatial").value_or(true);
   if (!spatial && op.training_mode) unsupported("training needs spatial=1");
 
   const std::optional<Dims>& scale_shape = node.input(1)->type.shape;
   if (spatial || (scale_shape && scale_shape->size() == 1)) {
-    return node.add_node(op, node.inputs, op.training_mode ? 3 : 1);
+    Values outputs = node.add_node(op, node.inputs, op.training_mode ? 3 : 1);
+    if (op.training_mode && node.named_output_count > outputs.size()) {
+      // Without momentum, the running statistics are those of this batch.
+      op.momentum = 0;
+      const Values saved = node.add_node(op, node.inputs, 3);
+      outputs.insert(outputs.end(), saved.begin() + 1, saved.end());
+    }
+    return outputs;
   }
   for (std::size_t i = 1; i < node.inputs.size(); ++i) {
     node.set_input(i, reshaped(node, node.input(i), {-1}));

@@ -34,6 +34,10 @@ std::int64_t place_in(const Sequence& sequence, std::int64_t position, bool may_
   return position < 0 ? position + size : position;
 }
 
+std::vector<Tensor> items_of(const Sequence& sequence) {
+  return {sequence.items.begin(), sequence.items.end()};
+}
+
 /// The length that all pieces have, if they certainly have one.
 Dim common_length(const Operands& in, const Dim& total) {
   if (!in.has(1)) return 1;
@@ -114,7 +118,13 @@ void SequenceInsert::evaluate(Inputs in, Outputs out) const {
   const std::int64_t place =
       in.has(2) ? place_in(sequence, to_scalar<std::int64_t>(in[2]), /*may_be_end=*/true)
                 : std::ssize(sequence.items);
-  sequence.items.insert(sequence.items.begin() + place, in[1]);
+  if (place == std::ssize(sequence.items)) {
+    sequence.items.push_back(in[1]);
+  } else {
+    std::vector<Tensor> items = items_of(sequence);
+    items.insert(items.begin() + place, in[1]);
+    sequence.items = items;
+  }
   out.set(0, std::move(sequence));
 }
 
@@ -124,10 +134,11 @@ Types SequenceErase::infer(const Operands& in) const {
 }
 
 void SequenceErase::evaluate(Inputs in, Outputs out) const {
-  Sequence sequence = in.datum(0).sequence();
+  const Sequence& sequence = in.datum(0).sequence();
   const std::int64_t place = place_in(sequence, in.has(1) ? to_scalar<std::int64_t>(in[1]) : -1);
-  sequence.items.erase(sequence.items.begin() + place);
-  out.set(0, std::move(sequence));
+  std::vector<Tensor> items = items_of(sequence);
+  items.erase(items.begin() + place);
+  out.set(0, Sequence{sequence.element, items});
 }
 
 Types SplitToSequence::infer(const Operands& in) const {
@@ -164,7 +175,7 @@ Types ConcatFromSequence::infer(const Operands& in) const {
 }
 
 void ConcatFromSequence::evaluate(Inputs in, Outputs out) const {
-  const std::vector<Tensor>& items = in.datum(0).sequence().items;
+  const std::vector<Tensor> items = items_of(in.datum(0).sequence());
   out.set(0, new_axis ? stacked(items, axis) : concatenated(items, axis));
 }
 

@@ -72,6 +72,10 @@ std::int64_t to_column_major(std::int64_t offset, const Extents& sizes) {
   return result;
 }
 
+Overhang overhang_of(const Pooling& pooling) {
+  return pooling.ceil_mode ? Overhang::Kept : Overhang::FirstOnly;
+}
+
 template <class... Pool>
 const Pooling* find_pooling(const Operator& op) {
   const Pooling* found = nullptr;
@@ -86,14 +90,15 @@ Dims Pooling::output_dims(const Dims& data) const {
           data);
   require(p >= 1, "p is {}, but must be positive", p);
   const Dims sizes = spatial(data);
-  return with_spatial(data[0], data[1],
-                      global ? Dims(sizes.size(), 1)
-                             : window.output_dims(sizes, to_dims(window.kernel_shape), ceil_mode));
+  return with_spatial(
+      data[0], data[1],
+      global ? Dims(sizes.size(), 1)
+             : window.output_dims(sizes, to_dims(window.kernel_shape), overhang_of(*this)));
 }
 
 Geometry Pooling::geometry(const Extents& data) const {
   const Extents sizes = spatial(data);
-  if (!global) return window.resolve(sizes, window.kernel_shape, ceil_mode);
+  if (!global) return window.resolve(sizes, window.kernel_shape, overhang_of(*this));
   const Extents ones(sizes.size(), 1);
   const Extents zeros(sizes.size(), 0);
   return {sizes, sizes, ones, ones, zeros, zeros, ones};

@@ -19,6 +19,16 @@ std::int64_t entry_or(const Extents& list, std::size_t index, std::int64_t fallb
 
 bool pads_to_same(AutoPad pad) { return pad == AutoPad::SameUpper || pad == AutoPad::SameLower; }
 
+/// How often a window can move on. ONNX's shape inference and ONNX Runtime round a pool's negative
+/// slack towards zero.
+Dim steps_within(const Dim& slack, const Dim& input, std::int64_t stride, Overhang overhang) {
+  const bool fits_any_data = (slack - input + 1).is_non_negative();
+  if (overhang == Overhang::None || stride == 1 || fits_any_data) {
+    return floor_divide(slack, Dim(stride));
+  }
+  return floor_divide(slack + minimum(maximum(slack * (1 - stride), 0), stride - 1), Dim(stride));
+}
+
 }  // namespace
 
 std::int64_t Geometry::source_offset(std::span<const std::int64_t> position,
@@ -39,7 +49,7 @@ void Window::check(std::int64_t rank) const {
   check_list("pads", pads, 2 * rank, 0);
 }
 
-Dims Window::output_dims(const Dims& input, const Dims& kernel, bool ceil_mode) const {
+Dims Window::output_dims(const Dims& input, const Dims& kernel, Overhang overhang) const {
   const std::size_t rank = input.size();
   check(std::ssize(input));
   require(kernel.size() == rank, "the kernel {} does not suit {} spatial axes", kernel, rank);
@@ -60,18 +70,20 @@ Dims Window::output_dims(const Dims& input, const Dims& kernel, bool ceil_mode) 
     const Dim slack = to_end + (padded ? entry_or(pads, axis + rank, 0) : 0) - reach;
     // In ceil mode, a window that would start in the trailing padding is dropped.
     const Dim count =
-        ceil_mode ? minimum(ceil_divide(slack, Dim(stride)) + 1, ceil_divide(to_end, Dim(stride)))
-                  : floor_divide(slack, Dim(stride)) + 1;
-    require(!count.is_number() || count.number() > 0 || input[axis] == 0,
+        overhang == Overhang::Kept
+            ? minimum(ceil_divide(slack, Dim(stride)) + 1, ceil_divide(to_end, Dim(stride)))
+            : steps_within(slack, input[axis], stride, overhang) + 1;
+    const std::int64_t least = overhang == Overhang::None && input[axis] != 0 ? 1 : 0;
+    require(!count.is_number() || count.number() >= least,
             "the kernel {} does not fit into the padded input {}", kernel, input);
     output.push_back(count);
   }
   return output;
 }
 
-Geometry Window::resolve(const Extents& input, const Extents& kernel, bool ceil_mode) const {
+Geometry Window::resolve(const Extents& input, const Extents& kernel, Overhang overhang) const {
   Geometry geometry{.input = input, .kernel = kernel};
-  geometry.output = *to_extents(output_dims(to_dims(input), to_dims(kernel), ceil_mode));
+  geometry.output = *to_extents(output_dims(to_dims(input), to_dims(kernel), overhang));
   const std::int64_t rank = geometry.rank();
   for (std::int64_t axis = 0; axis < rank; ++axis) {
     geometry.strides.push_back(entry_or(strides, axis, 1));

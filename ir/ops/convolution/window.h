@@ -11,8 +11,18 @@ constexpr auto names_of(AutoPad /*pad*/) {
   return std::to_array<std::string_view>({"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"});
 }
 
-/// A window on an input of known size, with every default filled in. In ceil mode the last window
-/// may reach beyond `pads_end`.
+/// What happens where the last window does not fit into the padded input.
+enum class Overhang {
+  /// It is dropped, and at least one must fit, as in a convolution.
+  None,
+  /// It is dropped, unless it is the only one and reaches less than a stride too far.
+  FirstOnly,
+  /// It is kept, as in a pool with `ceil_mode`.
+  Kept,
+};
+
+/// A window on an input of known size, with every default filled in. The last window of a pool may
+/// reach beyond `pads_end`.
 struct Geometry {
   Extents input;
   Extents kernel;
@@ -57,8 +67,9 @@ struct Window {
   void check(std::int64_t rank) const;
 
   /// Checks the attributes, and that the kernel fits. All three lists are spatial sizes only.
-  Dims output_dims(const Dims& input, const Dims& kernel, bool ceil_mode = false) const;
-  Geometry resolve(const Extents& input, const Extents& kernel, bool ceil_mode = false) const;
+  Dims output_dims(const Dims& input, const Dims& kernel, Overhang overhang = Overhang::None) const;
+  Geometry resolve(const Extents& input, const Extents& kernel,
+                   Overhang overhang = Overhang::None) const;
 };
 
 /// The sizes after batch and channels.

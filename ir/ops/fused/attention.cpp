@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "ir/assumption.h"
 #include "ir/convert.h"
 #include "ir/ops/one_way_broadcast.h"
 #include "ir/stop.h"
@@ -17,10 +18,10 @@ using Attention = FusedAttention;
 void require_no_growth(std::span<const Dim> operand, std::span<const Dim> scores) {
   for (std::size_t i = 1; i <= std::min(operand.size(), scores.size()); ++i) {
     const Dim& size = operand[operand.size() - i];
-    require(scores[scores.size() - i] != 1 || !differ(size, 1),
-            "the keys, values or a mask have a size of {} where the queries have 1; to broadcast "
-            "the queries, optimize with --disable fuse-attention",
-            size);
+    if (scores[scores.size() - i] != 1 || !differ(size, 1)) continue;
+    raise_broken_assumption(
+        formatted("the keys, values or a mask have a size of {} where the queries have 1", size),
+        "fuse-attention");
   }
 }
 
@@ -106,6 +107,8 @@ class Weigher {
       operands_.push_back(convert(operand, ElementType::F32));
       strides_.push_back(broadcast_strides(operand.shape(), scores));
     }
+    if (op.hides_rows) hidden_rows_ = in[slot];
+    hidden_row_strides_ = broadcast_strides(hidden_rows_.shape(), scores);
   }
 
   /// `query` is [batch, head, position].
@@ -113,6 +116,7 @@ class Weigher {
     const Extents& shape = queries_.shape();
     const float* own = row_for(queries_, query, shape[kHeads], query[kSequence]);
     std::vector<double> row(keys_.shape()[kSequence]);
+    if (hidden_rows_.values<bool>()[offset_of(query, hidden_row_strides_)]) return row;
     const std::int64_t last_seen = query[kSequence] + std::ssize(row) - shape[kSequence];
     for (std::int64_t key = 0; key < std::ssize(row); ++key) {
       const float* other = row_for(keys_, query, shape[kHeads], key);
@@ -138,6 +142,8 @@ class Weigher {
   Tensor keys_;
   std::vector<Tensor> operands_;
   std::vector<Extents> strides_;
+  Tensor hidden_rows_ = Tensor::scalar(false);
+  Extents hidden_row_strides_;
 };
 
 }  // namespace
@@ -203,6 +209,13 @@ Types FusedAttention::infer(const Operands& in) const {
     in.require_element(slot, {step.is_boolean() ? ElementType::Bool : ElementType::F32});
     require_no_growth(in.dims(slot), scores);
     require_broadcasts_to(in.dims(slot++), scores, "a mask of the scores");
+  }
+  if (hides_rows) {
+    in.require_element(slot, {ElementType::Bool});
+    const Dims& rows = in.dims(slot++);
+    require(rows.empty() || !differ(rows.back(), 1), "its hidden rows {} vary with the key", rows);
+    require_no_growth(rows, scores);
+    require_broadcasts_to(rows, scores, "the hidden rows");
   }
   require(in.size() <= slot, "has {} inputs, but reads only {}", in.size(), slot);
   const bool has_past = in.has(kPastKey) || in.has(kPastValue);

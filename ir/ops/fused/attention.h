@@ -58,6 +58,8 @@ struct FusedAttention {
   bool causal = false;
   /// Softmax gives NaN for a row that is all -inf, or holds NaN or +inf. This makes it zeros.
   bool zero_nan_weights = false;
+  /// The last input is boolean, with one element for all keys. Where it is true, the weights are 0.
+  bool hides_rows = false;
   /// Set if the result is u8.
   std::optional<Quantization> output;
 
@@ -70,6 +72,7 @@ struct FusedAttention {
     visit_steps(self.steps, visit);
     visit("causal", self.causal);
     visit("zero_nan_weights", self.zero_nan_weights);
+    visit("hides_rows", self.hides_rows);
     visit_quantization("output", self.output, visit);
   }
   Types infer(const Operands& in) const;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ir/convert.h"
+#include "ir/nan_code.h"
 #include "ir/ops/elementwise/arithmetic.h"
 #include "ir/strided_copy.h"
 
@@ -40,6 +41,7 @@ void require_valid(const Quantization& quantization) {
 
 std::uint8_t Quantization::quantize(float real) const {
   const float steps = std::nearbyint(real / scale) + static_cast<float>(zero_point);
+  if (std::isnan(steps)) refuse_to_quantize_nan();
   return steps >= 0 ? static_cast<std::uint8_t>(std::min<float>(steps, UINT8_MAX)) : 0;
 }
 

@@ -10,7 +10,7 @@ struct Quantization {
   float scale = 1;
   std::int64_t zero_point = 0;
 
-  /// Rounds to the nearest even step and saturates.
+  /// Rounds to the nearest even step and saturates. Raises Invalid for NaN.
   std::uint8_t quantize(float real) const;
   float dequantize(std::uint8_t stored) const {
     return static_cast<float>(stored - zero_point) * scale;

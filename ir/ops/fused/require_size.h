@@ -1,11 +1,12 @@
 #pragma once
 
+#include "ir/assumption.h"
 #include "ir/operator.h"
 
 namespace ingot {
 
-/// Stores an equality of sizes that rewrites rely on. Gives input 0 unchanged, and raises Invalid
-/// unless its size on `axis` is that of input 1 on `other_axis`.
+/// Stores an equality of sizes that rewrites rely on. Gives input 0 unchanged, and raises
+/// BrokenAssumption unless its size on `axis` is that of input 1 on `other_axis`.
 struct RequireSize {
   static constexpr std::string_view kName = "RequireSize";
   static constexpr Signature kSignature{.inputs = {2, 2}, .traits = Trait::Internal};
@@ -21,10 +22,11 @@ struct RequireSize {
     Dims shape = in.dims(0);
     Dim& own = shape[normalize_axis(axis, in.rank(0))];
     const Dim& other = in.dims(1)[normalize_axis(other_axis, in.rank(1))];
-    require(!differ(own, other),
-            "the model was optimized for two sizes that its inputs name alike to be equal, but "
-            "they are {} and {}; to allow that, optimize with --disable assume-sizes",
-            own, other);
+    if (differ(own, other)) {
+      raise_broken_assumption(
+          formatted("two sizes that the inputs name alike are {} and {}", own, other),
+          "assume-sizes");
+    }
     own = other;
     return {{in.element(0), shape}};
   }

@@ -15,7 +15,7 @@ struct BatchNormalization {
       .outputs = {1, 3},
       .types = kFloats,
       .traits = Trait::WidensHalf | Trait::AnyRank,
-      .limits = "no saved_mean and saved_var outputs (before opset 14)"};
+      .limits = "saved_var (before opset 14) is the batch's variance, not its inverse deviation"};
 
   float epsilon = 1e-5F;
   float momentum = 0.9F;

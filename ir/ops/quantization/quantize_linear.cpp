@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ir/convert.h"
+#include "ir/nan_code.h"
 #include "ir/tiny_types.h"
 
 namespace ingot {
@@ -94,6 +95,7 @@ void round_to_codes(Tensor steps, std::span<const double> zero_points, bool satu
   const double lowest = is_signed ? -count / 2 : 0;
   for (std::size_t i = 0; i < values.size(); ++i) {
     const double code = std::rint(values[i]) + element_for(zero_points, i);
+    if (std::isnan(code)) refuse_to_quantize_nan();
     values[i] = code > lowest ? std::min(code, lowest + count - 1) : lowest;
   }
   convert_into(steps, codes);

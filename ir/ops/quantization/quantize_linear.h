@@ -16,7 +16,7 @@ inline constexpr TypeSet kQuantizedTypes =
     kBytes | kSignedFloat8s | kTinyIntegers |
     TypeSet{ElementType::U16, ElementType::I16, ElementType::F4E2M1};
 
-/// Integer codes round to nearest even and saturate. NaN becomes the lowest.
+/// Integer codes round to nearest even and saturate. NaN has none, and raises Invalid.
 struct QuantizeLinear {
   static constexpr std::string_view kName = "QuantizeLinear";
   static constexpr Signature kSignature{

@@ -27,13 +27,62 @@ Dim leftover(Dims available, const Dims& taken) {
   return divisor == 0 ? Dim() : floor_divide(product(available), divisor);
 }
 
+bool is_positive(const Dim& size) { return (size - 1).is_non_negative(); }
+
+/// Whether `whole` is certainly 0 whenever `size` is.
+bool vanishes_with(const Dim& whole, const Dim& size) {
+  return floor_divide(whole, size) * size == whole;
+}
+
+/// How many of the first `parts` multiply to `whole`, or 0.
+std::size_t leading_factors(std::span<const Dim> parts, const Dim& whole) {
+  Dim so_far = 1;
+  for (std::size_t i = 0; i < parts.size() && parts[i] != -1; ++i) {
+    so_far = so_far * parts[i];
+    if (so_far == whole) return i + 1;
+  }
+  return 0;
+}
+
+/// How many of the first sizes only keep, split or merge the data's axes, in their order.
+std::size_t regrouped_sizes(const Dims& sizes, const Dims& data) {
+  std::size_t done = 0;
+  for (std::size_t used = 0; done < sizes.size() && used < data.size();) {
+    const std::size_t split = leading_factors(std::span(sizes).subspan(done), data[used]);
+    const std::size_t merged = leading_factors(std::span(data).subspan(used), sizes[done]);
+    if (split == 0 && merged == 0) break;
+    done += split > 0 ? split : 1;
+    used += split > 0 ? 1 : merged;
+  }
+  return done;
+}
+
+/// A size that is 0 in some run copies the data's size at its axis. This tells where that cannot
+/// happen or gives 0 all the same. Sizes that regroup the data are trusted too, since exporters
+/// write little else: they can only be wrong about the shape of an empty tensor.
+bool stands_for_itself(const Dims& requested, const Dims& data, std::size_t axis) {
+  const Dim& size = requested[axis];
+  if (axis >= data.size() || is_positive(size) || vanishes_with(data[axis], size)) return true;
+  Dims sizes = requested;
+  for (std::size_t i = 0; i < std::min(sizes.size(), data.size()); ++i) {
+    if (sizes[i] == 0) sizes[i] = data[i];
+  }
+  return axis < regrouped_sizes(sizes, data) ||
+         sizes.size() - axis <=
+             regrouped_sizes({sizes.rbegin(), sizes.rend()}, {data.rbegin(), data.rend()});
+}
+
 /// Turns the requested sizes into the output's, and leaves unknown those that are left to find.
-/// A symbolic size stands for itself: it is taken not to be a 0 that copies another size.
-Dims plain_sizes(Dims sizes, const Dims& data) {
-  const bool has_open_size = contains(sizes, -1);
-  for (Dim& size : sizes) {
+Dims plain_sizes(const Dims& requested, const Dims& data, bool allowzero) {
+  const bool has_open_size = contains(requested, -1);
+  Dims sizes = requested;
+  for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+    Dim& size = sizes[axis];
     const bool is_size = size.is_non_negative() || contains(data, size) || has_open_size;
-    if (size == -1 || !is_size) size = Dim();
+    if (size == -1 || size.is_unknown() || !is_size ||
+        !(size.is_number() || allowzero || stands_for_itself(requested, data, axis))) {
+      size = Dim();
+    }
   }
   return sizes;
 }
@@ -50,7 +99,7 @@ Types Reshape::infer(const Operands& in) const {
           "the shape {} may have one -1 and no other negative size", *requested);
 
   const Dims data = in.type(0).shape.value_or(Dims(requested->size()));
-  Dims shape = plain_sizes(*requested, data);
+  Dims shape = plain_sizes(*requested, data, allowzero);
   Dims available = data;
   Dims taken;
   std::vector<std::size_t> open;
@@ -69,7 +118,8 @@ Types Reshape::infer(const Operands& in) const {
   if (!in.ranked(0)) return reshaped(in, shape);
 
   // Beside a size that may be zero, the element count says nothing about any entry but a -1.
-  if (open.size() == 1 && ((*requested)[open[0]] == -1 || product(data) != 0)) {
+  if (open.size() == 1 && ((*requested)[open[0]] == -1 ||
+                           std::ranges::count_if(shape, is_positive) + 1 == std::ssize(shape))) {
     shape[open[0]] = leftover(available, taken);
   }
   const bool is_undecided = to_extents(data) && to_extents(*requested) && !to_extents(shape);

@@ -26,8 +26,7 @@ double input_coordinate(const Resize& op, const ResizedAxis& axis, std::int64_t 
       if (is_single) return 0;
       break;
     case CoordinateMode::AlignCorners:
-      // ONNX's own cases divide by the size before it is rounded.
-      return is_single ? 0 : x * last / (axis.scaled_size - 1);
+      return is_single ? 0 : x * last / static_cast<double>(axis.output_size - 1);
     case CoordinateMode::Asymmetric:
       return unscale(x);
     case CoordinateMode::TfCropAndResize:

@@ -12,12 +12,19 @@ namespace {
 
 const Dims& shape_of(const Value* value) { return *value->type.shape; }
 
-/// Whether an axis of size one may grow by broadcasting. Where only dynamic sizes make it grow,
-/// FusedAttention refuses to run.
-bool enlarges(std::span<const Dim> operand, std::span<const Dim> own) {
-  return operand.size() > own.size() ||
-         !std::equal(operand.rbegin(), operand.rend(), own.rbegin(),
-                     [](const Dim& theirs, const Dim& ours) { return ours != 1 || theirs == 1; });
+/// Whether broadcasting with an operand makes a shape larger.
+enum class Growth { Never, ForSomeSizes, Usually };
+
+Growth growth(std::span<const Dim> operand, std::span<const Dim> own) {
+  if (operand.size() > own.size()) return Growth::Usually;
+  Growth worst = Growth::Never;
+  for (std::size_t i = 1; i <= operand.size(); ++i) {
+    const Dim& theirs = operand[operand.size() - i];
+    const Dim& ours = own[own.size() - i];
+    if (theirs == 1 || theirs == ours || differ(ours, 1)) continue;
+    worst = std::max(worst, ours == 1 ? Growth::Usually : Growth::ForSomeSizes);
+  }
+  return worst;
 }
 
 std::span<const Dim> leading_dims(const Value* value) {
@@ -30,10 +37,11 @@ class Block {
       : graph_(graph), root_(root), path_(std::move(path)), product_(*path_.nodes.front()) {}
 
   /// Returns what stands in the way, having changed nothing.
-  std::optional<std::string> fuse() {
+  std::optional<std::string> fuse(PassRecord& record) {
     if (auto objection = find_outside_use()) return objection;
     if (auto objection = choose_layouts()) return objection;
-    if (broadcasts_queries()) return "its keys, values or masks enlarge the scores";
+    const Growth grows = growth_of_scores();
+    if (grows == Growth::Usually) return "its keys, values or masks enlarge the scores";
 
     Permutation swap = identity_permutation(std::ssize(shape_of(product_.input(1))));
     std::swap(swap.back(), swap[swap.size() - 2]);
@@ -48,6 +56,7 @@ class Block {
       return error.what();
     }
 
+    if (grows == Growth::ForSomeSizes) record.assumes = true;
     path_.nodes.push_back(&root_);
     for (const Node* node : path_.nodes) {
       spec.origins.insert(spec.origins.end(), node->origins.begin(), node->origins.end());
@@ -116,13 +125,15 @@ class Block {
     return std::nullopt;
   }
 
-  bool broadcasts_queries() const {
-    return enlarges(leading_dims(product_.input(1)), leading_dims(product_.input(0))) ||
-           enlarges(leading_dims(root_.input(1)), leading_dims(root_.input(0))) ||
-           std::ranges::any_of(path_.operands, [](const auto& operand) {
-             return !operand.first->type.shape ||
-                    enlarges(shape_of(operand.first), shape_of(operand.second));
-           });
+  Growth growth_of_scores() const {
+    Growth worst =
+        std::max(growth(leading_dims(product_.input(1)), leading_dims(product_.input(0))),
+                 growth(leading_dims(root_.input(1)), leading_dims(root_.input(0))));
+    for (const auto& [operand, scores] : path_.operands) {
+      if (!operand->type.shape) return Growth::Usually;
+      worst = std::max(worst, growth(shape_of(operand), shape_of(scores)));
+    }
+    return worst;
   }
 
   /// The scores have the queries' shape, but for the number of keys at the end.
@@ -165,7 +176,7 @@ void recognize(Graph& graph, PassRecord& record) {
     const std::optional<Dims>& values = root->input(1)->type.shape;
     if (!path || !values || values->size() != shape_of(root->input(0)).size()) continue;
     const std::string name = to_string(*root);
-    if (const auto objection = Block(graph, *root, *std::move(path)).fuse()) {
+    if (const auto objection = Block(graph, *root, *std::move(path)).fuse(record)) {
       record.declined.insert(formatted("{}: {}", name, *objection));
     } else {
       ++record.changes;

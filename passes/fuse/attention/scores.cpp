@@ -82,16 +82,24 @@ std::optional<ScorePath> path_through_softmax(Node& node, int length) {
     if (path) path->nodes.push_back(&node);
     return path;
   }
-  // Where(IsNaN(weights), 0, weights)
-  Node* test = node.op().is<Where>() ? node.input(0)->producer() : nullptr;
-  if (test == nullptr || !test->op().is<IsNaN>() || test->input(0) != node.input(2) ||
-      node.operands().scalar(1) != 0 || !keeps_rank(node, 2)) {
+  // Where(IsNaN(weights), 0, weights), or Where(hidden rows, 0, weights)
+  if (!node.op().is<Where>() || node.operands().scalar(1) != 0 || !keeps_rank(node, 2)) {
     return std::nullopt;
   }
   std::optional<ScorePath> path = path_to(node.input(2), true, length + 1);
   if (!path) return std::nullopt;
-  path->nodes.insert(path->nodes.end(), {test, &node});
-  path->op.zero_nan_weights = true;
+  Node* test = node.input(0)->producer();
+  const std::optional<Dims>& rows = node.input(0)->type.shape;
+  if (test != nullptr && test->op().is<IsNaN>() && test->input(0) == node.input(2)) {
+    path->nodes.push_back(test);
+    path->op.zero_nan_weights = true;
+  } else if (rows && (rows->empty() || rows->back() == 1) && !path->op.hides_rows) {
+    path->hidden_rows = {node.input(0), node.input(2)};
+    path->op.hides_rows = true;
+  } else {
+    return std::nullopt;
+  }
+  path->nodes.push_back(&node);
   return path;
 }
 
@@ -144,6 +152,7 @@ std::optional<ScorePath> find_score_path(const Value* weights) {
     path->operands.pop_back();
     path->op.causal = true;
   }
+  if (path && path->hidden_rows) path->operands.push_back(*path->hidden_rows);
   return path;
 }
 

@@ -14,6 +14,8 @@ struct ScorePath {
   FusedAttention op;
   /// For each step that takes one, the operand and the scores that it meets.
   std::vector<std::pair<Value*, const Value*>> operands;
+  /// The same for `op.hides_rows`. A whole path has it as its last operand too.
+  std::optional<std::pair<Value*, const Value*>> hidden_rows;
 };
 
 std::optional<ScorePath> find_score_path(const Value* weights);

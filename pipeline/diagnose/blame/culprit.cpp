@@ -176,9 +176,7 @@ class Investigation {
     blame_.sqnr_db = fault->sqnr_db;
     say(formatted("the difference comes from the kernel {}, in {}", fault->kernel, *fault->node));
     note_rounding();
-    if (fault->reads_non_finite) {
-      say("that node reads NaN or infinity, for which fast kernels promise nothing");
-    } else if (!blame_.is_rounding && fault->sqnr_db >= kRoundingDecibels) {
+    if (!blame_.is_rounding && fault->sqnr_db >= kRoundingDecibels) {
       say("its error is small when it runs alone, so it grows later or needs its neighbours");
     }
     write(route, shrink(source, fault->node->origins, [&](const Excerpt& excerpt) {

@@ -47,15 +47,6 @@ void use_reference_kernels(Graph& copy, const Graph& graph, const std::set<const
   }
 }
 
-bool holds_non_finite(const Datum* datum) {
-  if (datum == nullptr || !datum->is_tensor() || !kFloats.contains(datum->tensor().type())) {
-    return false;
-  }
-  // -inf is a mask, which they do handle.
-  return std::ranges::any_of(to_vector<float>(datum->tensor()),
-                             [](float x) { return std::isnan(x) || (std::isinf(x) && x > 0); });
-}
-
 /// Compares what the node yielded with what its reference kernel makes of the same inputs.
 void measure(const Node& node, const Trace& trace, KernelFault& fault) {
   std::vector<const Datum*> inputs;
@@ -71,7 +62,6 @@ void measure(const Node& node, const Trace& trace, KernelFault& fault) {
     power.add(expected[i].tensor(), found->tensor());
     fault.sqnr_db = std::min(fault.sqnr_db.value_or(kExactSqnr), power.sqnr_db());
   }
-  fault.reads_non_finite = std::ranges::any_of(inputs, holds_non_finite);
 }
 
 double rank_of(const KernelFault& fault) { return fault.sqnr_db.value_or(kRoundingDecibels); }

@@ -12,8 +12,6 @@ struct KernelFault {
   const Node* node = nullptr;
   /// Of that node against its reference kernel. Nothing if its inputs could not be seen.
   std::optional<double> sqnr_db;
-  /// Fast kernels promise nothing for such a node.
-  bool reads_non_finite = false;
 };
 
 /// The oracle must reject the graph under these options, which must run. Nothing if it does so on

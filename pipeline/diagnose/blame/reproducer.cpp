@@ -3,6 +3,7 @@
 #include "exporter/data_writer.h"
 #include "exporter/onnx/onnx_writer.h"
 #include "ir/precision.h"
+#include "ir/shell_word.h"
 #include "ir/staged_output.h"
 #include "pipeline/optimize.h"
 #include "pipeline/verify/verify.h"
@@ -29,8 +30,9 @@ std::vector<std::string> commands_for(const Route& route, const ReproducerCheck&
     candidate = route.file_name();
     std::vector<std::string> disabled(route.passes.disabled.begin(), route.passes.disabled.end());
     if (route.end == Route::End::Onnx) std::erase(disabled, kWidenHalfPass);
-    commands.push_back(formatted("ingot optimize {} -o {} --no-check{}", kModelFile, candidate,
-                                 disabled.empty() ? "" : " --disable " + join(disabled, ",")));
+    commands.push_back(
+        formatted("ingot optimize {} -o {} --no-check{}", kModelFile, candidate,
+                  disabled.empty() ? "" : " --disable " + shell_word(join(disabled, ","))));
   }
   std::string verify = formatted("ingot verify {} {} --data .", kModelFile, candidate);
   const Thresholds& bounds = check.thresholds;

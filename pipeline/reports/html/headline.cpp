@@ -126,7 +126,7 @@ Headline headline_of(const QuantizeRequest& request, const QuantizeResult& resul
     conclude(headline, Outcome::Failed, "failed", "cannot meet its budget");
     headline.basis += " Nothing was written. This page shows the model that the search began with.";
   } else if (!result.optimize) {
-    conclude(headline, Outcome::Failed, "failed", "fails its self-test");
+    conclude(headline, Outcome::Failed, "failed", "fails when it is read back");
     headline.basis += " Nothing was written. This page shows what it would have been.";
   } else if (!result.warnings.empty()) {
     conclude(headline, Outcome::Warning, "warning", "was written, but needs a look");

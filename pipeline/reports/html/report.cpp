@@ -18,15 +18,14 @@ JobContext without_notes(JobContext context) {
   return context;
 }
 
-void write_page(const fs::path& path, const Headline& headline, StudySubject subject,
-                const JobContext& context) {
+std::string page_of(const Headline& headline, StudySubject subject, const JobContext& context) {
   const Study study(std::move(subject), without_notes(context));
   nlohmann::json page;
   add_verdict(headline, study, page);
   add_graphs(headline, study, page);
   add_layers(study, page);
   add_histograms(study, page);
-  write_file(path, fill_template(page_files(), "page.html", page));
+  return fill_template(page_files(), "page.html", page);
 }
 
 StudySubject subject_of(const OptimizeRequest& request, Model model, DataOptions data,
@@ -64,15 +63,15 @@ void check_report_path(const VerifyRequest& request) {
              {{request.original, request.model}, {request.data.path}, {request.labels}});
 }
 
-void write_report(const OptimizeRequest& request, const OptimizeResult& result, Model model,
-                  const JobContext& context) {
+std::string report_page(const OptimizeRequest& request, const OptimizeResult& result, Model model,
+                        const JobContext& context) {
   const DataOptions data{request.check_data, request.image_flags, request.check_state};
-  write_page(request.report, headline_of(request, result),
-             subject_of(request, std::move(model), data, context), context);
+  return page_of(headline_of(request, result), subject_of(request, std::move(model), data, context),
+                 context);
 }
 
-void write_report(const QuantizeRequest& request, const QuantizeResult& result, Model model,
-                  const Profile* calibration, const JobContext& context) {
+std::string report_page(const QuantizeRequest& request, const QuantizeResult& result, Model model,
+                        const Profile* calibration, const JobContext& context) {
   const DataOptions data{request.data, request.optimize.image_flags, request.state};
   StudySubject subject = subject_of(request.optimize, std::move(model), data, context);
   subject.calibration = calibration;
@@ -84,7 +83,7 @@ void write_report(const QuantizeRequest& request, const QuantizeResult& result, 
   for (const LayerHarm& harm : result.harms) {
     subject.harms[result.plan.layers[harm.layer].name] = sqnr_of(1, std::ranges::max(harm.noise));
   }
-  write_page(request.optimize.report, headline_of(request, result), std::move(subject), context);
+  return page_of(headline_of(request, result), std::move(subject), context);
 }
 
 void write_report(const VerifyRequest& request, const VerifyResult& result,
@@ -104,7 +103,7 @@ void write_report(const VerifyRequest& request, const VerifyResult& result,
   }
   const Headline headline =
       headline_of(request, result, original_size, stored_size(request.model, subject.model.graph));
-  write_page(request.report, headline, std::move(subject), context);
+  write_file(request.report, page_of(headline, std::move(subject), context));
 }
 
 }  // namespace ingot

@@ -16,12 +16,12 @@ void check_report_path(const QuantizeRequest& request);
 void check_report_path(const VerifyRequest& request);
 
 /// `model` is the result, whether or not it was written.
-void write_report(const OptimizeRequest& request, const OptimizeResult& result, Model model,
-                  const JobContext& context);
+std::string report_page(const OptimizeRequest& request, const OptimizeResult& result, Model model,
+                        const JobContext& context);
 
 /// `calibration` is null if there was none.
-void write_report(const QuantizeRequest& request, const QuantizeResult& result, Model model,
-                  const Profile* calibration, const JobContext& context);
+std::string report_page(const QuantizeRequest& request, const QuantizeResult& result, Model model,
+                        const Profile* calibration, const JobContext& context);
 
 void write_report(const VerifyRequest& request, const VerifyResult& result,
                   const JobContext& context);

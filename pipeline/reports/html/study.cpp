@@ -52,9 +52,10 @@ std::vector<Sample> choose_samples(const StudySubject& subject, const JobContext
     }
     return samples;
   }
-  const Dataset data(subject.data, subject.model,
-                     subject.original ? DataUse::SingleRows : DataUse::StoredOutputs,
-                     [](const std::string& /*said by the job*/) {});
+  const Dataset data(
+      subject.data, subject.model, subject.original ? DataUse::SingleRows : DataUse::StoredOutputs,
+      [](const std::string& /*said by the job*/) {},
+      subject.original ? &subject.original->graph : nullptr);
   const SampleList chosen =
       SampleList::all(data, state).some(state.empty() ? kMostSamples : kMostSteps);
   for (std::size_t i = 0; i < chosen.size(); ++i) samples.push_back(chosen.read(i));

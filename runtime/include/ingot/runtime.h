@@ -78,13 +78,13 @@ INGOT_API void ingot_set_max_memory(uint64_t bytes);
 typedef struct IngotLoadOptions IngotLoadOptions;
 
 enum {
-  /// Memory is copied. A file is mapped: it may be deleted or renamed over, but writing into it
-  /// changes the results or ends the process.
+  /// The same as INGOT_STORAGE_COPY.
   INGOT_STORAGE_DEFAULT = 0,
   /// The source may change or go once the model is loaded.
   INGOT_STORAGE_COPY = 1,
-  /// The source must stay as it is until the model and its sessions are freed. Memory must start
-  /// at a multiple of INGOT_ALIGNMENT.
+  /// The source must stay as it is until the model and its sessions are freed. A file is mapped:
+  /// it may be deleted or renamed over, but not written. Memory must start at a multiple of
+  /// INGOT_ALIGNMENT.
   INGOT_STORAGE_IN_PLACE = 2
 };
 

@@ -7,6 +7,7 @@
 #include "runtime/kernels/attention/loops.h"
 #include "runtime/kernels/movement/plane.h"
 #include "runtime/kernels/threads.h"
+#include "runtime/kernels/vector/rows.h"
 
 namespace ingot {
 namespace {
@@ -32,6 +33,14 @@ std::int64_t round_up(std::int64_t count, std::int64_t unit) {
 struct Head {
   std::int64_t batch;
   std::int64_t index;
+};
+
+/// Some queries of one head.
+struct Block {
+  Head head;
+  std::int64_t first;
+  /// Keys that the causal mask hides from all of them are not read.
+  bool skips_keys;
 };
 
 class AttentionKernel final : public Kernel {
@@ -73,10 +82,14 @@ class AttentionKernel final : public Kernel {
     const std::int64_t cost = std::min(queries_, kBlockRows) * keys_ * key_size_;
     const auto work = [&](std::int64_t begin, std::int64_t end) {
       float* memory = reinterpret_cast<float*>(scratch) + (thread_index() * thread_floats_);
+      bool skips_keys = false;
       for (std::int64_t item = begin; item < end; ++item) {
         const Head head{item / blocks / heads, item / blocks % heads};
-        if (item == begin || item % blocks == 0) pack(sources, head, memory);
-        attend(in, sources, head, item % blocks * kBlockRows, memory, out[0]);
+        if (item == begin || item % blocks == 0) {
+          pack(sources, head, memory);
+          skips_keys = op_.causal && queries_ > 1 && has_finite_keys_and_values(sources, head);
+        }
+        attend(in, sources, {head, item % blocks * kBlockRows, skips_keys}, memory, out[0]);
       }
     };
     parallel_for(result_.extents[kBatch] * heads * blocks, cost, work);
@@ -165,9 +178,33 @@ class AttentionKernel final : public Kernel {
     return op_.causal ? std::max<std::int64_t>(query + 1 + keys_ - queries_, 0) : keys_;
   }
 
+  /// A NaN or infinity gets through a mask, so only finite keys and values can be skipped.
+  bool has_finite_keys_and_values(const Sources& sources, Head head) const {
+    for (const std::size_t slot : {Attention::kKey, Attention::kValue}) {
+      const Rows rows = rows_of(sources, slot, head);
+      const std::int64_t size = read_[slot].extents[kSize];
+      const std::int64_t adjacent = rows.stride == size ? keys_ : 1;
+      for (std::int64_t key = 0; key < keys_; key += adjacent) {
+        if (!is_finite_row(rows[key], adjacent * size)) return false;
+      }
+    }
+    return true;
+  }
+
+  std::int64_t keys_read_by(const Block& block, std::int64_t row) const {
+    return block.skips_keys ? keys_seen_by(block.first + row) : keys_;
+  }
+
+  bool has_no_weights(Inputs in, const Block& block, std::int64_t row, float total) const {
+    if (op_.zero_nan_weights && std::isnan(total)) return true;
+    if (!op_.hides_rows) return false;
+    const std::array query{block.head.batch, block.head.index, block.first + row};
+    return in[in.size() - 1].bits<bool>()[offset_of(query, operand_strides_.back())];
+  }
+
   /// Turns a block of scores into weights that are not yet normalized, and gives each row's total.
-  void weigh(Inputs in, Head head, std::int64_t first, Rows<float> scores, Extent size,
-             float* totals) const {
+  void weigh(Inputs in, const Block& block, Rows<float> scores, Extent size, float* totals) const {
+    const auto [head, first, skips_keys] = block;
     Rows<const float> last_mask{};
     std::size_t operand = 0;
     for (const ScoreStep& step : op_.steps) {
@@ -186,19 +223,31 @@ class AttentionKernel final : public Kernel {
         values = {tensor.data() + (at * width), strides[kSequence] * width};
       }
       for (std::int64_t row = 0; row < size.rows; ++row) {
-        loops_.apply_step(step, {values[row], is_uniform}, scores[row], keys_seen_by(first + row));
+        loops_.apply_step(step, {values[row], is_uniform}, scores[row], keys_read_by(block, row));
       }
     }
     for (std::int64_t row = 0; op_.causal && row < size.rows; ++row) {
-      std::fill(scores[row] + keys_seen_by(first + row), scores[row] + size.columns, -INFINITY);
+      const std::span hidden(scores[row] + keys_seen_by(first + row), scores[row] + size.columns);
+      if (skips_keys) {
+        std::ranges::fill(hidden, -INFINITY);
+      } else {
+        for (float& score : hidden) score -= INFINITY;
+      }
     }
     loops_.exponentiate(scores, last_mask, size, totals);
+    for (std::int64_t row = 0; row < size.rows; ++row) {
+      if (!has_no_weights(in, block, row, totals[row])) continue;
+      std::fill_n(scores[row], size.columns, 0.0F);
+      totals[row] = 1;
+    }
   }
 
-  void attend(Inputs in, const Sources& sources, Head head, std::int64_t first, float* memory,
+  void attend(Inputs in, const Sources& sources, const Block& block, float* memory,
               Tensor& result) const {
+    const Head head = block.head;
+    const std::int64_t first = block.first;
     const std::int64_t rows = std::min(kBlockRows, queries_ - first);
-    const std::int64_t count = std::max<std::int64_t>(keys_seen_by(first + rows - 1), 1);
+    const std::int64_t count = std::max<std::int64_t>(keys_read_by(block, rows - 1), 1);
     const std::int64_t width = loops_.panel_width;
     const Rows<float> scores{memory, score_stride_};
     Rows queries = rows_of(sources, Attention::kQuery, head);
@@ -212,18 +261,12 @@ class AttentionKernel final : public Kernel {
     }
 
     std::array<float, kBlockRows> totals{};
-    weigh(in, head, first, scores, {rows, count}, totals.data());
+    weigh(in, block, scores, {rows, count}, totals.data());
 
     const Rows<float> sums{memory + sums_at_, sum_stride_};
     const Panels values = packs_values_ ? Panels{{memory + values_at_, width}, width * keys_}
                                         : Panels{rows_of(sources, Attention::kValue, head), width};
     loops_.multiply({scores.data, scores.stride}, values, sums, {rows, count, value_size_}, 1);
-    for (std::int64_t row = 0; row < rows; ++row) {
-      if (op_.zero_nan_weights && std::isnan(totals[row])) {
-        std::fill_n(sums[row], value_size_, 0.0F);
-        totals[row] = 1;
-      }
-    }
     const auto block_of = [&](auto* data) {
       const Rows all = rows_of(data, result_, head);
       return Rows{all[first], all.stride};

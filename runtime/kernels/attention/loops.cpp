@@ -154,7 +154,7 @@ void apply_step(ScoreStep step, OperandRow operand, float* scores, std::int64_t 
     case ScoreStep::Kind::Tanh:
       for (std::int64_t at = 0; at < count; at += kLanes) {
         const Floats score = hn::LoadU(kFloatLanes, scores + at);
-        hn::StoreU(hn::Tanh(kFloatLanes, score), kFloatLanes, scores + at);
+        hn::StoreU(hyperbolic_tangent(score), kFloatLanes, scores + at);
       }
   }
 }
@@ -225,11 +225,6 @@ HWY_FLATTEN void write_reals(Rows<const float> sums, const float* totals, Extent
 HWY_FLATTEN void write_result_codes(Rows<const float> sums, const float* totals, Extent size,
                                     Quantization quantization, Rows<std::uint8_t> result) {
   for (std::int64_t row = 0; row < size.rows; ++row) {
-    // A row of NaN gets the lowest code, as it does from QuantizeLinear.
-    if (std::isnan(totals[row])) {
-      std::fill_n(result[row], size.columns, 0);
-      continue;
-    }
     const Floats factor = splat(1 / (totals[row] * quantization.scale));
     write_codes(result[row], size.columns, quantization.zero_point,
                 [&](std::size_t at, std::size_t /*n*/)
@@ -247,11 +242,13 @@ attention::Loops attention_loops() {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "runtime/kernels/dispatch.h"
+
 namespace ingot {
 
 HWY_EXPORT(attention_loops);
 
-attention::Loops attention::find_loops() { return HWY_DYNAMIC_DISPATCH(attention_loops)(); }
+attention::Loops attention::find_loops() { return INGOT_DISPATCH(attention_loops)(); }
 
 }  // namespace ingot
 #endif

@@ -100,12 +100,14 @@ void slide_along_rows(const DepthwiseRows& rows) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "runtime/kernels/dispatch.h"
+
 namespace ingot {
 
 HWY_EXPORT(slide_along_rows);
 
 void convolution::convolve_3x3(const DepthwiseRows& rows) {
-  HWY_DYNAMIC_DISPATCH(slide_along_rows)(rows);
+  INGOT_DISPATCH(slide_along_rows)(rows);
 }
 
 }  // namespace ingot

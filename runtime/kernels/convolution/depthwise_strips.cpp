@@ -101,12 +101,14 @@ void convolve_rows(const DepthwiseRows& rows) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "runtime/kernels/dispatch.h"
+
 namespace ingot {
 
 HWY_EXPORT(convolve_rows);
 
 void convolution::convolve_five_wide(const DepthwiseRows& rows) {
-  HWY_DYNAMIC_DISPATCH(convolve_rows)(rows);
+  INGOT_DISPATCH(convolve_rows)(rows);
 }
 
 }  // namespace ingot

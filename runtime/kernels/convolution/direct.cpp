@@ -7,6 +7,7 @@
 #include "runtime/kernels/convolution/layer.h"
 #include "runtime/kernels/gemm/product.h"
 #include "runtime/kernels/threads.h"
+#include "runtime/kernels/vector/rows.h"
 
 namespace ingot::convolution {
 namespace {
@@ -38,6 +39,8 @@ struct WindowRuns {
 struct Weights {
   gemm::Panels panels;
   std::vector<std::int32_t> sums;  ///< Of each map, in int8.
+  /// If pairs overshoot: a zero weight would take in a NaN or infinity from beside the window.
+  std::optional<gemm::Panels> unpaired;
 };
 
 Weights pack(const Tensor& weights, const ImageLayer& layer) {
@@ -47,7 +50,10 @@ Weights pack(const Tensor& weights, const ImageLayer& layer) {
   if (weights.type() == ElementType::F32) {
     const gemm::Panels panels =
         gemm::Panels::from_columns(weights.data(), channels * taps, layer.maps, taps);
-    return {runs.is_paired ? panels.paired(runs.taps * channels) : panels};
+    if (!runs.is_paired) return {panels};
+    return {panels.paired(runs.taps * channels),
+            {},
+            runs.overshoots ? std::optional(panels) : std::nullopt};
   }
   const std::int64_t depth = runs.count * runs.words;
   const std::int8_t* const source = weights.values<std::int8_t>().data();
@@ -92,10 +98,11 @@ class DirectKernel final : public BandKernel {
     pitch_ =
         std::max(across.pad + across.input, across.span(across.output)) * layer.input_pixel_bytes();
     for (std::int64_t tap = 0; tap < runs.count * runs.taps; tap += runs.taps) {
-      gemm::append_run(runs_,
-                       (tap / across.kernel * down.dilation * pitch_) +
-                           (tap % across.kernel * across.dilation * layer.input_pixel_bytes()),
-                       runs.words);
+      const std::int64_t offset =
+          (tap / across.kernel * down.dilation * pitch_) +
+          (tap % across.kernel * across.dilation * layer.input_pixel_bytes());
+      gemm::append_run(runs_, offset, runs.words);
+      if (weights_->unpaired) gemm::append_run(unpaired_runs_, offset, runs.words - 1);
     }
     // Small weights stay in the cache, and small copies then do too.
     const std::int64_t cache = gemm::machine().cache_bytes;
@@ -188,6 +195,12 @@ class DirectKernel final : public BandKernel {
         product.rows.data = scratch + gemm::kProductScratchBytes;
         copy_padded(band.source, top, down.span(count), scratch + gemm::kProductScratchBytes);
       }
+      if (weights_->unpaired) {
+        const bool pairs = is_finite_row(reinterpret_cast<const float*>(product.rows.data),
+                                         down.span(count) * pitch_ / kWordBytes);
+        product.weights = pairs ? &weights_->panels : &*weights_->unpaired;
+        product.rows.runs = pairs ? runs_ : unpaired_runs_;
+      }
       product.row_count = count * across.output;
       product.place = below(band.place, done);
       gemm::multiply(product, first_panel, last_panel, scratch);
@@ -220,6 +233,7 @@ class DirectKernel final : public BandKernel {
   std::int64_t pitch_ = 0;        ///< Of a padded row.
   std::int64_t copied_rows_ = 0;  ///< The output rows that one padded copy serves.
   std::vector<gemm::Run> runs_;
+  std::vector<gemm::Run> unpaired_runs_;
 };
 
 }  // namespace

@@ -21,8 +21,13 @@ HWY_INLINE void take_maximum(std::int64_t terms, const Term& term, std::int64_t 
       auto largest = load(kTag, term(0) + at, count);
       const std::int64_t end = known_terms;
       HWY_UNROLL(2)
-      for (std::int64_t i = 1; i < end; ++i)
-        largest = hn::Max(largest, load(kTag, term(i) + at, count));
+      for (std::int64_t i = 1; i < end; ++i) {
+        if constexpr (std::is_same_v<T, float>) {
+          largest = larger(largest, load(kTag, term(i) + at, count));
+        } else {
+          largest = hn::Max(largest, load(kTag, term(i) + at, count));
+        }
+      }
       store(largest, kTag, to + at, count);
     };
     std::int64_t at = 0;
@@ -111,6 +116,8 @@ HWY_FLATTEN void average_image(const ImageLayer& layer, const std::optional<Quan
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "runtime/kernels/dispatch.h"
+
 namespace ingot {
 
 HWY_EXPORT(pool_any_row);
@@ -119,12 +126,12 @@ HWY_EXPORT(average_image);
 void convolution::pool_row_by_maximum(const ImageLayer& layer,
                                       std::span<const std::byte* const> rows, std::byte* scratch,
                                       const gemm::Place& place) {
-  HWY_DYNAMIC_DISPATCH(pool_any_row)(layer, rows, scratch, place);
+  INGOT_DISPATCH(pool_any_row)(layer, rows, scratch, place);
 }
 
 void convolution::average_pixels(const ImageLayer& layer, const std::optional<Quantization>& input,
                                  const std::byte* image, float* averages) {
-  HWY_DYNAMIC_DISPATCH(average_image)(layer, input, image, averages);
+  INGOT_DISPATCH(average_image)(layer, input, image, averages);
 }
 
 }  // namespace ingot

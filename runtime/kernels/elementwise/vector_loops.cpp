@@ -237,12 +237,14 @@ elementwise::Loop find_elementwise_loop(Function function) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "runtime/kernels/dispatch.h"
+
 namespace ingot {
 
 HWY_EXPORT(find_elementwise_loop);
 
 elementwise::Loop elementwise::find_vector_loop(Function function) {
-  return HWY_DYNAMIC_DISPATCH(find_elementwise_loop)(function);
+  return INGOT_DISPATCH(find_elementwise_loop)(function);
 }
 
 }  // namespace ingot

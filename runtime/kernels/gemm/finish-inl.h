@@ -94,9 +94,8 @@ HWY_INLINE void finish_tile(Floats (&sums)[Rows][Vectors], const gemm::Finish& f
     }
   }
   if (finish.clips) {
-    each([&](int r, int v) HWY_ATTR {
-      sums[r][v] = hn::Min(splat(finish.beta), hn::Max(splat(finish.alpha), sums[r][v]));
-    });
+    each([&](int r, int v)
+             HWY_ATTR { sums[r][v] = clamped(sums[r][v], finish.alpha, finish.beta); });
   } else if (finish.swishes) {
     each([&](int r, int v) HWY_ATTR {
       const Floats gate = hn::MulAdd(sums[r][v], splat(finish.alpha), splat(finish.beta));
@@ -111,6 +110,13 @@ HWY_INLINE void finish_tile(Floats (&sums)[Rows][Vectors], const gemm::Finish& f
   }
   std::byte* const target = place.target;
   const std::int64_t pitch = place.pitch;
+  if (finish.refuses_nan) {
+    NanWatch watch;
+    each([&](int r, int v) HWY_ATTR {
+      if (r < rows) watch.see(sums[r][v], kIsAvx512 && v == Vectors - 1 ? last : kLanes);
+    });
+    watch.refuse_any();
+  }
   if (finish.output) {
     const Quantizer quantize(finish);
     each([&](int r, int v) HWY_ATTR {

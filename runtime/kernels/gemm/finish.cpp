@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "runtime/kernels/nan_sources.h"
 #include "runtime/kernels/vector/rows.h"
 
 // Highway compiles this file once for each instruction set.
@@ -47,6 +48,12 @@ HWY_FLATTEN void finish_sums(const Finish& finish, float* sums, std::int64_t wid
       hn::StoreU(adds ? hn::Add(x, y) : hn::Mul(x, y), kFloatLanes, sum);
     });
   }
+  if (finish.refuses_nan) {
+    NanWatch watch;
+    each([&](const float* sum, std::int64_t /*r*/, std::size_t /*at*/, std::size_t n)
+             HWY_ATTR { watch.see(hn::LoadU(kFloatLanes, sum), n); });
+    watch.refuse_any();
+  }
   const Quantizer quantize(finish);
   each([&](const float* sum, std::int64_t r, std::size_t at, std::size_t n) HWY_ATTR {
     std::byte* row = place.target + (r * place.pitch);
@@ -64,6 +71,8 @@ HWY_FLATTEN void finish_sums(const Finish& finish, float* sums, std::int64_t wid
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "runtime/kernels/dispatch.h"
+
 namespace ingot {
 
 HWY_EXPORT(finish_sums);
@@ -113,7 +122,8 @@ std::optional<Finish> Finish::of(const Epilogue& epilogue, const KernelRequest& 
                                  std::size_t first_operand) {
   const Extents shape = request.output_shape();
   const std::int64_t columns = shape.back();
-  Finish finish{.output = epilogue.output};
+  Finish finish{.output = epilogue.output,
+                .refuses_nan = epilogue.output && may_compute_nan(request)};
   std::size_t slot = first_operand;
   for (const EpilogueStep& source : epilogue.steps) {
     if (!source.is_basic()) return std::nullopt;
@@ -151,7 +161,7 @@ std::optional<std::size_t> Finish::reusable_input() const {
 
 void Finish::apply(float* sums, std::int64_t width, std::int64_t rows, std::int64_t count,
                    const Place& place) const {
-  HWY_DYNAMIC_DISPATCH(finish_sums)(*this, sums, width, rows, count, place);
+  INGOT_DISPATCH(finish_sums)(*this, sums, width, rows, count, place);
 }
 
 }  // namespace gemm

@@ -48,6 +48,8 @@ struct Finish {
 
   std::vector<Step> steps;
   std::optional<Quantization> output;
+  /// The output is u8, and a NaN could reach it.
+  bool refuses_nan = false;
 
   /// The usual epilogue is short enough to run in registers: a residual, then a clip or a hard
   /// swish, then a factor for each column, all optional. The fields below describe it.

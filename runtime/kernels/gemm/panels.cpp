@@ -102,6 +102,20 @@ Panels Panels::from_columns(const void* words, std::int64_t depth, std::int64_t 
   return panels;
 }
 
+void Panels::unpack(std::byte* words, bool by_column) const {
+  const std::int64_t columns = panels_.back().column + panels_.back().columns;
+  for (std::int64_t index = 0; index < count(); ++index) {
+    const Panel& panel = panels_[index];
+    for (std::int64_t row = 0; row < depth_; ++row) {
+      for (std::int64_t i = 0; i < panel.columns; ++i) {
+        const std::int64_t column = panel.column + i;
+        const std::int64_t at = by_column ? (column * depth_) + row : (row * columns) + column;
+        std::memcpy(words + (at * kWordBytes), data(index) + (row * panel.width) + i, kWordBytes);
+      }
+    }
+  }
+}
+
 bool Panels::gains_by_pairing(std::int64_t columns) {
   return machine().tile_vectors > kMostPairedVectors &&
          vectors_for(2 * columns) <= kMostPairedVectors;

@@ -36,6 +36,9 @@ class Panels {
   static Panels from_columns(const void* words, std::int64_t depth, std::int64_t columns,
                              std::int64_t taps = 1, std::int64_t widest = machine().tile_vectors);
 
+  /// Undoes `from_rows`, or with `by_column` a `from_columns` of one tap.
+  void unpack(std::byte* words, bool by_column) const;
+
   /// Whether pairing is quicker for so many columns.
   static bool gains_by_pairing(std::int64_t columns);
 

@@ -231,18 +231,20 @@ gemm::Machine describe_vectors() {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "runtime/kernels/dispatch.h"
+
 namespace ingot {
 
 HWY_EXPORT(run_any_pass);
 HWY_EXPORT(describe_vectors);
 
-void gemm::run_pass(const Pass& pass) { HWY_DYNAMIC_DISPATCH(run_any_pass)(pass); }
+void gemm::run_pass(const Pass& pass) { INGOT_DISPATCH(run_any_pass)(pass); }
 
 const gemm::Machine& gemm::machine() {
   static const Machine described = [] {
     // The smallest of any CPU with AVX2. It also serves where the size is not known.
     constexpr std::int64_t kSmallestCache = 256 << 10;
-    Machine result = HWY_DYNAMIC_DISPATCH(describe_vectors)();
+    Machine result = INGOT_DISPATCH(describe_vectors)();
     result.cache_bytes = std::max<std::int64_t>(::sysconf(_SC_LEVEL2_CACHE_SIZE), kSmallestCache);
     return result;
   }();

@@ -112,6 +112,8 @@ void multiply_depthwise(const std::int16_t* data, const std::int16_t* weights, s
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "runtime/kernels/dispatch.h"
+
 namespace ingot::integer {
 
 HWY_EXPORT(widen_codes);
@@ -120,20 +122,20 @@ HWY_EXPORT(survey_panel);
 HWY_EXPORT(multiply_depthwise);
 
 void widen_codes(Codes codes, int zero_point, std::int64_t count, std::int16_t* words) {
-  HWY_DYNAMIC_DISPATCH(widen_codes)(codes, zero_point, count, words);
+  INGOT_DISPATCH(widen_codes)(codes, zero_point, count, words);
 }
 
 int survey_panel(const std::byte* panel, std::int64_t steps, std::int32_t* totals) {
-  return HWY_DYNAMIC_DISPATCH(survey_panel)(panel, steps, totals);
+  return INGOT_DISPATCH(survey_panel)(panel, steps, totals);
 }
 
 std::int64_t larger_signed_total(std::span<const std::int8_t> weights) {
-  return HWY_DYNAMIC_DISPATCH(larger_signed_total)(weights);
+  return INGOT_DISPATCH(larger_signed_total)(weights);
 }
 
 void multiply_depthwise(const std::int16_t* data, const std::int16_t* weights, std::int64_t taps,
                         std::int64_t channels, std::int32_t* sums) {
-  HWY_DYNAMIC_DISPATCH(multiply_depthwise)(data, weights, taps, channels, sums);
+  INGOT_DISPATCH(multiply_depthwise)(data, weights, taps, channels, sums);
 }
 
 }  // namespace ingot::integer

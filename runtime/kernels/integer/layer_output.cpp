@@ -1,6 +1,7 @@
 #include "runtime/kernels/integer/layer_output.h"
 
 #include "ir/ops/fused/layers.h"
+#include "runtime/kernels/nan_sources.h"
 #include "runtime/kernels/vector/rows.h"
 
 namespace ingot::integer {
@@ -11,6 +12,7 @@ LayerOutput::LayerOutput(float input_scale, const Epilogue& epilogue, const Kern
       channels_(channels),
       pitch_(channels),
       output_(epilogue.output),
+      may_compute_nan_(may_compute_nan(request)),
       scales_(channels),
       no_bias_(request.in.has(FusedLayer::kBias) ? 0 : channels) {
   if (plan_passes(epilogue, request)) return;
@@ -123,6 +125,7 @@ void LayerOutput::write(const SumTile& tile, Inputs in, std::byte* target) const
     } else if (output_) {
       loop.target = {reinterpret_cast<std::uint8_t*>(target) + start, pitch_};
       loop.target_quantization = *output_;
+      loop.refuses_nan = may_compute_nan_;
     } else {
       loop.real_target = {reinterpret_cast<float*>(target) + start, pitch_};
     }

@@ -47,6 +47,7 @@ class LayerOutput {
   std::int64_t channels_;
   std::int64_t pitch_;
   std::optional<Quantization> output_;
+  bool may_compute_nan_;
   std::vector<Pass> passes_;
   std::optional<EpilogueSweep> sweep_;
   std::vector<float> scales_;

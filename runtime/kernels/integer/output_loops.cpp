@@ -41,7 +41,7 @@ struct Constants {
   }
 
   Floats rounded(Floats x) const { return hn::MulAdd(x, reciprocal, splat(kRounder)); }
-  Floats clamped(Floats x) const { return hn::Min(hn::Max(x, lowest), highest); }
+  Floats clamped(Floats x) const { return at_most(at_least(x, lowest), highest); }
   auto code(Floats x) const {
     return hn::Sub(hn::BitCast(kIntegerLanes, clamped(rounded(x))),
                    hn::BitCast(kIntegerLanes, code_zero));
@@ -120,6 +120,14 @@ HWY_INLINE void run_columns(const OutputPass& pass, const Constants& constants,
       });
     }
     if (pass.target.first != nullptr) {
+      if (pass.refuses_nan) {
+        NanWatch watch;
+        apply([&](Floats x, std::int64_t /*at*/) HWY_ATTR {
+          watch.see(x, size);
+          return x;
+        });
+        watch.refuse_any();
+      }
       store_codes<Count>(values, constants, pass.target[row] + channel, size);
       continue;
     }
@@ -159,13 +167,13 @@ HWY_FLATTEN void run_output_pass(const OutputPass& shared) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "runtime/kernels/dispatch.h"
+
 namespace ingot {
 
 HWY_EXPORT(run_output_pass);
 
-void integer::run_output_pass(const OutputPass& pass) {
-  HWY_DYNAMIC_DISPATCH(run_output_pass)(pass);
-}
+void integer::run_output_pass(const OutputPass& pass) { INGOT_DISPATCH(run_output_pass)(pass); }
 
 }  // namespace ingot
 #endif

@@ -29,6 +29,8 @@ struct OutputPass {
   Rows<float> real_target;
   Rows<std::uint8_t> target;
   Quantization target_quantization;
+  /// A NaN could reach `target`.
+  bool refuses_nan = false;
 };
 
 void run_output_pass(const OutputPass& pass);

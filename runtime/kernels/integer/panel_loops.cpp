@@ -227,16 +227,16 @@ std::int64_t panel_width() { return kPanelWidth; }
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "runtime/kernels/dispatch.h"
+
 namespace ingot::integer {
 
 HWY_EXPORT(panel_width);
 HWY_EXPORT(multiply_panels);
 
-std::int64_t panel_width() { return HWY_DYNAMIC_DISPATCH(panel_width)(); }
+std::int64_t panel_width() { return INGOT_DISPATCH(panel_width)(); }
 
-void multiply_panels(const PanelProduct& product) {
-  HWY_DYNAMIC_DISPATCH(multiply_panels)(product);
-}
+void multiply_panels(const PanelProduct& product) { INGOT_DISPATCH(multiply_panels)(product); }
 
 }  // namespace ingot::integer
 #endif

@@ -201,6 +201,8 @@ HWY_FLATTEN void transform_squares(Rows<const std::int32_t> points, std::int64_t
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "runtime/kernels/dispatch.h"
+
 namespace ingot::integer {
 
 HWY_EXPORT(transform_kernels);
@@ -210,26 +212,26 @@ HWY_EXPORT(transform_patch);
 HWY_EXPORT(transform_squares);
 
 void transform_kernels(const std::int8_t* taps, std::int64_t steps, std::int16_t* points) {
-  HWY_DYNAMIC_DISPATCH(transform_kernels)(taps, steps, points);
+  INGOT_DISPATCH(transform_kernels)(taps, steps, points);
 }
 
 void transform_kernel_lines(const std::int8_t* taps, std::int64_t steps, std::size_t pair,
                             std::int16_t* points) {
-  HWY_DYNAMIC_DISPATCH(transform_kernel_lines)(taps, steps, pair, points);
+  INGOT_DISPATCH(transform_kernel_lines)(taps, steps, pair, points);
 }
 
 void scale_products(Rows<std::int32_t> points, std::int64_t count) {
-  HWY_DYNAMIC_DISPATCH(scale_products)(points, count);
+  INGOT_DISPATCH(scale_products)(points, count);
 }
 
 void transform_patch(const std::array<const std::uint8_t*, kPoints>& pixels, int zero_point,
                      std::int64_t channels, Rows<std::int16_t> points) {
-  HWY_DYNAMIC_DISPATCH(transform_patch)(pixels, zero_point, channels, points);
+  INGOT_DISPATCH(transform_patch)(pixels, zero_point, channels, points);
 }
 
 void transform_squares(Rows<const std::int32_t> points, std::int64_t count,
                        Rows<std::int32_t> lines, std::int64_t pixel_stride) {
-  HWY_DYNAMIC_DISPATCH(transform_squares)(points, count, lines, pixel_stride);
+  INGOT_DISPATCH(transform_squares)(points, count, lines, pixel_stride);
 }
 
 }  // namespace ingot::integer

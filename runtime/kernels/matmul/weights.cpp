@@ -79,8 +79,15 @@ Weights pack(const FusedMatMul& op, const Tensor& weights) {
 
 std::shared_ptr<const Weights> packed_weights(const FusedMatMul& op, const KernelRequest& request) {
   const Tensor& weights = *request.in.constant(FusedMatMul::kWeights);
-  return request.weights.get(weights, formatted("axis {}", op.channel_axis()),
-                             [&] { return pack(op, weights); });
+  std::shared_ptr<const Weights> packed = request.weights.get(
+      weights, formatted("axis {}", op.channel_axis()), [&] { return pack(op, weights); });
+  if (!op.input || op.transposed_weights) {
+    request.weights.spent().give_up(weights,
+                                    [packed, by_column = op.transposed_weights](std::byte* to) {
+                                      packed->panels.unpack(to, by_column);
+                                    });
+  }
+  return packed;
 }
 
 }  // namespace ingot::matmul

@@ -149,12 +149,14 @@ PlaneCopier copier_of_width(const Plane& plane, std::size_t width) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "runtime/kernels/dispatch.h"
+
 namespace ingot {
 
 HWY_EXPORT(copier_of_width);
 
 PlaneCopier transposing_copier(const Plane& plane, ElementType type) {
-  return HWY_DYNAMIC_DISPATCH(copier_of_width)(plane, byte_width(type));
+  return INGOT_DISPATCH(copier_of_width)(plane, byte_width(type));
 }
 
 }  // namespace ingot

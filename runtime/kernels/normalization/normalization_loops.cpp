@@ -61,7 +61,9 @@ HWY_INLINE double mean_deviation(const float* x, std::int64_t count, float cente
 RunStatistics measure(const float* x, std::int64_t count, bool centers, float epsilon) {
   // Counting from the first value keeps a large offset out of the sum, and gives equal values
   // exactly their own mean.
-  const float mean = centers ? static_cast<float>(x[0] + mean_deviation<false>(x, count, x[0])) : 0;
+  const float start = std::isfinite(x[0]) ? x[0] : 0;
+  const float mean =
+      centers ? static_cast<float>(start + mean_deviation<false>(x, count, start)) : 0;
   return {mean, static_cast<float>(1 / std::sqrt(mean_deviation<true>(x, count, mean) + epsilon))};
 }
 
@@ -106,7 +108,9 @@ void divide_by_window(const float* x, float* y, const LocalWindow& window) {
       return hn::Div(read(x), hn::Mul(root, hn::Sqrt(root)));
     }
     const Floats power = hn::Mul(hn::Log(kFloatLanes, base), splat(-window.exponent));
-    return hn::Mul(read(x), hn::Exp(kFloatLanes, power));
+    const Floats at_infinity = splat(std::pow(INFINITY, -window.exponent));
+    return hn::Mul(read(x), hn::IfThenElse(hn::IsFinite(base), hn::Exp(kFloatLanes, power),
+                                           hn::IfThenElse(hn::IsNaN(base), base, at_infinity)));
   });
 }
 
@@ -115,6 +119,8 @@ void divide_by_window(const float* x, float* y, const LocalWindow& window) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "runtime/kernels/dispatch.h"
+
 namespace ingot {
 
 HWY_EXPORT(measure);
@@ -124,26 +130,26 @@ HWY_EXPORT(normalize_by_element);
 HWY_EXPORT(divide_by_window);
 
 RunStatistics measure_run(const float* x, std::int64_t count, bool centers, float epsilon) {
-  return HWY_DYNAMIC_DISPATCH(measure)(x, count, centers, epsilon);
+  return INGOT_DISPATCH(measure)(x, count, centers, epsilon);
 }
 
 void normalize_run(const float* x, float* y, std::int64_t count, RunStatistics statistics,
                    float bias) {
-  HWY_DYNAMIC_DISPATCH(normalize)(x, y, count, statistics, bias);
+  INGOT_DISPATCH(normalize)(x, y, count, statistics, bias);
 }
 
 void normalize_and_scale_run(const float* x, float* y, std::int64_t count, RunStatistics statistics,
                              const float* scale, const float* bias) {
-  HWY_DYNAMIC_DISPATCH(normalize_and_scale)(x, y, count, statistics, scale, bias);
+  INGOT_DISPATCH(normalize_and_scale)(x, y, count, statistics, scale, bias);
 }
 
 void normalize_each(const float* x, float* y, std::int64_t count, const float* mean,
                     const float* factor, const float* bias) {
-  HWY_DYNAMIC_DISPATCH(normalize_by_element)(x, y, count, mean, factor, bias);
+  INGOT_DISPATCH(normalize_by_element)(x, y, count, mean, factor, bias);
 }
 
 void normalize_locally(const float* x, float* y, const LocalWindow& window) {
-  HWY_DYNAMIC_DISPATCH(divide_by_window)(x, y, window);
+  INGOT_DISPATCH(divide_by_window)(x, y, window);
 }
 
 }  // namespace ingot

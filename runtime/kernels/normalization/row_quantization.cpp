@@ -72,6 +72,8 @@ HWY_FLATTEN float quantize_affine(const FusedRowQuantization& op, const float* x
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "runtime/kernels/dispatch.h"
+
 namespace ingot {
 namespace {
 
@@ -117,8 +119,8 @@ class RowQuantizationKernel final : public Kernel {
                                   bias);
           x = y;
         }
-        const float scale = HWY_DYNAMIC_DISPATCH(quantize_affine)(op_, x, factor, shift, width_,
-                                                                  codes + (row * width_), upcoming);
+        const float scale = INGOT_DISPATCH(quantize_affine)(op_, x, factor, shift, width_,
+                                                            codes + (row * width_), upcoming);
         if (scales != nullptr) scales[row] = scale;
       }
     });

@@ -65,7 +65,8 @@ class LayerKernel final : public Kernel {
     }
     if (sweeps) {
       sweep_.emplace(problem.epilogue, request, problem.first_operand);
-      result_bytes_ = descriptor.dst_desc().get_size();
+      // Floats are swept where they are.
+      if (problem.epilogue.output) result_bytes_ = descriptor.dst_desc().get_size();
     }
   }
 
@@ -74,7 +75,8 @@ class LayerKernel final : public Kernel {
   std::optional<std::size_t> reusable_input() const override { return post_ops_.accumulated; }
 
   void run(Inputs in, Outputs out, std::byte* scratch) override {
-    std::byte* result = sweep_ ? scratch + primitive_.scratch_bytes() : out[0].mutable_data();
+    std::byte* result =
+        result_bytes_ > 0 ? scratch + primitive_.scratch_bytes() : out[0].mutable_data();
     if (post_ops_.accumulated) out[0].copy_from(in[*post_ops_.accumulated]);
     primitive_.set(DNNL_ARG_SRC, in[Layer::kData].data());
     primitive_.set(DNNL_ARG_WEIGHTS, packed_ ? packed_.get() : in[Layer::kWeights].data());

@@ -1,5 +1,7 @@
 #include "ir/ops/linear/matmul.h"
 
+#include <cmath>
+
 #include "ir/ops/fused/products.h"
 #include "runtime/kernels/onednn/kernels.h"
 #include "runtime/kernels/onednn/layer.h"
@@ -97,6 +99,8 @@ std::unique_ptr<Kernel> prepare_fused(const FusedMatMul& op, const KernelRequest
 }
 
 std::unique_ptr<Kernel> prepare_gemm(const Gemm& op, const KernelRequest& request) {
+  // The product is divided by beta on its way, which must not make it overflow or vanish.
+  constexpr float kLeastBeta = 0x1p-10F;
   const Product product(request, op.trans_a, op.trans_b);
   LayerProblem problem{.first_operand = Layer::kBias};
   const auto scale_by = [&](float factor) {
@@ -108,6 +112,8 @@ std::unique_ptr<Kernel> prepare_gemm(const Gemm& op, const KernelRequest& reques
   } else if (op.alpha == 1 && op.beta == 1 &&
              product.flatten(request.input_shape(Layer::kBias)) == Extents{1, product.channels}) {
     problem.has_bias = true;
+  } else if (std::abs(op.beta) < kLeastBeta || std::abs(op.beta) > 1 / kLeastBeta) {
+    return nullptr;
   } else {
     scale_by(op.alpha / op.beta);
     problem.epilogue.steps.push_back({EpilogueStep::Kind::Add});

@@ -1,5 +1,8 @@
+#include "runtime/kernels/vector/pooling.h"
+
 #include "ir/ops/fused/layers.h"
 #include "ir/ops/fused/pool.h"
+#include "runtime/kernels/finite_guard.h"
 #include "runtime/kernels/onednn/kernels.h"
 #include "runtime/kernels/onednn/primitive.h"
 #include "runtime/kernels/onednn/window_bounds.h"
@@ -151,13 +154,19 @@ std::unique_ptr<Kernel> prepare_pooling(const KernelRequest& request) {
   const std::optional<PoolProblem> problem = state_problem(op, request.input_shape(0));
   if (!problem || request.out.size() > 1 || problem->result != request.output_shape())
     return nullptr;
+  std::unique_ptr<Kernel> kernel;
   if (const auto direct = describe_direct(*problem, op, request.in.element(0));
       is_optimized(direct)) {
-    return std::make_unique<DirectPool>(direct);
+    kernel = std::make_unique<DirectPool>(direct);
+  } else if (const auto in_floats = problem->describe(ElementType::F32);
+             fused != nullptr && is_optimized(in_floats)) {
+    kernel = std::make_unique<SweptPool>(in_floats, op, request);
   }
-  const auto in_floats = problem->describe(ElementType::F32);
-  if (fused == nullptr || !is_optimized(in_floats)) return nullptr;
-  return std::make_unique<SweptPool>(in_floats, op, request);
+  if (!kernel || op.pooling.kind != PoolKind::Max || request.in.element(0) != ElementType::F32) {
+    return kernel;
+  }
+  // oneDNN's maximum drops NaN, and starts from the lowest finite float.
+  return guard_for_finite_data(request, std::move(kernel), prepare_separable_pooling(request));
 }
 
 }  // namespace ingot::onednn

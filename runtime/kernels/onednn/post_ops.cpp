@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "runtime/kernels/nan_sources.h"
+
 namespace ingot::onednn {
 namespace {
 
@@ -50,6 +52,13 @@ bool append_activation(dnnl::post_ops& list, const Activation& activation) {
   return false;
 }
 
+/// oneDNN's activations and its rounding to u8 turn NaN into numbers, and some do so to infinities.
+bool carries_nan(const Epilogue& epilogue) {
+  return !epilogue.output && std::ranges::all_of(epilogue.steps, [](const EpilogueStep& step) {
+    return step.has_operand() || step.activation.kind == Activation::Kind::Linear;
+  });
+}
+
 /// Saturation at a zero point of 0 does the work of a last Relu.
 bool is_implied(const EpilogueStep& step, const Epilogue& epilogue) {
   return &step == &epilogue.steps.back() && !step.has_operand() &&
@@ -82,6 +91,7 @@ std::optional<PostOps> to_post_ops(const Epilogue& epilogue, const KernelRequest
   if (epilogue.steps.size() > kMaxSteps ||
       !std::ranges::all_of(epilogue.steps, &EpilogueStep::is_basic))
     return std::nullopt;
+  if (!carries_nan(epilogue) && may_compute_nan(request)) return std::nullopt;
   PostOps post_ops;
   std::size_t slot = first_operand;
   for (const EpilogueStep& step : epilogue.steps) {

@@ -17,7 +17,8 @@ struct PostOps {
 /// Describes a node's input to the primitive, or gives nothing if its broadcasting cannot be.
 using OperandDescriber = std::function<std::optional<Desc>(std::size_t slot)>;
 
-/// Nothing if oneDNN cannot compute the steps. The output's quantization is left to the caller.
+/// Nothing if oneDNN cannot compute the steps, or would lose a NaN. The output's quantization is
+/// left to the caller.
 /// With `accumulate`, a leading Add of a tensor like the output becomes the faster sum post-op.
 std::optional<PostOps> to_post_ops(const Epilogue& epilogue, const KernelRequest& request,
                                    std::size_t first_operand, bool accumulate,

@@ -3,6 +3,7 @@
 #include "ir/convert.h"
 #include "ir/dispatch.h"
 #include "ir/ops/fused/products.h"
+#include "runtime/kernels/finite_guard.h"
 #include "runtime/kernels/inner_kernel.h"
 #include "runtime/kernels/integer/tile.h"
 #include "runtime/kernels/movement/copy_plan.h"
@@ -70,8 +71,11 @@ class PhasedKernel final : public Kernel {
     for (const PhaseConvolution& part :
          split_into_phases(geometry, sharing_for(op.conv, shape_[1]))) {
       add_part(part, request);
+      has_zero_taps_ = has_zero_taps_ || std::ranges::count(part.taps, -1) > 0;
     }
   }
+
+  bool has_zero_taps() const { return has_zero_taps_; }
 
   std::string name() const override { return parts_.front().convolution.name() + "+phases"; }
   std::size_t scratch_bytes() const override {
@@ -153,6 +157,7 @@ class PhasedKernel final : public Kernel {
   Extents strides_;
   std::optional<EpilogueSweep> sweep_;
   std::vector<Part> parts_;
+  bool has_zero_taps_ = false;
   std::size_t inner_bytes_ = 0;
   std::size_t result_bytes_ = 0;
   std::size_t merged_bytes_ = 0;
@@ -177,7 +182,9 @@ std::unique_ptr<Kernel> prepare_phased_conv_transpose(const KernelRequest& reque
       element_count(request.output_shape())) {
     return nullptr;
   }
-  return std::make_unique<PhasedKernel>(op, geometry, request);
+  auto kernel = std::make_unique<PhasedKernel>(op, geometry, request);
+  if (op.input || !kernel->has_zero_taps()) return kernel;
+  return guard_for_finite_data(request, std::move(kernel));
 }
 
 }  // namespace ingot

@@ -59,12 +59,15 @@ HWY_INLINE void for_each_scaled_vector(std::int64_t count, RunScaling scaling, c
 
 HWY_FLATTEN void quantize_run(const float* reals, std::int64_t count, RunScaling scaling,
                               CodeRange range, std::byte* codes) {
-  for_each_scaled_vector(count, scaling,
-                         [&](std::int64_t i, std::size_t size, Floats scale, Floats zero_point)
-                             HWY_ATTR {
-                               store_codes(hn::Div(load(kFloatLanes, reals + i, size), scale),
-                                           zero_point, range, codes + i, size);
-                             });
+  NanWatch watch;
+  for_each_scaled_vector(
+      count, scaling,
+      [&](std::int64_t i, std::size_t size, Floats scale, Floats zero_point) HWY_ATTR {
+        const Floats steps = hn::Div(load(kFloatLanes, reals + i, size), scale);
+        watch.see(steps, size);
+        store_codes(steps, zero_point, range, codes + i, size);
+      });
+  watch.refuse_any();
 }
 
 HWY_FLATTEN void dequantize_run(Codes codes, std::int64_t count, RunScaling scaling, float* reals) {
@@ -91,12 +94,15 @@ HWY_FLATTEN void requantize_sums(const std::int32_t* sums, std::int64_t count,
                                  const std::int32_t* biases, const float* factors, int zero_point,
                                  CodeRange range, std::byte* codes) {
   const Floats offset = splat(zero_point);
+  NanWatch watch;
   for_each_vector(count, [&](std::int64_t i, std::size_t size) HWY_ATTR {
     const Floats total = add_without_wrapping(load(kIntegerLanes, sums + i, size),
                                               load(kIntegerLanes, biases + i, size));
     const Floats steps = hn::Mul(total, load(kFloatLanes, factors + i, size));
+    watch.see(steps, size);
     store_codes(steps, offset, range, codes + i, size);
   });
+  watch.refuse_any();
 }
 
 }  // namespace
@@ -104,6 +110,8 @@ HWY_FLATTEN void requantize_sums(const std::int32_t* sums, std::int64_t count,
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "runtime/kernels/dispatch.h"
+
 namespace ingot {
 
 HWY_EXPORT(quantize_run);
@@ -113,20 +121,20 @@ HWY_EXPORT(requantize_sums);
 
 void quantize_run(const float* reals, std::int64_t count, RunScaling scaling, CodeRange range,
                   std::byte* codes) {
-  HWY_DYNAMIC_DISPATCH(quantize_run)(reals, count, scaling, range, codes);
+  INGOT_DISPATCH(quantize_run)(reals, count, scaling, range, codes);
 }
 
 void dequantize_run(Codes codes, std::int64_t count, RunScaling scaling, float* reals) {
-  HWY_DYNAMIC_DISPATCH(dequantize_run)(codes, count, scaling, reals);
+  INGOT_DISPATCH(dequantize_run)(codes, count, scaling, reals);
 }
 
 RealRange range_with_zero(const float* reals, std::int64_t count) {
-  return HWY_DYNAMIC_DISPATCH(range_with_zero)(reals, count);
+  return INGOT_DISPATCH(range_with_zero)(reals, count);
 }
 
 void requantize_sums(const std::int32_t* sums, std::int64_t count, const std::int32_t* biases,
                      const float* factors, int zero_point, CodeRange range, std::byte* codes) {
-  HWY_DYNAMIC_DISPATCH(requantize_sums)(sums, count, biases, factors, zero_point, range, codes);
+  INGOT_DISPATCH(requantize_sums)(sums, count, biases, factors, zero_point, range, codes);
 }
 
 }  // namespace ingot

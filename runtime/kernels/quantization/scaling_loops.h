@@ -1,5 +1,5 @@
 // The vector loops between real values, codes and integer sums. They round exactly as the reference
-// kernels do.
+// kernels do, and refuse NaN as those do.
 #pragma once
 
 #include "runtime/kernels/quantization/codes.h"

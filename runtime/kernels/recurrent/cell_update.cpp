@@ -18,25 +18,25 @@ enum Function : std::size_t { kF, kG, kH };
 enum GruGate : std::int64_t { kUpdate, kReset, kGruCandidate };
 enum LstmGate : std::int64_t { kInput, kOutput, kForget, kLstmCandidate };
 
-HWY_INLINE Floats bounded(Floats x, float bound) {
-  return hn::Clamp(x, splat(-bound), splat(bound));
-}
+HWY_INLINE Floats bounded(Floats x, float bound) { return clamped(x, -bound, bound); }
 
 HWY_INLINE Floats apply(const GateFunction& function, Floats x) {
   // Up to here, the exponential and its inverse are normal floats.
   constexpr float kLargestExponent = 80;
   const Floats one = splat(1);
   switch (function.kind) {
-    case GateFunction::Kind::Sigmoid:
-      return hn::Div(one,
-                     hn::Add(one, hn::Exp(kFloatLanes, hn::Neg(bounded(x, kLargestExponent)))));
+    case GateFunction::Kind::Sigmoid: {
+      const Floats power =
+          power_of_two(bounded(x, kLargestExponent), -std::numbers::log2e_v<float>);
+      return hn::IfThenZeroElse(hn::Lt(x, splat(-kLargestExponent)),
+                                hn::Div(one, hn::Add(one, power)));
+    }
     case GateFunction::Kind::Tanh:
-      return hn::Tanh(kFloatLanes, x);
+      return hyperbolic_tangent(x);
     case GateFunction::Kind::HardSigmoid:
-      return hn::Clamp(hn::MulAdd(x, splat(function.alpha), splat(function.beta)),
-                       hn::Zero(kFloatLanes), one);
+      return clamped(hn::MulAdd(x, splat(function.alpha), splat(function.beta)), 0, 1);
     default:
-      return hn::ZeroIfNegative(x);
+      return at_least(x, splat(0));
   }
 }
 
@@ -85,7 +85,7 @@ void gru(const CellRules& rules, const CellStep& step) {
     const Floats update = units.activate(kF, units.sum(kUpdate));
     const Floats candidate =
         units.activate(kG, hn::Add(units.load(step.from_input, kGruCandidate), recalled));
-    const Floats added = hn::NegMulAdd(update, candidate, candidate);
+    const Floats added = hn::Mul(hn::Sub(splat(1), update), candidate);
     units.store(hn::MulAdd(update, units.load(step.hidden), added), step.hidden);
   }
 }
@@ -109,6 +109,8 @@ void lstm(const CellRules& rules, const CellStep& step) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "runtime/kernels/dispatch.h"
+
 namespace ingot {
 
 HWY_EXPORT(rnn);
@@ -122,20 +124,16 @@ bool has_vector_form(const GateFunction& function) {
          function.kind == Relu;
 }
 
-void update_rnn(const CellRules& rules, const CellStep& step) {
-  HWY_DYNAMIC_DISPATCH(rnn)(rules, step);
-}
+void update_rnn(const CellRules& rules, const CellStep& step) { INGOT_DISPATCH(rnn)(rules, step); }
 
-void update_gru(const CellRules& rules, const CellStep& step) {
-  HWY_DYNAMIC_DISPATCH(gru)(rules, step);
-}
+void update_gru(const CellRules& rules, const CellStep& step) { INGOT_DISPATCH(gru)(rules, step); }
 
 void update_lstm(const CellRules& rules, const CellStep& step) {
-  HWY_DYNAMIC_DISPATCH(lstm)(rules, step);
+  INGOT_DISPATCH(lstm)(rules, step);
 }
 
 void reset_gru_state(const CellRules& rules, const CellStep& step) {
-  HWY_DYNAMIC_DISPATCH(gru_reset)(rules, step);
+  INGOT_DISPATCH(gru_reset)(rules, step);
 }
 
 }  // namespace ingot

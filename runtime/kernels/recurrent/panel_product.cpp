@@ -96,15 +96,17 @@ std::int64_t lane_count() { return kLanes; }
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "runtime/kernels/dispatch.h"
+
 namespace ingot {
 
 HWY_EXPORT(multiply);
 HWY_EXPORT(lane_count);
 
-std::int64_t panel_lanes() { return HWY_DYNAMIC_DISPATCH(lane_count)(); }
+std::int64_t panel_lanes() { return INGOT_DISPATCH(lane_count)(); }
 
 void multiply_panels(const PanelProduct& product, std::int64_t first, std::int64_t last) {
-  HWY_DYNAMIC_DISPATCH(multiply)(product, first, last);
+  INGOT_DISPATCH(multiply)(product, first, last);
 }
 
 }  // namespace ingot

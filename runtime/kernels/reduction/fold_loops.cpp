@@ -146,12 +146,14 @@ reduction::Loop choose_fold_loop(Fold fold) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "runtime/kernels/dispatch.h"
+
 namespace ingot {
 
 HWY_EXPORT(choose_fold_loop);
 
 reduction::Loop reduction::find_fold_loop(Fold fold) {
-  return HWY_DYNAMIC_DISPATCH(choose_fold_loop)(fold);
+  return INGOT_DISPATCH(choose_fold_loop)(fold);
 }
 
 }  // namespace ingot

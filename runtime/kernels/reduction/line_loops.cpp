@@ -143,18 +143,18 @@ reduction::Loop norm_loop(std::int64_t p) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "runtime/kernels/dispatch.h"
+
 namespace ingot {
 
 HWY_EXPORT(running_sum_loop);
 HWY_EXPORT(norm_loop);
 
 reduction::Loop reduction::find_running_sum_loop(bool exclusive, bool reverse) {
-  return HWY_DYNAMIC_DISPATCH(running_sum_loop)(exclusive, reverse);
+  return INGOT_DISPATCH(running_sum_loop)(exclusive, reverse);
 }
 
-reduction::Loop reduction::find_norm_loop(std::int64_t p) {
-  return HWY_DYNAMIC_DISPATCH(norm_loop)(p);
-}
+reduction::Loop reduction::find_norm_loop(std::int64_t p) { return INGOT_DISPATCH(norm_loop)(p); }
 
 }  // namespace ingot
 #endif

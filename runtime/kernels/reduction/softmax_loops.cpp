@@ -130,12 +130,14 @@ reduction::Loop choose_softmax_loop(bool logarithmic) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "runtime/kernels/dispatch.h"
+
 namespace ingot {
 
 HWY_EXPORT(choose_softmax_loop);
 
 reduction::Loop reduction::find_softmax_loop(bool logarithmic) {
-  return HWY_DYNAMIC_DISPATCH(choose_softmax_loop)(logarithmic);
+  return INGOT_DISPATCH(choose_softmax_loop)(logarithmic);
 }
 
 }  // namespace ingot

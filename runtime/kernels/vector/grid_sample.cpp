@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ir/ops/vision/grid_sample.h"
+#include "runtime/kernels/finite_guard.h"
 #include "runtime/kernels/threads.h"
 
 namespace ingot {
@@ -102,7 +103,8 @@ std::unique_ptr<Kernel> prepare_grid_sample(const KernelRequest& request) {
       std::max(data[2], data[3]) > kLongestAxis) {
     return nullptr;
   }
-  return std::make_unique<GridSampleKernel>(op, data, element_count(request.output_shape(), 2, 4));
+  const std::int64_t points = element_count(request.output_shape(), 2, 4);
+  return guard_for_finite_data(request, std::make_unique<GridSampleKernel>(op, data, points));
 }
 
 }  // namespace ingot

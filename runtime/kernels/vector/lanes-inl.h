@@ -13,6 +13,8 @@
 #include <cstdint>
 #include <numbers>
 
+#include "ir/nan_code.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace ingot::HWY_NAMESPACE {
 
@@ -52,11 +54,41 @@ HWY_INLINE void for_each_vector(std::size_t count, const Work& work) {
 
 /// These give NaN if either argument is NaN.
 HWY_INLINE Floats larger(Floats a, Floats b) {
-  return hn::IfThenElse(hn::Or(hn::Gt(b, a), hn::IsNaN(b)), b, a);
+  return hn::Or(hn::Max(a, b), hn::VecFromMask(kFloatLanes, hn::IsEitherNaN(a, b)));
 }
 HWY_INLINE Floats smaller(Floats a, Floats b) {
-  return hn::IfThenElse(hn::Or(hn::Lt(b, a), hn::IsNaN(b)), b, a);
+  return hn::Or(hn::Min(a, b), hn::VecFromMask(kFloatLanes, hn::IsEitherNaN(a, b)));
 }
+
+/// These pass a NaN in `x` on, since x86's instructions then give their second operand.
+HWY_INLINE Floats at_least(Floats x, Floats low) { return hn::Max(low, x); }
+HWY_INLINE Floats at_most(Floats x, Floats high) { return hn::Min(high, x); }
+HWY_INLINE Floats clamped(Floats x, float low, float high) {
+  return at_most(at_least(x, splat(low)), splat(high));
+}
+
+/// Sees values on their way to integer codes.
+class NanWatch {
+ public:
+  // A default member initializer would not be compiled for this instruction set.
+  HWY_INLINE NanWatch() : found_(hn::MaskFalse(kFloatLanes)) {}
+
+  HWY_INLINE void see(Floats a, Floats b) { found_ = hn::Or(found_, hn::IsEitherNaN(a, b)); }
+
+  /// Only the first `count` lanes count.
+  HWY_INLINE void see(Floats x, std::size_t count) {
+    const auto is_nan = hn::IsNaN(x);
+    const bool is_whole = count == hn::Lanes(kFloatLanes);
+    found_ = hn::Or(found_, is_whole ? is_nan : hn::And(is_nan, hn::FirstN(kFloatLanes, count)));
+  }
+
+  HWY_INLINE void refuse_any() const {
+    if (HWY_UNLIKELY(!hn::AllFalse(kFloatLanes, found_))) refuse_to_quantize_nan();
+  }
+
+ private:
+  hn::Mask<Lanes> found_;
+};
 
 /// The coefficients start with the highest power.
 template <class... Lower>
@@ -70,6 +102,10 @@ HWY_INLINE Floats polynomial(Floats x, float highest, Lower... lower) {
 HWY_INLINE Floats exponential(Floats x) {
   constexpr float kOverflows = 100;
   return hn::IfThenElse(hn::IsNaN(x), x, hn::Exp(kFloatLanes, hn::Min(x, splat(kOverflows))));
+}
+
+HWY_INLINE Floats hyperbolic_tangent(Floats x) {
+  return hn::IfThenElse(hn::IsNaN(x), x, hn::Tanh(kFloatLanes, x));
 }
 
 /// exp(x) for x <= 0, to a relative 2e-7. It carries NaN, and gives 0 in place of subnormals.

@@ -95,7 +95,8 @@ class SeparablePool final : public Kernel {
     load(op_.input ? floats : in[0].bits<float>().data(), in[0].size(), source);
     for (const AxisPass& pass : passes_) {
       if (op_.pooling.kind == PoolKind::Max) {
-        run_pass(pass, source, target, [](double a, double b) { return a > b ? a : b; });
+        run_pass(pass, source, target,
+                 [](double a, double b) { return a > b || std::isnan(a) ? a : b; });
       } else {
         run_pass(pass, source, target, std::plus());
       }

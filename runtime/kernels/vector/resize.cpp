@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "ir/ops/vision/resize_taps.h"
+#include "runtime/kernels/finite_guard.h"
 #include "runtime/kernels/threads.h"
 #include "runtime/kernels/vector/resize_rows.h"
 
@@ -226,7 +227,8 @@ std::unique_ptr<Kernel> prepare_resize(const KernelRequest& request) {
     return std::make_unique<NearestKernel>(input, std::move(tables), op.extrapolation_value, type);
   }
   if (element_count(input, tables.back().axis, std::ssize(input)) > INT32_MAX) return nullptr;
-  return std::make_unique<FilterKernel>(input, std::move(tables), op.extrapolation_value);
+  return guard_for_finite_data(
+      request, std::make_unique<FilterKernel>(input, std::move(tables), op.extrapolation_value));
 }
 
 }  // namespace ingot

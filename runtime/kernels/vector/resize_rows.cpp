@@ -103,6 +103,8 @@ void filter_elements(const RowFilter& filter, const float* in, float* out) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "runtime/kernels/dispatch.h"
+
 namespace ingot {
 namespace {
 
@@ -125,12 +127,12 @@ std::vector<std::int32_t> close_windows(std::span<const std::int32_t> elements,
 
 void blend_rows(const float* input, std::int64_t length, std::span<const std::int64_t> rows,
                 const float* weights, float* out) {
-  HWY_DYNAMIC_DISPATCH(blend)(input, length, rows.data(), std::ssize(rows), weights, 1, out);
+  INGOT_DISPATCH(blend)(input, length, rows.data(), std::ssize(rows), weights, 1, out);
 }
 
 RowFilter::RowFilter(const AxisTaps& taps, std::int64_t inner_size)
     : width(taps.width), output_size(taps.output_size), inner(inner_size) {
-  const std::int64_t lanes = HWY_DYNAMIC_DISPATCH(lane_count)();
+  const std::int64_t lanes = INGOT_DISPATCH(lane_count)();
   if (inner >= lanes) {
     runs = taps.indices;
     weights.assign(taps.weights.begin(), taps.weights.end());
@@ -151,9 +153,9 @@ RowFilter::RowFilter(const AxisTaps& taps, std::int64_t inner_size)
 
 void RowFilter::apply(const float* in, float* out) const {
   if (runs.empty()) {
-    HWY_DYNAMIC_DISPATCH(filter_elements)(*this, in, out);
+    INGOT_DISPATCH(filter_elements)(*this, in, out);
   } else {
-    HWY_DYNAMIC_DISPATCH(blend)(in, inner, runs.data(), width, weights.data(), output_size, out);
+    INGOT_DISPATCH(blend)(in, inner, runs.data(), width, weights.data(), output_size, out);
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "ir/convert.h"
 #include "ir/ops/vision/roi_pool.h"
+#include "runtime/kernels/finite_guard.h"
 #include "runtime/kernels/threads.h"
 
 namespace ingot {
@@ -104,7 +105,7 @@ std::unique_ptr<Kernel> prepare_roi_align(const KernelRequest& request) {
       element_count(request.output_shape()) < element_count(images) / kPixelsPerBin) {
     return nullptr;
   }
-  return std::make_unique<RoiAlignKernel>(op, images);
+  return guard_for_finite_data(request, std::make_unique<RoiAlignKernel>(op, images));
 }
 
 }  // namespace ingot

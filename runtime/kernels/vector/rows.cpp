@@ -9,7 +9,7 @@
 // These must follow foreach_target.h.
 #include <hwy/contrib/math/math-inl.h>
 
-#include "runtime/kernels/vector/lanes-inl.h"
+#include "runtime/kernels/vector/codes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ingot::HWY_NAMESPACE {
@@ -22,27 +22,21 @@ HWY_INLINE void map(const float* in, float* out, std::size_t count, const Functi
   });
 }
 
-/// Unlike Min and Max, these pass a NaN on.
-HWY_INLINE Floats at_least(Floats x, float low) {
-  return hn::IfThenElse(hn::Lt(x, splat(low)), splat(low), x);
-}
-HWY_INLINE Floats at_most(Floats x, float high) {
-  return hn::IfThenElse(hn::Gt(x, splat(high)), splat(high), x);
-}
-
 HWY_INLINE Floats sigmoid(Floats x) {
   return hn::Div(splat(1), hn::Add(splat(1), exponential(hn::Neg(x))));
 }
 
 HWY_INLINE Floats hard_sigmoid(Floats x, float alpha, float beta) {
-  return at_most(at_least(hn::MulAdd(x, splat(alpha), splat(beta)), 0), 1);
+  return clamped(hn::MulAdd(x, splat(alpha), splat(beta)), 0, 1);
 }
 
 /// max(x, 0) - |x| Q(|x|), where Q is the normal distribution's tail. A minimax fit of log2 Q keeps
 /// the error below 6e-7, and far out in the tail below a relative 1e-4.
 HWY_INLINE Floats gelu(Floats x) {
   constexpr float kVanishes = 12;
-  const Floats size = hn::IfThenZeroElse(hn::Gt(hn::Abs(x), splat(kVanishes)), hn::Abs(x));
+  // Far out this is zero, but for -inf it is NaN, as in ONNX's formula.
+  const Floats vanished = hn::Mul(hn::Min(x, splat(0)), splat(0));
+  const Floats size = hn::IfThenElse(hn::Gt(hn::Abs(x), splat(kVanishes)), vanished, hn::Abs(x));
   // Two short chains finish sooner than one long one.
   const Floats square = hn::Mul(size, size);
   const Floats even = polynomial(square, -4.29067828e-10F, -4.16072543e-07F, 3.28279258e-05F,
@@ -61,13 +55,9 @@ HWY_INLINE Floats gelu_tanh(Floats x) {
 /// tanh(log(1 + e)) is n / (n + 2) with n = e * (e + 2), which is 1 long before e overflows.
 HWY_INLINE Floats mish(Floats x) {
   constexpr float kSaturated = 20;
-  const Floats e = exponential(at_most(x, kSaturated));
+  const Floats e = exponential(at_most(x, splat(kSaturated)));
   const Floats n = hn::Mul(e, hn::Add(e, splat(2)));
   return hn::Mul(x, hn::Div(n, hn::Add(n, splat(2))));
-}
-
-HWY_INLINE Floats hyperbolic_tangent(Floats x) {
-  return hn::IfThenElse(hn::IsNaN(x), x, hn::Tanh(kFloatLanes, x));
 }
 
 void activate(const Activation& activation, const float* in, float* out, std::size_t count) {
@@ -77,16 +67,16 @@ void activate(const Activation& activation, const float* in, float* out, std::si
   const auto apply = [&](const auto& function) HWY_ATTR { map(in, out, count, function); };
   switch (activation.kind) {
     case Kind::Relu:
-      return apply([](Floats x) HWY_ATTR { return at_least(x, 0); });
+      return apply([](Floats x) HWY_ATTR { return at_least(x, splat(0)); });
     case Kind::Clip:
-      return apply([=](Floats x) HWY_ATTR { return at_most(at_least(x, alpha), beta); });
+      return apply([=](Floats x) HWY_ATTR { return clamped(x, alpha, beta); });
     case Kind::LeakyRelu:
       return apply([=](Floats x) HWY_ATTR {
         return hn::IfThenElse(hn::Lt(x, splat(0)), hn::Mul(x, splat(alpha)), x);
       });
     case Kind::Elu:
       return apply([=](Floats x) HWY_ATTR {
-        const Floats below = hn::Mul(hn::Expm1(kFloatLanes, at_most(x, 0)), splat(alpha));
+        const Floats below = hn::Mul(hn::Expm1(kFloatLanes, at_most(x, splat(0))), splat(alpha));
         return hn::IfThenElse(hn::Lt(x, splat(0)), below, x);
       });
     case Kind::Sigmoid:
@@ -112,15 +102,17 @@ void activate(const Activation& activation, const float* in, float* out, std::si
 }
 
 void quantize(float scale, int zero_point, const float* in, std::uint8_t* out, std::size_t count) {
-  for_each_vector(count, [=](std::size_t at, std::size_t n) HWY_ATTR {
-    const Floats steps = hn::Div(load(kFloatLanes, in + at, n), splat(scale));
-    // NaN fails the comparison, and so gets the lowest code as it does from QuantizeLinear.
-    const Floats lowest = splat(-UINT8_MAX);
-    const auto whole = hn::NearestInt(
-        hn::IfThenElse(hn::Gt(steps, lowest), hn::Min(steps, splat(UINT8_MAX)), lowest));
-    const auto shifted = hn::Add(whole, hn::Set(kIntegerLanes, zero_point));
-    store(hn::DemoteTo(kByteLanes, shifted), kByteLanes, out + at, n);
+  write_codes(out, count, zero_point, [=](std::size_t at, std::size_t n) HWY_ATTR {
+    return hn::Div(load(kFloatLanes, in + at, n), splat(scale));
   });
+}
+
+bool are_finite(const float* values, std::size_t count) {
+  auto all = hn::Not(hn::MaskFalse(kFloatLanes));
+  for_each_vector(count, [&](std::size_t at, std::size_t n) HWY_ATTR {
+    all = hn::And(all, hn::IsFinite(load(kFloatLanes, values + at, n)));
+  });
+  return hn::AllTrue(kFloatLanes, all);
 }
 
 void dequantize(float scale, int zero_point, const std::uint8_t* in, float* out,
@@ -137,24 +129,31 @@ void dequantize(float scale, int zero_point, const std::uint8_t* in, float* out,
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "runtime/kernels/dispatch.h"
+
 namespace ingot {
 
 HWY_EXPORT(activate);
 HWY_EXPORT(quantize);
 HWY_EXPORT(dequantize);
+HWY_EXPORT(are_finite);
+
+bool is_finite_row(const float* values, std::size_t count) {
+  return INGOT_DISPATCH(are_finite)(values, count);
+}
 
 void activate_row(const Activation& activation, const float* in, float* out, std::size_t count) {
-  HWY_DYNAMIC_DISPATCH(activate)(activation, in, out, count);
+  INGOT_DISPATCH(activate)(activation, in, out, count);
 }
 
 void quantize_row(const Quantization& quantization, const float* in, std::uint8_t* out,
                   std::size_t count) {
-  HWY_DYNAMIC_DISPATCH(quantize)(quantization.scale, quantization.zero_point, in, out, count);
+  INGOT_DISPATCH(quantize)(quantization.scale, quantization.zero_point, in, out, count);
 }
 
 void dequantize_row(const Quantization& quantization, const std::uint8_t* in, float* out,
                     std::size_t count) {
-  HWY_DYNAMIC_DISPATCH(dequantize)(quantization.scale, quantization.zero_point, in, out, count);
+  INGOT_DISPATCH(dequantize)(quantization.scale, quantization.zero_point, in, out, count);
 }
 
 }  // namespace ingot

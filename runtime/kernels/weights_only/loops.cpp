@@ -139,20 +139,22 @@ std::int64_t panel_channels() { return kWidth; }
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "runtime/kernels/dispatch.h"
+
 namespace ingot::weights_only {
 
 HWY_EXPORT(panel_channels);
 HWY_EXPORT(multiply_codes);
 HWY_EXPORT(expand_codes);
 
-std::int64_t panel_channels() { return HWY_DYNAMIC_DISPATCH(panel_channels)(); }
+std::int64_t panel_channels() { return INGOT_DISPATCH(panel_channels)(); }
 
 void multiply_codes(const RowProduct& product, const CodePanel& panel) {
-  HWY_DYNAMIC_DISPATCH(multiply_codes)(product, panel);
+  INGOT_DISPATCH(multiply_codes)(product, panel);
 }
 
 void expand_codes(const CodePanel& panel, std::int64_t first, std::int64_t count, float* weights) {
-  HWY_DYNAMIC_DISPATCH(expand_codes)(panel, first, count, weights);
+  INGOT_DISPATCH(expand_codes)(panel, first, count, weights);
 }
 
 }  // namespace ingot::weights_only

@@ -1,8 +1,11 @@
 #include "runtime/kernels/winograd/convolution.h"
 
+#include <bitset>
+
 #include "runtime/kernels/convolution/layer.h"
 #include "runtime/kernels/gemm/pass.h"
 #include "runtime/kernels/threads.h"
+#include "runtime/kernels/winograd/direct_tile.h"
 #include "runtime/kernels/winograd/method.h"
 #include "runtime/kernels/winograd/tap_product.h"
 
@@ -25,9 +28,10 @@ class WinogradKernel final : public ImageKernel {
       : ImageKernel(layer),
         method_(method),
         padded_channels_(ceil_divide(layer.window.channels, kBlockChannels) * kBlockChannels),
+        taps_(*request.in.constant(FusedConv::kWeights)),
         bias_(convolution::padded_bias(request)),
         zeros_(gemm::padded_columns(nullptr, std::max(layer.window.channels, layer.maps))) {
-    const Tensor& weights = *request.in.constant(FusedConv::kWeights);
+    const Tensor& weights = taps_;
     const std::int64_t channels = layer.window.channels;
     weights_ = request.weights.get(weights, method.reads_taps ? "taps" : "points", [&] {
       return method.reads_taps ? gemm::Panels::from_columns(weights.data(), channels * kTaps,
@@ -103,13 +107,13 @@ class WinogradKernel final : public ImageKernel {
         method_.reads_taps ? ceil_divide(count, kTileGroup) * kTileGroup : count;
     const PointStrides strides = method_.reads_taps ? tap_point_strides(grouped) : strides_;
     const std::int64_t tile_stride = method_.reads_taps ? kTapTileStride : padded_channels_;
+    std::bitset<kLargestBlock> is_unfit;
     for_each_tile(tiles, [&](std::int64_t i, const Corner& corner) {
-      transform_patch(patch_at(data, corner), window.channels, points + (i * tile_stride), strides);
+      is_unfit[i] = !transform_patch(patch_at(data, corner), points + (i * tile_stride), strides);
     });
     // What the memory held before might be slow to multiply.
     for (std::int64_t i = count; i < grouped; ++i) {
-      transform_patch(patch_at(data, {0, -kPatch, 0}), window.channels, points + (i * tile_stride),
-                      strides);
+      transform_patch(patch_at(data, {0, -kPatch, 0}), points + (i * tile_stride), strides);
     }
 
     float* const products = points + (kPoints * strides_.point);
@@ -122,22 +126,41 @@ class WinogradKernel final : public ImageKernel {
         multiply_points(points, count, index, products);
       }
       for_each_tile(tiles, [&](std::int64_t i, const Corner& corner) {
-        const gemm::Place row =
-            place_in(output, (corner.image * window.vertical.output) + corner.top);
+        if (is_unfit[i]) return;
         transform_tile(
             {products + (i * panel.width), product_stride_, &bias_.bits<float>()[panel.column],
-             panel.columns, layer().finish.moved(row, corner.left, panel.column),
-             window.horizontal.output, std::min(kTile, window.vertical.output - corner.top),
+             panel.columns, place_at(output, corner, panel.column), window.horizontal.output,
+             std::min(kTile, window.vertical.output - corner.top),
              std::min(kTile, window.horizontal.output - corner.left)},
             layer().finish);
       });
     }
+
+    if (is_unfit.none()) return;
+    const std::int64_t first_map = (*weights_)[panels.begin].column;
+    const gemm::Panels::Panel& last = (*weights_)[panels.end - 1];
+    for_each_tile(tiles, [&](std::int64_t i, const Corner& corner) {
+      if (!is_unfit[i]) return;
+      convolve_directly(patch_at(data, corner),
+                        {&taps_.bits<float>()[first_map * window.channels * kTaps],
+                         &bias_.bits<float>()[first_map], last.column + last.columns - first_map,
+                         place_at(output, corner, first_map), window.horizontal.output},
+                        layer().finish);
+    });
   }
 
-  std::array<const float*, kPoints> patch_at(const Tensor& data, const Corner& corner) const {
+  gemm::Place place_at(Tensor& output, const Corner& corner, std::int64_t map) const {
+    const std::int64_t row = (corner.image * layer().window.vertical.output) + corner.top;
+    return layer().finish.moved(place_in(output, row), corner.left, map);
+  }
+
+  Patch patch_at(const Tensor& data, const Corner& corner) const {
     const auto& [images, channels, down, across] = layer().window;
-    std::array<const float*, kPoints> pixels{};
-    pixels.fill(zeros_.bits<float>().data());
+    Patch patch{{},
+                channels,
+                std::min(kTile, down.output - corner.top),
+                std::min(kTile, across.output - corner.left)};
+    patch.pixels.fill(zeros_.bits<float>().data());
     const std::int64_t top = down.start(corner.top);
     const std::int64_t left = across.start(corner.left);
     for (std::int64_t y = std::max<std::int64_t>(top, 0); y < std::min(top + kPatch, down.input);
@@ -146,10 +169,10 @@ class WinogradKernel final : public ImageKernel {
           &data.bits<float>()[((corner.image * down.input) + y) * across.input * channels];
       for (std::int64_t x = std::max<std::int64_t>(left, 0);
            x < std::min(left + kPatch, across.input); ++x) {
-        pixels[((y - top) * kPatch) + x - left] = row + (x * channels);
+        patch.pixels[((y - top) * kPatch) + x - left] = row + (x * channels);
       }
     }
-    return pixels;
+    return patch;
   }
 
   void multiply_points(const float* points, std::int64_t tiles, std::int64_t index,
@@ -173,6 +196,8 @@ class WinogradKernel final : public ImageKernel {
 
   Method method_;
   std::int64_t padded_channels_;
+  /// As they are stored, for the tiles that the method does not suit.
+  Tensor taps_;
   Tensor bias_;
   Tensor zeros_;
   std::shared_ptr<const gemm::Panels> weights_;

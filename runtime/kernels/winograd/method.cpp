@@ -23,7 +23,6 @@ constexpr double kLeastGain = 1.1;
 // Blocks are small if the weights then stay in the cache too. Otherwise they are so large that
 // reading the weights for each block takes less time than multiplying them.
 constexpr std::int64_t kSmallBlock = 18;
-constexpr std::int64_t kLargeBlock = 54;
 constexpr std::int64_t kTapBlock = 4 * kTileGroup;
 
 double real(std::int64_t number) { return static_cast<double>(number); }
@@ -66,7 +65,7 @@ std::optional<Method> choose_method(const ImageLayer& layer) {
   const bool stays =
       kPoints * window.channels * map_vectors * vector_bytes <= machine().cache_bytes / 2;
   method.block =
-      method.reads_taps ? kTapBlock : std::min(method.tiles, stays ? kSmallBlock : kLargeBlock);
+      method.reads_taps ? kTapBlock : std::min(method.tiles, stays ? kSmallBlock : kLargestBlock);
   return method;
 }
 

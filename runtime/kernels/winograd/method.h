@@ -5,6 +5,8 @@
 
 namespace ingot::winograd {
 
+inline constexpr std::int64_t kLargestBlock = 54;
+
 struct Method {
   /// The output is cut into tiles that are numbered image by image and row by row.
   std::int64_t tiles_down;

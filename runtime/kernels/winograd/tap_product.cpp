@@ -147,12 +147,14 @@ void multiply_all_taps(const winograd::TapProduct& product) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "runtime/kernels/dispatch.h"
+
 namespace ingot {
 
 HWY_EXPORT(multiply_all_taps);
 
 void winograd::multiply_taps(const TapProduct& product) {
-  HWY_DYNAMIC_DISPATCH(multiply_all_taps)(product);
+  INGOT_DISPATCH(multiply_all_taps)(product);
 }
 
 }  // namespace ingot

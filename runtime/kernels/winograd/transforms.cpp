@@ -84,11 +84,39 @@ HWY_FLATTEN void panel_to_points(const float* taps, std::int64_t channels, std::
   }
 }
 
-HWY_FLATTEN void patch_to_points(const std::array<const float*, kPoints>& pixels,
-                                 std::int64_t channels, float* points,
+/// Each window of the tile holds one of these four pixels. Returns the least sum of their squares.
+HWY_INLINE float least_central_energy(const winograd::Patch& patch) {
+  const auto middle = [](std::int64_t size) {
+    const std::int64_t near = std::min<std::int64_t>(size, 2);
+    return std::array{near, size == kTile ? near + 1 : near};
+  };
+  const std::array rows = middle(patch.height);
+  const std::array columns = middle(patch.width);
+  Floats sums[2][2] = {{splat(0), splat(0)}, {splat(0), splat(0)}};
+  for_each_vector(patch.channels, [&](std::size_t at, std::size_t count) HWY_ATTR {
+    for_tile<2, 2>([&](int y, int x) HWY_ATTR {
+      const Floats pixel =
+          load(kFloatLanes, patch.pixels[(rows[y] * kPatch) + columns[x]] + at, count);
+      sums[y][x] = hn::MulAdd(pixel, pixel, sums[y][x]);
+    });
+  });
+  float least = std::numeric_limits<float>::max();
+  for_tile<2, 2>([&](int y, int x)
+                     HWY_ATTR { least = std::min(least, hn::ReduceSum(kFloatLanes, sums[y][x])); });
+  return least;
+}
+
+HWY_FLATTEN bool patch_to_points(const winograd::Patch& patch, float* points,
                                  const winograd::PointStrides& strides) {
+  // The points in the rows and columns 0, 1 and 5 take in all pixels. Their squares add up to this
+  // many times those of one pixel, if all are unrelated and of one size.
+  constexpr float kUsualGain = (42 + 34 + 42) * (42 + 34 + 42);
+  // Rounding errors may be this many times the method's usual ones.
+  constexpr float kMostExcess = 32;
   const auto [point, triple, block] = strides;
-  for_each_vector(channels, [&](std::size_t at, std::size_t count) HWY_ATTR {
+  const std::array<const float*, kPoints>& pixels = patch.pixels;
+  Floats energy = splat(0);
+  for_each_vector(patch.channels, [&](std::size_t at, std::size_t count) HWY_ATTR {
     std::array<Line, kPatch> columns;
     HWY_UNROLL(6)
     for (int x = 0; x < kPatch; ++x) {
@@ -102,8 +130,13 @@ HWY_FLATTEN void patch_to_points(const std::array<const float*, kPoints>& pixels
       for_tile<2, 3>([&](int half, int i) HWY_ATTR {
         hn::Store(row[(half * 3) + i], kFloatLanes, to + (half * triple) + (i * point));
       });
+      if (y > 1 && y < kPatch - 1) continue;
+      energy = hn::MulAdd(row[0], row[0],
+                          hn::MulAdd(row[1], row[1], hn::MulAdd(row[5], row[5], energy)));
     }
   });
+  return hn::ReduceSum(kFloatLanes, energy) * (1 / (kUsualGain * kMostExcess * kMostExcess)) <=
+         least_central_energy(patch);
 }
 
 HWY_FLATTEN void points_to_tile(const winograd::TileProducts& source, const gemm::Finish& finish) {
@@ -132,6 +165,8 @@ HWY_FLATTEN void points_to_tile(const winograd::TileProducts& source, const gemm
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
+#include "runtime/kernels/dispatch.h"
+
 namespace ingot {
 
 HWY_EXPORT(panel_to_points);
@@ -146,20 +181,19 @@ gemm::Panels winograd::transform_weights(const Tensor& weights) {
   const std::int64_t lanes = gemm::machine().lanes;
   parallel_for(taps.count(), points.depth() * lanes, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t i = begin; i < end; ++i) {
-      HWY_DYNAMIC_DISPATCH(panel_to_points)(taps.data(i), channels, taps[i].width,
-                                            points.mutable_data(i));
+      INGOT_DISPATCH(panel_to_points)(taps.data(i), channels, taps[i].width,
+                                      points.mutable_data(i));
     }
   });
   return points;
 }
 
-void winograd::transform_patch(const std::array<const float*, kPoints>& pixels,
-                               std::int64_t channels, float* points, const PointStrides& strides) {
-  HWY_DYNAMIC_DISPATCH(patch_to_points)(pixels, channels, points, strides);
+bool winograd::transform_patch(const Patch& patch, float* points, const PointStrides& strides) {
+  return INGOT_DISPATCH(patch_to_points)(patch, points, strides);
 }
 
 void winograd::transform_tile(const TileProducts& tile, const gemm::Finish& finish) {
-  HWY_DYNAMIC_DISPATCH(points_to_tile)(tile, finish);
+  INGOT_DISPATCH(points_to_tile)(tile, finish);
 }
 
 }  // namespace ingot

@@ -31,9 +31,18 @@ struct PointStrides {
 /// From [maps, channels, 3, 3] to panels of the depth [kPoints, channels].
 gemm::Panels transform_weights(const Tensor& weights);
 
-/// `pixels` points to the channels of each pixel of a patch, row by row. It writes whole vectors.
-void transform_patch(const std::array<const float*, kPoints>& pixels, std::int64_t channels,
-                     float* points, const PointStrides& strides);
+struct Patch {
+  /// The channels of each pixel, row by row.
+  std::array<const float*, kPoints> pixels;
+  std::int64_t channels;
+  /// The part of its tile that lies inside the image.
+  std::int64_t height;
+  std::int64_t width;
+};
+
+/// Writes whole vectors. The method spreads each pixel's rounding error over the tile, so this
+/// returns false if some pixels are not finite, or dwarf a window that does not hold them.
+bool transform_patch(const Patch& patch, float* points, const PointStrides& strides);
 
 /// The products of one tile and one panel, and where they go.
 struct TileProducts {
