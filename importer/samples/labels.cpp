@@ -84,7 +84,7 @@ class NamedRows {
       for (const CsvRow& row : *rows) {
         if (row.cell(column).empty()) continue;
         by_key_.emplace(key_of(row.cell(column)), &row);
-        if (const auto id = parse_index(row.cell(column))) by_id_[*id].push_back(&row);
+        if (const auto id = parse_index(row.cell(column))) by_id_[id].push_back(&row);
       }
     }
   }

@@ -39,7 +39,7 @@ void require_utf8(std::string_view text) {
     const utf8proc_ssize_t length = utf8proc_iterate(units_of(rest), std::ssize(rest), &code);
     if (length < 0) {
       invalid("line {} has the byte {}, which is no UTF-8; save it as UTF-8",
-              std::count(text.data(), rest.data(), '\n') + 1, printable(rest.substr(0, 1)));
+              std::ranges::count(text.substr(0, text.size() - rest.size()), '\n') + 1, printable(rest.substr(0, 1)));
     }
     rest.remove_prefix(length);
   }
