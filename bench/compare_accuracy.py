@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from accuracy import comparison, markdown, results, tables
-from accuracy.catalog import BENCHMARKS, Group
+from accuracy.catalog import BENCHMARKS
 from accuracy.cost import Cost
 from accuracy.ingot_runs import IngotError, IngotRuns, result_file
 from accuracy.peer_search import PeerSearch
@@ -80,7 +80,7 @@ def measure_ingot(arguments: Arguments) -> None:
     for workspace in with_samples(arguments):
         runs = IngotRuns(workspace, program, arguments.threads, arguments.flags, limit)
         outcomes = runs.default() if "default" in arguments.checks else {}
-        if "budget" in arguments.checks and workspace.benchmark.group is Group.SMALL_VISION:
+        if "budget" in arguments.checks and workspace.benchmark.tries_budget:
             outcomes |= runs.budget()
         if "export" in arguments.checks:
             outcomes |= runs.export()
@@ -92,12 +92,14 @@ def measure_ingot(arguments: Arguments) -> None:
 
 
 def report(arguments: Arguments) -> None:
-    """Prints the tables of what has been measured."""
+    """Prints the tables of what has been measured. --write puts their brief form in a page."""
     workspaces = with_samples(arguments)
-    text = tables.comparison_tables([comparison.stored(workspace) for workspace in workspaces])
+    comparisons = [comparison.stored(workspace) for workspace in workspaces]
+    print(tables.comparison_tables(comparisons), end="")
     if arguments.trials:
-        text += tables.trial_table(workspaces)
-    publish(text, arguments.write, "accuracy")
+        print(tables.trial_table(workspaces), end="")
+    if arguments.write:
+        markdown.replace_block(arguments.write, "accuracy", tables.brief_tables(comparisons))
 
 
 def measure_cost(arguments: Arguments) -> None:

@@ -1,4 +1,4 @@
-"""Times Ingot, ONNX Runtime and OpenVINO in turn. docs/benchmarks.md has the method."""
+"""Times Ingot, ONNX Runtime and OpenVINO in turn. docs/speed.md has the method."""
 
 import argparse
 import os
@@ -8,9 +8,10 @@ from pathlib import Path
 
 import cpuinfo
 
+from accuracy.markdown import replace_block
 from accuracy.workspace import note
 from peers import host
-from speed import cases, report
+from speed import cases, page, report
 from speed.cases import Case
 from speed.chart import write_chart
 from speed.files import PROGRAMS, ROOT, Files
@@ -18,6 +19,8 @@ from speed.measure import measure
 from speed.results import Machine, Result, load_results, save_results
 
 STEPS = ("prepare", "time", "report")
+# The name of the results of a CPU with VNNI. The manual shows their chart.
+CHARTED = "speed"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -39,7 +42,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2], metavar="N")
     parser.add_argument("--rounds", type=int, default=9, help="the most turns that each takes")
     parser.add_argument("--avx2", action="store_true", help="use no AVX-512 and no VNNI")
-    parser.add_argument("--docs", action="store_true", help="also put the report into docs/")
+    parser.add_argument("--docs", action="store_true", help="also update docs/speed.md")
     folder("--data", f"{ROOT}/../shared/data", "photos, sentences and the small models")
     folder("--programs", f"{ROOT}/build/release/bin", "Ingot's programs")
     folder("--exported", f"{ROOT}/models/cache", "keeps the exported models")
@@ -75,11 +78,19 @@ def chosen_cases(arguments: argparse.Namespace) -> list[Case]:
     return list(cases.cases_of(models, precisions, workloads, arguments.threads))
 
 
-def write_report(results: list[Result], machine: Machine, page: Path) -> list[Path]:
-    chart = page.with_suffix(".svg")
-    write_chart(results, machine, chart)
-    page.write_text(report.markdown(results, machine, chart.name))
-    return [page, chart]
+def write_report(results: list[Result], machine: Machine, stem: Path) -> None:
+    write_chart(results, machine, stem.with_suffix(".svg"))
+    stem.with_suffix(".md").write_text(report.markdown(results, machine))
+    note(f"wrote {stem}.md and {stem}.svg")
+
+
+def update_manual(results: list[Result], machine: Machine, stem: Path) -> None:
+    manual = ROOT / "docs/speed.md"
+    for block, text in page.blocks(results, machine, stem.name).items():
+        replace_block(manual, block, text)
+        if block == CHARTED:
+            shutil.copy(stem.with_suffix(".svg"), manual.with_suffix(".svg"))
+        note(f"wrote the block {block} of {manual}")
 
 
 def main() -> None:
@@ -91,7 +102,7 @@ def main() -> None:
     files = Files(
         arguments.programs, arguments.work, arguments.exported, data, arguments.samples, machine
     )
-    native = "speed" if machine.has_vnni else "speed-no-vnni"
+    native = CHARTED if machine.has_vnni else "speed-no-vnni"
     stem = arguments.work / ("speed-avx2" if arguments.avx2 else native)
     results = load_results(stem.with_suffix(".json"), machine)
     chosen = chosen_cases(arguments)
@@ -106,8 +117,9 @@ def main() -> None:
         note(f"{index + 1}/{len(prepared)} {report.summary(result)}")
     if "report" in arguments.steps and results:
         print(report.markdown([results[case] for case in chosen if case in results], machine))
-        for file in write_report(list(results.values()), machine, stem.with_suffix(".md")):
-            note(f"wrote {shutil.copy(file, ROOT / 'docs') if arguments.docs else file}")
+        write_report(list(results.values()), machine, stem)
+        if arguments.docs:
+            update_manual(list(results.values()), machine, stem)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The models that are compared, each with its samples, its task and its targets."""
+"""The models that are compared, each with its samples and its task."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -13,9 +13,6 @@ from accuracy.samples.sample_set import SampleSet, Sources
 from accuracy.tasks import Classification, Detection, Similarity, Task
 from peers.tensors import Array, Tensors
 
-# Of the multiply-adds with weights. Fidelity bought by leaving more in float does not count.
-LEAST_INT8_SHARE = 0.9
-
 FACE_THRESHOLD = 0.7
 TEXT_THRESHOLD = 0.3
 SPEECH_THRESHOLD = 0.5
@@ -29,20 +26,11 @@ class Family(Enum):
     VISION_TRANSFORMER = auto()
 
 
-class Group(Enum):
-    """Decides which targets apply."""
-
-    STANDARD = auto()
-    SMALL_VISION = auto()
-    STREAM = auto()
-
-
 @dataclass(frozen=True)
 class Benchmark:
     name: str
     # The folder that holds model.onnx, among the exported models or those of the data folder.
     source: str
-    group: Group
     # None for a model that the peers do not quantize.
     family: Family | None
     task: Task
@@ -54,9 +42,8 @@ class Benchmark:
     # The input that each output is fed back to.
     state: Mapping[str, str] = field(default_factory=dict)
     frozen_inputs: Mapping[str, int] = field(default_factory=dict)
-    # Targets of this model alone.
-    least_agreement: float | None = None
-    least_share_in_budget: float | None = None
+    # Whether Ingot also quantizes it with a budget.
+    tries_budget: bool = False
 
 
 def _ultraface_marks(outputs: Tensors) -> Array:
@@ -80,7 +67,6 @@ def _resnet(name: str) -> Benchmark:
     return Benchmark(
         name=name,
         source=name,
-        group=Group.STANDARD,
         family=Family.CONVOLUTIONAL,
         task=Classification("logits"),
         make_samples=partial(
@@ -96,7 +82,6 @@ _BENCHMARKS = (
     Benchmark(
         name="vit",
         source="vit",
-        group=Group.STANDARD,
         family=Family.VISION_TRANSFORMER,
         task=Classification("logits"),
         make_samples=partial(photos.classified_photos, ImageInput("image", 127.5, 127.5), 224),
@@ -105,7 +90,6 @@ _BENCHMARKS = (
     Benchmark(
         name="squeezenet",
         source="squeezenet_fp16",
-        group=Group.STANDARD,
         family=Family.CONVOLUTIONAL,
         task=Classification("softmaxout_1"),
         make_samples=partial(
@@ -113,12 +97,10 @@ _BENCHMARKS = (
         ),
         sample_set="imagenet-caffe",
         trial_samples=900,
-        least_agreement=0.94,
     ),
     Benchmark(
         name="distilbert-sst2",
         source="distilbert-sst2",
-        group=Group.STANDARD,
         family=Family.TEXT_TRANSFORMER,
         task=Classification("logits"),
         make_samples=sentences.sst2,
@@ -128,7 +110,6 @@ _BENCHMARKS = (
     Benchmark(
         name="minilm",
         source="minilm",
-        group=Group.STANDARD,
         family=Family.TEXT_TRANSFORMER,
         task=Similarity("last_hidden_state"),
         make_samples=sentences.stsb,
@@ -137,7 +118,7 @@ _BENCHMARKS = (
     Benchmark(
         name="ultraface",
         source="ultraface_rfb320",
-        group=Group.SMALL_VISION,
+        tries_budget=True,
         family=Family.CONVOLUTIONAL,
         task=Detection(_ultraface_marks),
         make_samples=partial(
@@ -148,7 +129,7 @@ _BENCHMARKS = (
     Benchmark(
         name="yunet",
         source="yunet_n_dynamic",
-        group=Group.SMALL_VISION,
+        tries_budget=True,
         family=Family.CONVOLUTIONAL,
         task=Detection(_yunet_marks),
         make_samples=partial(
@@ -159,19 +140,18 @@ _BENCHMARKS = (
     Benchmark(
         name="ppocr_det",
         source="ppocr_det",
-        group=Group.SMALL_VISION,
+        tries_budget=True,
         family=Family.CONVOLUTIONAL,
         task=Detection(_text_marks),
         make_samples=partial(
             lettering.scenes, ImageInput("image", IMAGENET_MEAN, IMAGENET_STD, bgr=True)
         ),
         sample_set="text-scenes",
-        least_share_in_budget=0.3,
     ),
     Benchmark(
         name="ppocr_cls",
         source="ppocr_cls",
-        group=Group.SMALL_VISION,
+        tries_budget=True,
         family=Family.CONVOLUTIONAL,
         task=Classification("softmax_0.tmp_0"),
         make_samples=partial(lettering.turned_lines, ImageInput("x", 127.5, 127.5, bgr=True)),
@@ -181,7 +161,6 @@ _BENCHMARKS = (
     Benchmark(
         name="silero_vad",
         source="silero_vad",
-        group=Group.STREAM,
         family=None,
         task=Detection(_speech_marks),
         make_samples=speech.speech,

@@ -3,22 +3,17 @@
 import statistics
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from accuracy.ingot_runs import Argument, call, model_flags
 from accuracy.markdown import section
-from accuracy.tables import verdict_table
-from accuracy.targets import Verdict
 from accuracy.workspace import Workspace, folder_of, note
 from peers import onnxruntime_peer, openvino_peer
 
 METHODS = ("minmax", "percentile", "entropy", "mse")
-MEMORY_LIMIT_MB = 1000
-ALLOWED_GROWTH = 0.1
-ALLOWED_TIME_OVER_NNCF = 2
 
 INGOT = "Ingot"
 INGOT_FAST = "Ingot `--fast`"
@@ -46,7 +41,7 @@ class Cost:
         """Runs `command` by each method on the calibration samples, then on all samples."""
         few = self.workspace.calibration()
         many = few + self.workspace.evaluation()
-        rows, verdicts = [], []
+        rows = []
         with folder_of(many, self.workspace.folder) as all_samples:
             for method in METHODS:
                 note(f"{command} --method {method}")
@@ -55,16 +50,9 @@ class Cost:
                     for data in (self.workspace.folder / "calibration", all_samples)
                 )
                 rows.append([method, f"{small:.0f}", f"{large:.0f}"])
-                growth = large / small - 1
-                fits = f"{method} takes under {MEMORY_LIMIT_MB} MB"
-                flat = f"{method} takes at most {ALLOWED_GROWTH:.0%} more on {len(many)} samples"
-                verdicts += [
-                    Verdict(fits, f"{small:.0f} MB", small < MEMORY_LIMIT_MB),
-                    Verdict(flat, f"{growth:+.1%}", growth <= ALLOWED_GROWTH),
-                ]
-        title = f"Peak memory of `ingot {command}`, in MB"
+        title = f"Peak memory of `ingot {command}` on {self.workspace.benchmark.name}, in MB"
         columns = [f"{len(samples)} samples" for samples in (few, many)]
-        return section(title, ["method"], columns, rows) + self._verdicts("Memory", verdicts)
+        return section(title, ["method"], columns, rows)
 
     def _onnxruntime(self) -> None:
         with tempfile.TemporaryDirectory(dir=self.workspace.folder) as scratch:
@@ -99,25 +87,10 @@ class Cost:
                 peaks[name] = "" if peak is None else f"{peak:.0f}"
             # So that drift favours no tool.
             order.reverse()
-
-        def ratio(ours: str, theirs: str) -> float:
-            pairs = zip(seconds[ours], seconds[theirs], strict=True)
-            return statistics.median(our / their for our, their in pairs)
-
-        default, fast = ratio(INGOT, openvino_peer.NAME), ratio(INGOT_FAST, onnxruntime_peer.NAME)
-        within = f"at most {ALLOWED_TIME_OVER_NNCF} times NNCF's time"
-        verdicts = [
-            Verdict(within, f"{default:.2f} times", default <= ALLOWED_TIME_OVER_NNCF),
-            Verdict("`--fast` beats ONNX Runtime's time", f"{fast:.2f} times", fast < 1),
-        ]
         rows = [
             [name, *(f"{pick(times):.1f}" for pick in (statistics.median, min, max)), peaks[name]]
             for name, times in seconds.items()
         ]
-        title = f"A whole run on {len(self.workspace.calibration())} samples, {rounds} in turn"
-        columns = ("median, s", "least", "most", "peak MB")
-        return section(title, ["tool"], columns, rows) + self._verdicts("Time", verdicts)
-
-    def _verdicts(self, subject: str, verdicts: Sequence[Verdict]) -> str:
-        name = self.workspace.benchmark.name
-        return verdict_table(f"{subject} targets", [(name, verdict) for verdict in verdicts])
+        model, samples = self.workspace.benchmark.name, len(self.workspace.calibration())
+        title = f"Quantizing {model} on {samples} samples, {rounds} times each"
+        return section(title, ["tool"], ("median, s", "least", "most", "peak MB"), rows)

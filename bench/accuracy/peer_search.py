@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from accuracy import results
-from accuracy.catalog import LEAST_INT8_SHARE
 from accuracy.peer_tools import Peer, Quantizer
 from accuracy.results import Failure, Outcome, Result
 from accuracy.tasks import Outputs
 from accuracy.workspace import Workspace, note, read_outputs, whole, write_outputs
+
+# Of the multiply-adds with weights. Fidelity bought by leaving more in float does not count.
+LEAST_INT8_SHARE = 0.9
 
 
 def _rank(trial: Result) -> tuple[bool, float]:

@@ -1,7 +1,7 @@
-"""The tables of the comparison."""
+"""The tables of the comparison: in full for the terminal, and in brief for docs/accuracy.md."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from accuracy.comparison import Comparison
 from accuracy.ingot_runs import BUDGET, BUDGET_DB, DEFAULT
@@ -9,13 +9,12 @@ from accuracy.markdown import Row, section
 from accuracy.peer_search import PeerSearch
 from accuracy.peer_tools import PEERS
 from accuracy.results import Failure, Outcome, Result
-from accuracy.targets import Verdict, verdicts
 from accuracy.workspace import Workspace
 from peers import host, onnxruntime_peer, openvino_peer
 
 FIGURES = ("samples", "MB", "in int8", "SQNR, dB", "agreement", "fp32", "int8", "drop")
 MESSAGE_WIDTH = 600
-VERDICT_WORDS = {True: "met", False: "**missed**", None: "not measured"}
+TOOLS = ("Ingot", *(peer.name for peer in PEERS))
 
 
 def setup() -> str:
@@ -25,6 +24,25 @@ def setup() -> str:
     )
 
 
+def _sqnr(result: Result) -> str:
+    by_output = result.fidelity.sqnr_db
+    worst = f" (worst {min(by_output.values()):.1f})" if len(by_output) > 1 else ""
+    return f"{result.fidelity.mean_sqnr_db:.1f}{worst}"
+
+
+def _share(result: Result) -> str:
+    return "" if result.int8_share is None else f"{result.int8_share:.1%}"
+
+
+def _agreement(result: Result) -> str:
+    return f"{result.fidelity.agreement:.2%}"
+
+
+def _drop(result: Result) -> str:
+    metric = result.fidelity.metric
+    return f"{metric.drop:.2f} ± {metric.standard_error:.2f}" if metric else ""
+
+
 def _cells(outcome: Outcome) -> Row:
     """The setting and the figures."""
     if isinstance(outcome, Failure):
@@ -32,20 +50,16 @@ def _cells(outcome: Outcome) -> Row:
             f"{outcome.setting}: failed with {textwrap.shorten(outcome.message, MESSAGE_WIDTH)}"
         ]
     fidelity = outcome.fidelity
-    sqnr = f"{fidelity.mean_sqnr_db:.1f}"
-    if len(fidelity.sqnr_db) > 1:
-        sqnr += f" (worst {min(fidelity.sqnr_db.values()):.1f})"
     cells = [
         outcome.setting,
         str(fidelity.samples),
         f"{outcome.size_bytes / 1e6:.2f}",
-        "" if outcome.int8_share is None else f"{outcome.int8_share:.1%}",
-        sqnr,
-        f"{fidelity.agreement:.2%}",
+        _share(outcome),
+        _sqnr(outcome),
+        _agreement(outcome),
     ]
     if metric := fidelity.metric:
-        drop = f"{metric.drop:.2f} ± {metric.standard_error:.2f}"
-        cells += [f"{metric.reference:.2f}", f"{metric.value:.2f}", drop]
+        cells += [f"{metric.reference:.2f}", f"{metric.value:.2f}", _drop(outcome)]
     return cells
 
 
@@ -60,7 +74,6 @@ def _by_tool(comparison: Comparison) -> dict[str, Outcome]:
 
 
 def _per_output(comparisons: Sequence[Comparison]) -> str:
-    tools = ["Ingot", *(peer.name for peer in PEERS)]
     rows = []
     for comparison in comparisons:
         sqnr = {
@@ -71,14 +84,9 @@ def _per_output(comparisons: Sequence[Comparison]) -> str:
         names = next(iter(sqnr.values()), {})
         if len(names) > 1:
             for name in names:
-                cells = [f"{sqnr[tool][name]:.1f}" if tool in sqnr else "" for tool in tools]
+                cells = [f"{sqnr[tool][name]:.1f}" if tool in sqnr else "" for tool in TOOLS]
                 rows.append([comparison.benchmark.name, f"`{name}`", *cells])
-    return section("SQNR of each output, in dB", ("model", "output"), tools, rows)
-
-
-def verdict_table(title: str, entries: Sequence[tuple[str, Verdict]]) -> str:
-    rows = [[name, it.target, it.figures, VERDICT_WORDS[it.met]] for name, it in entries]
-    return section(title, ("model", "target", "measured", "verdict"), (), rows)
+    return section("SQNR of each output, in dB", ("model", "output"), TOOLS, rows)
 
 
 def comparison_tables(comparisons: Sequence[Comparison]) -> str:
@@ -97,7 +105,39 @@ def comparison_tables(comparisons: Sequence[Comparison]) -> str:
         + _per_output(comparisons)
         + _outcomes(f"With a budget of {BUDGET_DB} dB", "tool", budgets)
         + _outcomes("Ingot's QDQ files in the peers' runtimes", "runtime", exports)
-        + verdict_table("Targets", [(name, one) for name, it in named for one in verdicts(it)])
+    )
+
+
+def _figure(show: Callable[[Result], str], outcome: Outcome | None) -> str:
+    return "" if outcome is None else "fails" if isinstance(outcome, Failure) else show(outcome)
+
+
+def brief_tables(comparisons: Sequence[Comparison]) -> str:
+    """One row for each model, with the tools side by side."""
+    fidelity, drops, budgets, exports = [], [], [], []
+    runtimes = [peer.runtime for peer in PEERS]
+    for comparison in comparisons:
+        name, runs = comparison.benchmark.name, comparison.ingot
+        ours, tools = runs.get(DEFAULT), [_by_tool(comparison).get(tool) for tool in TOOLS]
+        figures = (_figure(show, outcome) for show in (_sqnr, _agreement) for outcome in tools)
+        fidelity.append([name, _figure(_share, ours), *figures])
+        if isinstance(ours, Result) and (metric := ours.fidelity.metric):
+            drops.append([name, f"{metric.reference:.2f}", *(_figure(_drop, it) for it in tools)])
+        if BUDGET in runs:
+            budgets.append([name, _figure(_share, runs[BUDGET]), _figure(_sqnr, runs[BUDGET])])
+        if runs.keys() & runtimes:
+            exports.append([name, *(_figure(_sqnr, runs.get(runtime)) for runtime in runtimes)])
+    columns = [
+        f"{figure}: {tool}" if tool == TOOLS[0] else tool
+        for figure in ("SQNR", "agreement")
+        for tool in TOOLS
+    ]
+    return (
+        setup()
+        + section("Closeness to the original", ["model"], ["in int8", *columns], fidelity)
+        + section("Points lost on the task", ["model"], ["fp32 score", *TOOLS], drops)
+        + section(f"With `--min-sqnr {BUDGET_DB}`", ["model"], ["in int8", "SQNR"], budgets)
+        + section("SQNR of Ingot's ONNX output in other runtimes", ["model"], runtimes, exports)
     )
 
 

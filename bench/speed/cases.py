@@ -1,4 +1,4 @@
-"""What is timed, and the ratio that each case should reach."""
+"""What is timed."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,37 +18,27 @@ WORKLOADS = {
     "startup": "start-up",
 }
 
-INT8_WITH_VNNI_TARGET = 1.05
-OTHER_SHAPES_TARGET = 1.0
-SMALL_MODEL_TARGET = 0.95
-SMALL_MODELS_MEAN_TARGET = 1.2
-# Of ONNX Runtime's time.
-STARTUP_SHARE_TARGET = 0.7
 # With this model, a start of ingot-run costs only what the runtime itself does.
 TINY_MODEL = "mnist8"
-TINY_STARTUP_MS_TARGET = 50
-TINY_STARTUP_MB_TARGET = 30
 
 
 @dataclass(frozen=True)
 class LargeModel:
-    """One that models/export.py exports. The targets hold at batch 1."""
+    """One that models/export.py exports."""
 
     title: str
-    fp32_target: float
-    int8_without_vnni_target: float
     # In each round of the stream; 0 for a model that takes no text.
     stream_requests: int = 0
     times_startup: bool = False
 
 
 LARGE_MODELS = {
-    "resnet18": LargeModel("ResNet-18", 1.5, 1.45),
-    "resnet50": LargeModel("ResNet-50", 1.2, 1.45, times_startup=True),
-    "mobilenetv2": LargeModel("MobileNetV2", 1.1, 1.2),
-    "minilm": LargeModel("MiniLM", 1.05, 1.35, stream_requests=24),
-    "vit": LargeModel("ViT-B", 1.05, 1.35),
-    "distilbert-sst2": LargeModel("DistilBERT", 1.15, 1.5, stream_requests=6, times_startup=True),
+    "resnet18": LargeModel("ResNet-18"),
+    "resnet50": LargeModel("ResNet-50", times_startup=True),
+    "mobilenetv2": LargeModel("MobileNetV2"),
+    "minilm": LargeModel("MiniLM", stream_requests=24),
+    "vit": LargeModel("ViT-B"),
+    "distilbert-sst2": LargeModel("DistilBERT", stream_requests=6, times_startup=True),
 }
 
 # In the data folder, each with a stored input.
@@ -90,19 +80,6 @@ class Case:
             MODELS.index(self.model),
             self.threads,
         )
-
-    def target(self, *, has_vnni: bool) -> float:
-        """The least ratio of the faster peer's time to Ingot's."""
-        if self.workload == "startup":
-            return 1 / STARTUP_SHARE_TARGET
-        if self.model in SMALL_MODELS:
-            return SMALL_MODEL_TARGET
-        if self.workload != "single":
-            return OTHER_SHAPES_TARGET
-        model = LARGE_MODELS[self.model]
-        if self.precision == "fp32":
-            return model.fp32_target
-        return INT8_WITH_VNNI_TARGET if has_vnni else model.int8_without_vnni_target
 
 
 def _applies(case: Case) -> bool:

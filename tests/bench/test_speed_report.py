@@ -1,12 +1,16 @@
-"""The arithmetic and the verdicts of the speed report, on figures made up here."""
+"""The speed report and the manual's blocks, on figures made up here."""
 
+import re
 from dataclasses import replace
+from pathlib import Path
 
 from speed.cases import INGOT, ONNXRUNTIME, OPENVINO, SMALL_MODELS, Case
+from speed.page import blocks
 from speed.report import markdown
 from speed.results import Machine, Result, Series, load_results, save_results
 
 MACHINE = Machine("CPU", "AVX2", False, {ONNXRUNTIME: "1", OPENVINO: "2"})
+WITH_VNNI = replace(MACHINE, has_vnni=True)
 MEBIBYTE = 2**20
 
 
@@ -19,13 +23,7 @@ def result_of(case, ingot, onnxruntime, openvino=None):
 def test_the_ratio_is_to_the_faster_peer_in_the_same_round():
     result = result_of(Case("resnet18", "fp32", "single", 2), [1, 2, 4], [9, 9, 1], [2, 2.8, 4])
     result.multiply_adds, result.peak = 3e9, 1e9
-    assert "| 1.40 | 1.00 to 2.00 | 1.50: **missed** | 75% |" in markdown([result], MACHINE)
-
-
-def test_the_int8_target_depends_on_vnni():
-    results = [result_of(Case("resnet18", "int8", "single", 1), [1], [1.2])]
-    assert "1.45: **missed**" in markdown(results, MACHINE)
-    assert "1.05: met" in markdown(results, replace(MACHINE, has_vnni=True))
+    assert "| 1.40 | 1.00 to 2.00 | 75% |" in markdown([result], MACHINE)
 
 
 def test_a_case_without_ingot_has_failed():
@@ -36,26 +34,58 @@ def test_a_case_without_ingot_has_failed():
     assert "`Ingot fails: <b>'x' |`" in page
 
 
-def test_the_mean_is_judged_only_on_all_small_models():
+def startup_of(model):
+    result = result_of(Case(model, "fp32", "startup", 1), [0.02], [0.01])
+    result.series[INGOT].memory_bytes = [20 * MEBIBYTE, 29 * MEBIBYTE]
+    result.series[ONNXRUNTIME].memory_bytes = [40 * MEBIBYTE]
+    return result
+
+
+def test_the_mean_is_geometric_and_counts_its_models():
     results = [result_of(Case(name, "fp32", "single", 1), [1], [1]) for name in SMALL_MODELS]
     results[0].series[ONNXRUNTIME].seconds = [512]
-    assert "| 1 | 9 | 2.00 | 1.2: met |" in markdown(results, MACHINE)
-    assert "needs all models" in markdown(results[:-1], MACHINE)
+    assert "| 1 | 9 | 2.00 |" in markdown(results, MACHINE)
+    assert "| 9 small models, geometric mean | 2.00 |" in blocks(results, MACHINE, "x")["x"]
+    assert "| 8 small models, geometric mean | 1.00 |" in blocks(results[1:], MACHINE, "x")["x"]
 
 
-def test_memory_that_still_grows_misses_its_target():
+def test_memory_is_shown_after_each_third_of_the_requests():
     result = result_of(Case("minilm", "fp32", "stream", 1), [1] * 3, [1] * 3)
-    for last, verdict in ((201, "met"), (220, "**missed**")):
-        result.series[INGOT].memory_bytes = [size * MEBIBYTE for size in (100, 200, last)]
-        assert f"| 100, 200, {last} | levels off: {verdict} |" in markdown([result], MACHINE)
+    result.series[INGOT].memory_bytes = [size * MEBIBYTE for size in (100, 200, 220)]
+    assert "| 72 | 100, 200, 220 |" in markdown([result], MACHINE)
 
 
-def test_the_tiny_models_start_has_absolute_targets_and_no_part_in_the_mean():
-    result = result_of(Case("mnist8", "fp32", "startup", 1), [0.02], [0.01])
-    result.series[INGOT].memory_bytes = [20_000_000, 29 * MEBIBYTE]
-    page = markdown([result], MACHINE)
-    assert "| mnist8 | 1 | 20 | 50: met | 30.4 | 30: **missed** |" in page
-    assert "Small models" not in page
+def test_a_start_has_its_own_table_and_no_part_in_the_mean():
+    results = [startup_of("mnist8")]
+    assert "| mnist8 | 1 | 20 | 10 | 29 | 40 |" in markdown(results, MACHINE)
+    assert "Small models" not in markdown(results, MACHINE)
+    assert list(blocks(results, MACHINE, "x")) == ["start-up"]
+
+
+def test_the_manual_marks_losses_and_mixed_rounds():
+    results = [
+        result_of(Case("vit", "int8", "single", 2), [1, 1, 1], [0.9, 1.2, 1.3]),
+        result_of(Case("vit", "int8", "single", 1), [2, 2, 2], [1, 1, 1]),
+        result_of(Case("vit", "int8", "batch8", 1), [1], [3]),
+    ]
+    full, brief = (blocks(results, machine, "x")["x"] for machine in (WITH_VNNI, MACHINE))
+    assert "| ViT-B | int8 | 2000 | 1000 | - | **0.50**/1.20† |" in full
+    assert "| ViT-B | int8 | 3.00 |" in full
+    assert "| ViT-B |  | **0.50**/1.20† |" in brief
+    assert "3.00" not in brief
+
+
+def test_the_manual_says_once_who_was_left_out():
+    results = [result_of(Case("vit", "int8", "single", threads), [1], [2]) for threads in (1, 2)]
+    for result in results:
+        result.notes = ["OpenVINO fails"]
+    assert blocks(results, MACHINE, "x")["x"].count("OpenVINO fails") == 1
+
+
+def test_the_manual_has_a_place_for_each_block():
+    manual = (Path(__file__).parents[2] / "docs/speed.md").read_text()
+    places = re.findall(r"<!-- begin (\S+) -->\n.*?<!-- end \1 -->\n", manual, re.DOTALL)
+    assert places == ["speed", "speed-no-vnni", "speed-avx2", "start-up"]
 
 
 def test_results_are_kept_only_for_the_same_machine(tmp_path):
