@@ -10,6 +10,7 @@ cmake_dependent_option(INGOT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVE
                        "INGOT_INSTALL;NOT INGOT_RUNTIME_ONLY" OFF)
 cmake_dependent_option(INGOT_BUILD_PYTHON "Build the Python module" ${INGOT_BUILD_TESTS}
                        "NOT INGOT_RUNTIME_ONLY" OFF)
+option(INGOT_UNITY_BUILD "Compile the sources in batches" ON)
 set(INGOT_TEST_DATA "" CACHE PATH "A folder of real models and samples, for the tests that need one")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -32,7 +33,9 @@ include(cmake/exact_math.cmake)
 include(cmake/targets.cmake)
 include(cmake/sanitizers.cmake)
 
+add_subdirectory(base)
 add_subdirectory(ir)
+add_subdirectory(compare)
 add_subdirectory(runtime)
 if(NOT INGOT_RUNTIME_ONLY)
   add_subdirectory(importer)

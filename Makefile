@@ -6,6 +6,7 @@ JOBS ?= $(shell nproc)
 CMAKE_ARGS ?=
 BENCH_ARGS ?= --docs
 FUZZ_ARGS ?=
+TARGET ?= ingot ingot-run ingot_api ingot_python
 
 ENVIRONMENTS := $(or $(realpath .env),$(CURDIR)/.env)
 BUILD_ENV := $(ENVIRONMENTS)/build
@@ -34,21 +35,28 @@ define create_environment
 	touch $@
 endef
 
+configure = CONDA_PREFIX="$(BUILD_ENV)" CC="$(BUILD_ENV)/bin/cc" CXX="$(BUILD_ENV)/bin/c++" cmake --preset $(1) --log-level=WARNING $(CMAKE_ARGS)
+
 # Runs a command on the scripts and styles of the HTML report. tsc finds itself by CONDA_PREFIX.
 on_page = cd pipeline/reports/html && export CONDA_PREFIX="$(PAGE_ENV)" PATH="$(PAGE_ENV)/bin:$$PATH" && $(1)
 
 .PHONY: build configure test test-packages package wheel demo bench models-environment lint format clean
-.PHONY: configure-sanitized test-sanitized fuzz
+.PHONY: reference configure-sanitized test-sanitized fuzz
 
-# TARGET=name builds one CMake target.
+# The programs, the C library and the Python module. TARGET=name builds another CMake target.
 build: configure
-	cmake --build --preset release --parallel $(JOBS) $(if $(TARGET),--target $(TARGET))
+	cmake --build --preset release --parallel $(JOBS) --target $(TARGET)
 
 configure: $(BUILD_READY)
-	CONDA_PREFIX="$(BUILD_ENV)" CC="$(BUILD_ENV)/bin/cc" CXX="$(BUILD_ENV)/bin/c++" cmake --preset release --log-level=WARNING $(CMAKE_ARGS)
+	$(call configure,release)
 
-test: build
+test: configure
+	cmake --build --preset release --parallel $(JOBS)
 	ctest --preset release --parallel $(JOBS)
+
+# Rewrites docs/operators.md, docs/options.md and the stub of Python's keywords.
+reference: build
+	python -B cmake/write_reference.py $(BUILD)
 
 # Tests that build the project again, as its users do.
 test-packages: $(BUILD_READY)
@@ -94,13 +102,14 @@ bench: $(MODELS_READY)
 models-environment: $(MODELS_READY)
 
 # clang-tidy skips sources that passed and have not changed. FILES="a.cpp b.cpp" limits it to these.
-lint: configure $(LINT_READY) $(PAGE_READY)
+lint: $(BUILD_READY) $(LINT_READY) $(PAGE_READY)
 	ruff format --check .
 	ruff check .
 	mypy
 	$(call on_page,biome ci --error-on-warnings && tsc)
-	cmake --build --preset release --target ingot_generated
-	python cmake/lint_cpp.py --clang "$(LINT_ENV)/bin" --build $(BUILD) --jobs $(JOBS) $(FILES)
+	$(call configure,lint)
+	cmake --build build/lint --target ingot_generated
+	python cmake/lint_cpp.py --clang "$(LINT_ENV)/bin" --build build/lint --jobs $(JOBS) $(FILES)
 
 format: $(BUILD_READY) $(LINT_READY) $(PAGE_READY)
 	ruff format .

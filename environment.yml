@@ -18,6 +18,7 @@ dependencies:
   - eigen=5
   - cli11=2
   - nlohmann_json=3.12
+  - inja=3.5
   - indicators=2.3
   - libjpeg-turbo=3
   - libpng=1.6

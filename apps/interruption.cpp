@@ -5,7 +5,7 @@
 #include <csignal>
 #include <thread>
 
-#include "ir/temporaries.h"
+#include "base/temporaries.h"
 
 namespace ingot::cli {
 namespace {

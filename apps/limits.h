@@ -1,32 +1,15 @@
 // The flags that bound a whole command: --max-memory and --time-limit.
 #pragma once
 
-#include <chrono>
-#include <optional>
-#include <string>
-
-#include "ir/stop.h"
-
-// NOLINTNEXTLINE(readability-identifier-naming)
-namespace CLI {
-class App;
-}  // namespace CLI
+#include "base/common_options.h"
 
 namespace ingot::cli {
-
-struct LimitFlags {
-  /// 0 keeps the defaults.
-  std::uint64_t max_memory = 0;
-  std::optional<std::chrono::nanoseconds> time_limit;
-
-  void add_to(CLI::App& command);
-};
 
 /// Applies the flags while it lives. At the time limit the work throws Stopped before its next
 /// node. If that does not come within two seconds, the process reports the same and exits.
 class LimitScope {
  public:
-  LimitScope(const LimitFlags& flags, bool json);
+  explicit LimitScope(const CommonOptions& options);
   LimitScope(const LimitScope&) = delete;
   LimitScope& operator=(const LimitScope&) = delete;
   ~LimitScope();

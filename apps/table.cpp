@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "ir/text.h"
+#include "base/text.h"
 
 namespace ingot::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/figures.h"
+#include "base/figures.h"
 
 namespace ingot::cli {
 

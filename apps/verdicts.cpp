@@ -1,7 +1,5 @@
 #include "apps/verdicts.h"
 
-#include <CLI/CLI.hpp>
-
 #include "apps/table.h"
 
 namespace ingot::cli {
@@ -91,22 +89,6 @@ std::string near_zero_text(const std::vector<OutputVerdict>& outputs) {
 }
 
 }  // namespace
-
-std::vector<CLI::Option*> add_thresholds(CLI::App& command, Thresholds& thresholds) {
-  const auto add = [&](const char* flag, const char* form, std::optional<double>& value,
-                       const char* help) {
-    return command
-        .add_option_function<double>(
-            flag, [&value](double given) { value = given; }, help)
-        ->type_name(form)
-        ->group("BOUNDS");
-  };
-  return {add("--min-sqnr", "DB", thresholds.min_sqnr, "The least SQNR of each output"),
-          add("--min-agreement", "F", thresholds.min_agreement,
-              "The least top-1 agreement, from 0 to 1"),
-          add("--rtol", "X", thresholds.rtol, "The relative tolerance of each element"),
-          add("--atol", "X", thresholds.atol, "The absolute tolerance of each element")};
-}
 
 std::string bounds_text(Standard standard, const Thresholds& thresholds) {
   if (thresholds.min_sqnr || thresholds.rtol || thresholds.atol) return "by your bounds";

@@ -1,14 +1,10 @@
-// How both programs take bounds for outputs, and print the verdicts.
+// How both programs print verdicts.
 #pragma once
 
-#include "apps/console.h"
-#include "ir/compare/verdict.h"
-#include "ir/figures.h"
+#include "base/figures.h"
+#include "compare/verdict.h"
 
 namespace ingot::cli {
-
-/// Adds --min-sqnr, --min-agreement, --rtol and --atol.
-std::vector<CLI::Option*> add_thresholds(CLI::App& command, Thresholds& thresholds);
 
 /// What a verdict rests on, as in "by the int8 standard".
 std::string bounds_text(Standard standard, const Thresholds& thresholds);

@@ -30,7 +30,7 @@ install(FILES ${PROJECT_BINARY_DIR}/ingot.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}
 set_target_properties(ingot_api ingot-run PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 set(bundle_folders LIBRARIES ${CMAKE_INSTALL_LIBDIR}/ingot LICENSES ${CMAKE_INSTALL_DOCDIR}/licenses)
 if(INGOT_BUNDLE_LIBRARIES)
-  ingot_install_bundle(COMPONENT runtime ${bundle_folders} COMPILED_IN cli11 flatbuffers
+  ingot_install_bundle(COMPONENT runtime ${bundle_folders} COMPILED_IN cli11 flatbuffers nlohmann_json
     BINARIES ${CMAKE_INSTALL_BINDIR}/ingot-run ${CMAKE_INSTALL_LIBDIR}/libingot_runtime.so)
 endif()
 
@@ -40,7 +40,7 @@ if(TARGET ingot)
   set_target_properties(ingot PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   if(INGOT_BUNDLE_LIBRARIES)
     ingot_install_bundle(COMPONENT toolchain ${bundle_folders}
-      COMPILED_IN eigen indicators nlohmann_json BINARIES ${CMAKE_INSTALL_BINDIR}/ingot)
+      COMPILED_IN eigen indicators inja BINARIES ${CMAKE_INSTALL_BINDIR}/ingot)
   endif()
 endif()
 

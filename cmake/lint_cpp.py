@@ -118,7 +118,7 @@ def main() -> int:
     """Checks the sources, or reformats them."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clang", type=Path, required=True, help="the folder of clang's programs")
-    parser.add_argument("--build", type=Path, default=ROOT / "build/release")
+    parser.add_argument("--build", type=Path, default=ROOT / "build/lint")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--reformat", action="store_true", help="rewrite files and check nothing")
     parser.add_argument("files", type=Path, nargs="*", help="limit clang-tidy to these")

@@ -40,15 +40,22 @@ function(ingot_precompile_headers target)
   target_precompile_headers(${target} PRIVATE ${headers})
 endfunction()
 
-# A static library of every source file in and below the current folder, but for the subfolders
-# that follow its name.
+# Most of the compiler's time goes into templates that the sources share, so it takes many at once.
+# No two sources of the target may define one name, even in an unnamed namespace.
+function(ingot_batch_sources target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${INGOT_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 36)
+endfunction()
+
+# A static library of every source file in and below the current folder, but for those that match
+# a regular expression after its name.
 function(ingot_add_library target)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-  foreach(folder IN LISTS ARGN)
-    list(FILTER sources EXCLUDE REGEX "^${folder}/")
+  foreach(pattern IN LISTS ARGN)
+    list(FILTER sources EXCLUDE REGEX ${pattern})
   endforeach()
   add_library(${target} STATIC ${sources})
   ingot_configure_target(${target})
+  ingot_batch_sources(${target})
 endfunction()
 
 # For a library that ships no CMake package: makes the target `ingot_external::<name>`.

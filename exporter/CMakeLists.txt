@@ -3,6 +3,5 @@ find_package(Protobuf CONFIG REQUIRED)
 find_package(ONNX 1.22 CONFIG REQUIRED)
 
 ingot_add_library(ingot_exporter)
-ingot_precompile_headers(ingot_exporter onnx/onnx_pb.h)
 target_link_libraries(ingot_exporter PUBLIC ingot_ir
   PRIVATE ingot_runtime ingot_schema libzip::zip ONNX::onnx protobuf::libprotobuf)

@@ -4,7 +4,7 @@
 // an input is stored as a number, an `input_symbol` or unknown.
 #pragma once
 
-#include "ir/files.h"
+#include "base/files.h"
 #include "ir/graph.h"
 
 namespace ingot {

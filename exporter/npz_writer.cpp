@@ -4,10 +4,10 @@
 
 #include <array>
 
+#include "base/staged_output.h"
+#include "base/temporaries.h"
 #include "exporter/data_writer.h"
 #include "ir/npy.h"
-#include "ir/staged_output.h"
-#include "ir/temporaries.h"
 
 namespace ingot {
 namespace {

@@ -1,6 +1,6 @@
+#include "base/files.h"
 #include "exporter/data_writer.h"
 #include "exporter/tensor_proto.h"
-#include "ir/files.h"
 // This generated header needs the macros that the ones above bring.
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>

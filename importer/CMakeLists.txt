@@ -7,7 +7,7 @@ find_package(utf8proc CONFIG REQUIRED)
 ingot_find_library(png png.h)
 
 ingot_add_library(ingot_importer)
-ingot_precompile_headers(ingot_importer onnx/onnx_pb.h)
+ingot_precompile_headers(ingot_importer)
 target_link_libraries(ingot_importer PUBLIC ingot_ir
   PRIVATE ONNX::onnx protobuf::libprotobuf libzip::zip JPEG::JPEG ingot_external::png
           utf8proc::utf8proc)

@@ -2,7 +2,7 @@
 // on `Graph::fallback`.
 #pragma once
 
-#include "ir/error.h"
+#include "base/error.h"
 
 namespace ingot {
 

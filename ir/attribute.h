@@ -1,8 +1,7 @@
 // Attributes, and the two visitors that move them to and from an operator's fields.
 //
 // A field is an integer, bool, float, string, Tensor or ElementType; a vector of integers, floats
-// or strings; an enum with a `names_of` beside it that lists its members' names in order; or a
-// `std::optional` of one of these.
+// or strings; a NamedEnum; or a `std::optional` of one of these.
 #pragma once
 
 #include <map>
@@ -10,7 +9,7 @@
 #include <string>
 #include <variant>
 
-#include "ir/error.h"
+#include "base/error.h"
 #include "ir/tensor.h"
 
 namespace ingot {
@@ -20,14 +19,6 @@ using Attribute = std::variant<std::int64_t, float, std::string, Tensor, std::ve
 using Attributes = std::map<std::string, Attribute, std::less<>>;
 
 std::string describe(const Attribute& attribute);
-
-template <class T>
-concept NamedEnum = std::is_enum_v<T> && requires { names_of(T{}); };
-
-template <NamedEnum T>
-std::string name_of(T member) {
-  return std::string(names_of(member)[static_cast<std::size_t>(member)]);
-}
 
 class AttributeWriter {
  public:

@@ -1,6 +1,6 @@
 #include "ir/datum.h"
 
-#include "ir/error.h"
+#include "base/error.h"
 
 namespace ingot {
 

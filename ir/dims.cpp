@@ -1,5 +1,5 @@
+#include "base/error.h"
 #include "ir/dim.h"
-#include "ir/error.h"
 
 namespace ingot {
 

@@ -4,8 +4,8 @@
 // serves. Half floats never get here from an operator with Trait::WidensHalf.
 #pragma once
 
+#include "base/error.h"
 #include "ir/element_type.h"
-#include "ir/error.h"
 
 namespace ingot {
 

@@ -1,12 +1,17 @@
 #include "ir/graph.h"
 
+#include "base/limits.h"
 #include "ir/inference.h"
-#include "ir/limits.h"
 
 namespace ingot {
 
 bool Use::operator<(const Use& other) const {
   return std::pair(node->id(), slot) < std::pair(other.node->id(), other.slot);
+}
+
+const std::string& GraphInput::label(std::size_t axis) const {
+  static const std::string none;
+  return axis < dim_labels.size() ? dim_labels[axis] : none;
 }
 
 Dim input_symbol(const std::string& input, std::size_t axis) {
@@ -23,6 +28,11 @@ Node::Node(NodeSpec spec)
       op_(std::move(spec.op)),
       inputs_(std::move(spec.inputs)) {
   while (!inputs_.empty() && inputs_.back() == nullptr && bodies.empty()) inputs_.pop_back();
+}
+
+std::span<Value* const> Node::data_inputs() const {
+  const bool all = op_.has(Trait::Elementwise) || op_.signature().inputs.is_variadic();
+  return std::span(inputs_).first(all || inputs_.empty() ? inputs_.size() : 1);
 }
 
 std::vector<Value*> Node::outputs() const {
@@ -210,6 +220,12 @@ void Graph::erase_if_unread(Value* value, const std::function<void(const Node&)>
     }
     nodes_.erase(node->position_);
   }
+}
+
+bool any_node(const Graph& graph, const std::function<bool(const Node&)>& holds) {
+  bool found = false;
+  for_each_node(graph, [&](const Node& node) { found = found || holds(node); });
+  return found;
 }
 
 void for_each_node(const Graph& graph, const std::function<void(const Node&)>& visit) {

@@ -67,6 +67,9 @@ struct GraphInput {
   std::optional<Tensor> default_value;
   /// What the user calls each dimension. Equal labels do not promise equal sizes.
   std::vector<std::string> dim_labels;
+
+  /// Empty if the axis has none.
+  const std::string& label(std::size_t axis) const;
 };
 
 /// The symbol for a dynamic dimension of one of the model's inputs.
@@ -171,6 +174,11 @@ class Node {
 
   /// Null for an omitted input.
   Value* input(std::size_t slot) const { return slot < inputs_.size() ? inputs_[slot] : nullptr; }
+
+  /// For a node that moves, selects or maps elements, the leading inputs that hold them: all if
+  /// they are variadic or the node is elementwise, and otherwise input 0.
+  std::span<Value* const> data_inputs() const;
+
   std::size_t output_count() const { return outputs_.size(); }
   Value* output(std::size_t index = 0) const { return outputs_.at(index).get(); }
   std::vector<Value*> outputs() const;
@@ -206,6 +214,7 @@ struct Model {
 
 /// Calls `visit` for every node, those of subgraphs right after their own node.
 void for_each_node(const Graph& graph, const std::function<void(const Node&)>& visit);
+bool any_node(const Graph& graph, const std::function<bool(const Node&)>& holds);
 
 std::size_t count_nodes(const Graph& graph);
 

@@ -7,7 +7,7 @@ namespace {
 
 using Bits = std::uint32_t;
 
-constexpr Bits kSign = 0x80000000U;
+constexpr Bits kSignBit = 0x80000000U;
 constexpr Bits kInfinity = 0x7f800000U;
 /// The mantissa bits that f32 has and f16 lacks.
 constexpr Bits kExtraBits = 13;
@@ -34,7 +34,7 @@ float decode_f16(std::uint16_t half) {
   const Bits subnormal =
       bits_of(std::bit_cast<float>(bits_of(kSubnormalAnchor) + magnitude) - kSubnormalAnchor);
   const Bits finite = if_less(magnitude, kHalfSmallestNormal, subnormal, normal);
-  const Bits sign = (Bits{half} << 16U) & kSign;
+  const Bits sign = (Bits{half} << 16U) & kSignBit;
   return std::bit_cast<float>(sign | if_less(magnitude, kHalfInfinity, finite, normal | kInfinity));
 }
 
@@ -44,13 +44,13 @@ Bits shift_rounding(Bits bits, Bits count) {
 }
 
 std::uint16_t encode_f16(float value) {
-  const Bits magnitude = bits_of(value) & ~kSign;
+  const Bits magnitude = bits_of(value) & ~kSignBit;
   const Bits normal = shift_rounding(magnitude - kRebias, kExtraBits);
   const Bits subnormal =
       bits_of(std::bit_cast<float>(magnitude) + kSubnormalAnchor) - bits_of(kSubnormalAnchor);
   const Bits finite = if_less(magnitude, bits_of(0x1p-14F), subnormal, normal);
   const Bits beyond = if_less(kInfinity, magnitude, kHalfQuietNan, kHalfInfinity);
-  const Bits sign = (bits_of(value) & kSign) >> 16U;
+  const Bits sign = (bits_of(value) & kSignBit) >> 16U;
   return sign | if_less(magnitude, bits_of(0x1p16F), finite, beyond);
 }
 
@@ -59,7 +59,7 @@ float decode_bf16(std::uint16_t half) { return std::bit_cast<float>(Bits{half} <
 std::uint16_t encode_bf16(float value) {
   constexpr Bits kQuiet = 0x40U;
   const Bits bits = bits_of(value);
-  return if_less(kInfinity, bits & ~kSign, (bits >> 16U) | kQuiet, shift_rounding(bits, 16));
+  return if_less(kInfinity, bits & ~kSignBit, (bits >> 16U) | kQuiet, shift_rounding(bits, 16));
 }
 
 template <auto Codec, class From, class To>

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "ir/stop.h"
+#include "base/stop.h"
 
 namespace ingot {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "base/error.h"
 #include "ir/convert.h"
-#include "ir/error.h"
 
 namespace ingot {
 

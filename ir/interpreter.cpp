@@ -1,8 +1,8 @@
 #include "ir/interpreter.h"
 
+#include "base/stop.h"
 #include "ir/assumption.h"
 #include "ir/inference.h"
-#include "ir/stop.h"
 
 namespace ingot {
 namespace {

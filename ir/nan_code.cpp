@@ -1,6 +1,6 @@
 #include "ir/nan_code.h"
 
-#include "ir/error.h"
+#include "base/error.h"
 
 namespace ingot {
 

@@ -3,9 +3,9 @@
 #include <array>
 #include <charconv>
 
+#include "base/error.h"
+#include "base/file_kind.h"
 #include "ir/convert.h"
-#include "ir/error.h"
-#include "ir/file_kind.h"
 #include "ir/strided_copy.h"
 
 namespace ingot {

@@ -1,7 +1,7 @@
 // NumPy's .npy form of a tensor.
 #pragma once
 
-#include "ir/files.h"
+#include "base/files.h"
 #include "ir/tensor.h"
 
 namespace ingot {

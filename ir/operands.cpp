@@ -1,8 +1,8 @@
 #include "ir/operands.h"
 
+#include "base/error.h"
+#include "base/limits.h"
 #include "ir/convert.h"
-#include "ir/error.h"
-#include "ir/limits.h"
 
 namespace ingot {
 

@@ -1,7 +1,7 @@
 #include "ir/operator.h"
 
+#include "base/limits.h"
 #include "ir/convert.h"
-#include "ir/limits.h"
 
 namespace ingot {
 namespace {

@@ -77,7 +77,7 @@ class Operator {
   }
 
   /// The operator that does the same to transposed data, and yields its outputs transposed alike.
-  /// The data is input 0, or every input if they are variadic. Elementwise operators need none.
+  /// The data is `Node::data_inputs`. Elementwise operators need none.
   std::optional<Operator> permuted(const Permutation& permutation) const {
     return behavior_->permuted(permutation);
   }

@@ -29,11 +29,6 @@ WeightLayout WeightLayout::channels_first(const Extents& shape) {
   return {shape[0], shape[1], taps, shape[1] * taps, taps};
 }
 
-WeightLayout WeightLayout::depth_first(const Extents& shape) {
-  const std::int64_t taps = element_count(shape, 2, std::ssize(shape));
-  return {shape[1], shape[0], taps, taps, shape[1] * taps};
-}
-
 WeightLayout WeightLayout::matrix(const Extents& shape, std::int64_t channel_axis) {
   return channel_axis == 0 ? channels_first(shape)
                            : WeightLayout{shape[1], shape[0], 1, 1, shape[1]};

@@ -25,8 +25,6 @@ constexpr std::int64_t run_of(std::int64_t step, int pairs) {
 struct WeightLayout {
   /// For the shape [channels, depth, kernel...]. A matrix is a kernel with one tap.
   static WeightLayout channels_first(const Extents& shape);
-  /// For the shape [depth, channels, kernel...] of a transposed convolution.
-  static WeightLayout depth_first(const Extents& shape);
   /// For a matrix with its output channels along this axis.
   static WeightLayout matrix(const Extents& shape, std::int64_t channel_axis);
 

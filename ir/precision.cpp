@@ -65,15 +65,18 @@ std::optional<std::string> quantized_weights(const Node& node) {
   return std::nullopt;
 }
 
+std::string precision_text(const std::string& precision,
+                           const std::optional<std::string>& weights) {
+  return !weights || weights == precision ? precision
+                                          : formatted("{}, {} weights", precision, *weights);
+}
+
 bool has_quantized_layer(const Graph& graph) {
-  bool found = false;
-  for_each_node(graph, [&](const Node& node) {
+  return any_node(graph, [](const Node& node) {
     const Value* data = node.input(0);
-    const bool is_quantized =
-        data != nullptr && (holds_bytes(data) || dequantizes(data->producer()));
-    found = found || (is_quantized && multiplies(node));
+    return data != nullptr && (holds_bytes(data) || dequantizes(data->producer())) &&
+           multiplies(node);
   });
-  return found;
 }
 
 std::optional<ElementType> half_float_in(const Graph& graph) {

@@ -14,6 +14,9 @@ std::map<const Node*, std::string> node_precisions(const Graph& graph);
 /// in. Nothing unless they are quantized.
 std::optional<std::string> quantized_weights(const Node& node);
 
+/// Both of the above, as in "f32, int4 weights".
+std::string precision_text(const std::string& precision, const std::optional<std::string>& weights);
+
 /// Whether some convolution or matrix product reads quantized data, fused or not.
 bool has_quantized_layer(const Graph& graph);
 

@@ -12,6 +12,8 @@ struct OperatorDefinition {
   std::function<Operator(AttributeReader&)> make;
   /// A user's operator takes the place of anything that the importer knows by this name.
   bool is_custom = false;
+  /// For a fused node, its `kReplaces`: the ONNX operators that usually run as this node.
+  std::span<const char* const> replaces;
 };
 
 class Registry {
@@ -24,7 +26,7 @@ class Registry {
 
   template <OperatorStruct... T>
   void add() {
-    (add({std::string(T::kName), T::kSignature, &make_from<T>}), ...);
+    (add({std::string(T::kName), T::kSignature, &make_from<T>, false, replaced_by<T>()}), ...);
   }
 
   /// Null if there is none.
@@ -38,6 +40,12 @@ class Registry {
   }
 
  private:
+  template <class T>
+  static std::span<const char* const> replaced_by() {
+    if constexpr (requires { T::kReplaces; }) return T::kReplaces;
+    return {};
+  }
+
   template <class T>
   static Operator make_from(AttributeReader& attributes) {
     return read_operator<T>(attributes);

@@ -17,8 +17,8 @@ enum class Trait : std::uint32_t {
   Commutative = 1U << 1U,
   /// Its one output has the bytes of input 0, so the runtime makes it a view.
   Reshapes = 1U << 2U,
-  /// Its outputs only repeat elements of its data, and it commutes with any non-decreasing
-  /// function such as quantization. The data is input 0, or every input if they are variadic.
+  /// Its outputs only repeat elements of `Node::data_inputs`, and it commutes with any
+  /// non-decreasing function such as quantization.
   SelectsElements = 1U << 3U,
   /// It reads only the shape of its input.
   ReadsShapeOnly = 1U << 4U,
@@ -46,6 +46,8 @@ inline constexpr std::size_t kVariadic = SIZE_MAX;
 struct Arity {
   std::size_t least = 1;
   std::size_t most = 1;
+
+  constexpr bool is_variadic() const { return most == kVariadic; }
 };
 
 struct Signature {

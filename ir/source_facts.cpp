@@ -1,7 +1,5 @@
 #include "ir/source_facts.h"
 
-#include <charconv>
-
 namespace ingot {
 namespace {
 
@@ -18,10 +16,9 @@ std::string axis_key(std::string_view what, std::int64_t axis, std::string_view 
 std::optional<std::int64_t> number_at(const Model& model, const std::string& key) {
   const auto entry = model.metadata.find(key);
   if (entry == model.metadata.end()) return std::nullopt;
-  const std::string& text = entry->second;
-  std::int64_t number = 0;
-  require(std::from_chars(text.data(), text.data() + text.size(), number).ec == std::errc(),
-          "the metadata {} is {}, but must be a number", quote(key), quote(text));
+  const std::optional<std::int64_t> number = parse_number<std::int64_t>(entry->second);
+  require(number.has_value(), "the metadata {} is {}, but must be a number", quote(key),
+          quote(entry->second));
   return number;
 }
 

@@ -1,58 +1,31 @@
 #include "ir/tensor.h"
 
-#include <sys/mman.h>
-
-#include <cstdlib>
 #include <cstring>
+#include <utility>
 
-#include "ir/error.h"
-#include "ir/limits.h"
+#include "base/error.h"
+#include "base/limits.h"
 
 namespace ingot {
 namespace {
 
-/// About what a tiny tensor takes with its padding, shape and owner. A loop can hoard millions.
-constexpr std::size_t kLeastClaim = 384;
-
-class AlignedBlock {
- public:
-  AlignedBlock(std::size_t bytes, std::size_t claimed) : claim_(claimed) {
-    const std::size_t padded = ((bytes / kTensorAlignment) + 1) * kTensorAlignment;
-    // Huge pages save page faults and misses in the address cache. Only whole ones are asked for,
-    // so they cost no memory.
-    constexpr std::size_t kHugePage = std::size_t{2} << 20U;
-    const bool is_huge = padded >= kHugePage;
-    // Small blocks are aligned by hand. glibc cuts splinters off an aligned block that can keep it
-    // from being used again, and then each run's outputs take new memory.
-    if (!is_huge) memory_ = std::malloc(padded + kTensorAlignment);
-    if (is_huge && ::posix_memalign(&memory_, kHugePage, padded) != 0) memory_ = nullptr;
-    if (memory_ == nullptr) unsupported("out of memory: a tensor needs {} bytes", bytes);
-    if (is_huge) ::madvise(memory_, padded / kHugePage * kHugePage, MADV_HUGEPAGE);
-  }
-  AlignedBlock(const AlignedBlock&) = delete;
-  AlignedBlock& operator=(const AlignedBlock&) = delete;
-  ~AlignedBlock() { std::free(memory_); }
-
-  std::byte* start() const {
-    const std::size_t gap = -reinterpret_cast<std::uintptr_t>(memory_) % kTensorAlignment;
-    return static_cast<std::byte*>(memory_) + gap;
-  }
-
- private:
-  MemoryClaim claim_;
-  void* memory_ = nullptr;
-};
+/// An empty tensor takes no memory, but kernels still walk along its other axes.
+void require_few_empty_rows(std::span<const std::int64_t> shape) {
+  std::int64_t rows = 1;
+  for (const std::int64_t extent : shape) rows *= std::max<std::int64_t>(extent, 1);
+  if (std::cmp_less_equal(rows, max_tensor_bytes())) return;
+  unsupported("the empty tensor {} has {} rows, but the limit is {}; --max-memory changes it",
+              Extents(shape.begin(), shape.end()), rows, max_tensor_bytes());
+}
 
 }  // namespace
 
-std::shared_ptr<std::byte> allocate_aligned(std::size_t bytes) {
-  const auto block = std::make_shared<AlignedBlock>(bytes, std::max(bytes, kLeastClaim));
-  return {block, block->start()};
-}
-
-std::shared_ptr<std::byte> allocate_uncounted(std::size_t bytes) {
-  const auto block = std::make_shared<AlignedBlock>(bytes, 0);
-  return {block, block->start()};
+void require_within_tensor_limit(ElementType type, std::span<const std::int64_t> shape) {
+  const std::size_t bytes = byte_size(type, shape);
+  if (bytes == 0) require_few_empty_rows(shape);
+  if (bytes <= max_tensor_bytes()) return;
+  require_within_tensor_limit(
+      bytes, formatted("a tensor {}{}", type, Extents(shape.begin(), shape.end())));
 }
 
 std::size_t byte_size(ElementType type, std::span<const std::int64_t> shape) {

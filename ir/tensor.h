@@ -7,22 +7,17 @@
 #include <string>
 #include <vector>
 
+#include "base/memory.h"
 #include "ir/element_type.h"
 #include "ir/extents.h"
 
 namespace ingot {
 
-/// One cache line, and the width of the widest vector register.
-inline constexpr std::size_t kTensorAlignment = 64;
-
-/// Uninitialized memory at kTensorAlignment. Raises Unsupported if there is not enough.
-std::shared_ptr<std::byte> allocate_aligned(std::size_t bytes);
-
-/// The same, but outside the limits of ir/limits.h: for a file's bytes, whose size the user sees.
-std::shared_ptr<std::byte> allocate_uncounted(std::size_t bytes);
-
 /// Raises Invalid on overflow.
 std::size_t byte_size(ElementType type, std::span<const std::int64_t> shape);
+
+/// Call it before allocating.
+void require_within_tensor_limit(ElementType type, std::span<const std::int64_t> shape);
 
 class Tensor {
  public:

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "ir/error.h"
+#include "base/error.h"
 
 namespace ingot {
 namespace {

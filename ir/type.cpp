@@ -1,7 +1,7 @@
 #include "ir/type.h"
 
+#include "base/error.h"
 #include "ir/convert.h"
-#include "ir/error.h"
 
 namespace ingot {
 namespace {
@@ -64,6 +64,11 @@ std::string to_string(const Type& type) {
   std::string text = to_string(type.element) + (type.shape ? to_string(*type.shape) : "[...]");
   if (type.is_sequence) text = "sequence<" + text + ">";
   return type.is_optional ? "optional<" + text + ">" : text;
+}
+
+bool contradict(const Type& a, const Type& b) {
+  if (a.element != b.element || a.is_sequence != b.is_sequence) return true;
+  return a.shape && b.shape && !std::ranges::equal(*a.shape, *b.shape, std::not_fn(differ));
 }
 
 }  // namespace ingot

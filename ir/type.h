@@ -45,6 +45,9 @@ struct Type {
 
 using Types = std::vector<Type>;
 
+/// Whether no value can have both types.
+bool contradict(const Type& a, const Type& b);
+
 /// What holds whether a value has type `a` or `b`. Raises Invalid if they differ in kind.
 Type either(const Type& a, const Type& b);
 

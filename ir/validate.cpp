@@ -5,11 +5,6 @@
 namespace ingot {
 namespace {
 
-bool contradict(const Type& a, const Type& b) {
-  if (a.element != b.element || a.is_sequence != b.is_sequence) return true;
-  return a.shape && b.shape && !std::ranges::equal(*a.shape, *b.shape, std::not_fn(differ));
-}
-
 void validate_types(const Node& node, Graph::Role role) {
   Types types;
   try {

@@ -29,10 +29,9 @@ void fix_labelled_dims(const Graph& graph, const std::string& label, std::int64_
   std::set<std::string> labels;
   for (const GraphInput& input : graph.inputs()) {
     std::optional<Dims>& shape = input.value->type.shape;
-    for (std::size_t axis = 0; shape && axis < std::min(shape->size(), input.dim_labels.size());
-         ++axis) {
-      if (!input.dim_labels[axis].empty()) labels.insert(quote(input.dim_labels[axis]));
-      if (input.dim_labels[axis] != label) continue;
+    for (std::size_t axis = 0; shape && axis < shape->size(); ++axis) {
+      if (!input.label(axis).empty()) labels.insert(quote(input.label(axis)));
+      if (input.label(axis) != label) continue;
       (*shape)[axis] = unify((*shape)[axis], size, "the sizes given for " + quote(label));
     }
   }

@@ -100,9 +100,7 @@ std::vector<Pass> fuse_passes() {
 
 /// Spares most graphs the copy for a fallback.
 bool may_attend(const Graph& graph) {
-  bool found = false;
-  for_each_node(graph, [&](const Node& node) { found = found || node.op().is<Softmax>(); });
-  return found;
+  return any_node(graph, [](const Node& node) { return node.op().is<Softmax>(); });
 }
 
 void check_names(const PassOptions& options) {

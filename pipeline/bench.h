@@ -5,16 +5,6 @@
 
 namespace ingot {
 
-struct BenchRequest {
-  std::filesystem::path model;
-  /// Inputs are generated if the path is empty.
-  DataOptions data;
-  InputSizes sizes;
-  /// 0 means as many as take about a second.
-  std::size_t runs = 0;
-  bool per_node = false;
-};
-
 struct Latency {
   double median = 0;
   double min = 0;
@@ -48,7 +38,7 @@ struct BenchResult {
 };
 
 /// Warms the session up and times it, which fills in the fields from `threads` on but for the load
-/// time and the first run. `runs` and `per_node` are as in the request.
+/// time and the first run. 0 `runs` means as many as take about a second.
 void time_session(Session& session, const Feed& feed, std::size_t runs, bool per_node,
                   BenchResult& result);
 

@@ -25,8 +25,7 @@ std::vector<NodeSummary> summarize_nodes(const Session& session) {
 
 InspectResult inspect_model(const InspectRequest& request, const JobContext& context) {
   Runner runner(open_model(request.model, context), {context.threads}, request.data.state);
-  const bool is_guess =
-      request.data.path.empty() && request.sizes.shapes.empty() && request.sizes.dims.empty();
+  const bool is_guess = request.data.source.empty() && request.sizes.empty();
   FirstRun run;
   try {
     run = run_first_sample(runner, request.data, request.sizes, context.notes);

@@ -6,13 +6,6 @@
 
 namespace ingot {
 
-struct InspectRequest {
-  std::filesystem::path model;
-  /// Kernels depend on shapes. Inputs are generated if the path is empty.
-  DataOptions data;
-  InputSizes sizes;
-};
-
 struct NodeSummary {
   std::string name;
   std::string op;

@@ -1,8 +1,8 @@
 #include "pipeline/job.h"
 
+#include "base/file_kind.h"
+#include "base/shell_word.h"
 #include "importer/onnx/importer.h"
-#include "ir/file_kind.h"
-#include "ir/shell_word.h"
 #include "runtime/format/loader.h"
 
 namespace ingot {
@@ -16,6 +16,12 @@ void require_onnx(const fs::path& path) {
 }
 
 }  // namespace
+
+JobContext JobContext::without_notes() const {
+  JobContext quiet = *this;
+  quiet.notes = JobContext().notes;
+  return quiet;
+}
 
 Model open_model(const fs::path& path, const JobContext& context) {
   return is_ingot_file(path) ? load_ingot(path, *context.registry) : open_onnx_model(path, context);

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "importer/onnx/coverage.h"
+#include "passes/stages.h"
 
 namespace ingot {
 
@@ -21,6 +22,11 @@ struct JobContext {
   Progress progress = [](std::string_view, std::size_t, std::size_t) {};
   /// The kernels of a model that is checked against its original: see `SessionOptions`.
   const std::vector<KernelEntry>* kernel_table = nullptr;
+  /// Gives what runs in each pass's place. May be empty.
+  PassWrapper pass_wrapper;
+
+  /// For work whose notes have been given before.
+  JobContext without_notes() const;
 };
 
 /// Loads an .ingot file, and imports any other as ONNX with no pass applied.

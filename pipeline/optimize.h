@@ -1,34 +1,12 @@
 // ONNX model to .ingot file or standard ONNX: import, specialize, simplify, fuse, check, write.
 #pragma once
 
-#include "ir/staged_output.h"
-#include "passes/specialize.h"
-#include "passes/stages.h"
+#include "base/staged_output.h"
 #include "pipeline/check/check.h"
 #include "pipeline/check/self_test_maker.h"
-#include "pipeline/diagnose/blame/blame.h"
+#include "pipeline/output_checks.h"
 
 namespace ingot {
-
-struct OptimizeRequest {
-  std::filesystem::path model;
-  /// Its ending, .ingot or .onnx, chooses the format.
-  std::filesystem::path output;
-  Specialization specialization;
-  PassOptions passes;
-  /// The recipe that the file stores for later commands.
-  ImageFlags image_flags;
-  /// For ONNX output. By default the source's, and at least 17.
-  std::optional<std::int64_t> opset;
-  /// Whether to compare the result with the original before it is written.
-  bool check = true;
-  /// The samples for that, in place of generated ones.
-  std::filesystem::path check_data;
-  StateLinks check_state;
-  /// Where to write an HTML page about the result, if anywhere.
-  std::filesystem::path report;
-  std::optional<SelfTestRequest> self_test;
-};
 
 struct ModelSize {
   /// Of the file, and of the weights outside it.
@@ -48,68 +26,75 @@ struct OptimizeResult {
   /// It also fails if the self-test does.
   CheckResult check;
   std::optional<SelfTestSummary> self_test;
-  /// For a failed check. It has no reproducer, since nothing is written.
-  std::optional<Blame> blame;
 
   bool is_written() const { return check.status != CheckStatus::Failed; }
 };
 
-/// Hears a job's result just before its files take their places, which an exception prevents.
-template <class Result>
-using Announcement = std::function<void(const Result&)>;
+/// A model that has been written under a hidden name, and checked.
+struct Compiled {
+  OptimizeResult result;
+  /// As read back, where there is a check or a report. Otherwise it has no graph.
+  Model model;
+  /// Specialized, but with no pass applied. Kept only for the check.
+  std::optional<Model> original;
+  /// Its `commit` puts the file in place. Null if the check has failed.
+  std::unique_ptr<StagedOutput> file;
+};
 
-/// The steps of `optimize_model`, for a job that does more between them.
+/// The steps of `optimize_model`, for a job that does more between them. Keeps references to its
+/// arguments.
 class Compilation {
  public:
   /// Checks the output's name, and imports the model.
-  Compilation(const OptimizeRequest& request, const JobContext& context);
+  Compilation(const CompileRequest& request, PassOptions passes, const JobContext& context);
 
-  Model& model() { return model_; }
+  Model& model() { return made_.model; }
+  const PassOptions& passes() const { return passes_; }
 
   void specialize();
+  /// Makes `write` compare its file with the model as it is now.
+  void keep_original();
   void simplify();
   /// Does nothing for ONNX output, which has no place for Ingot's own nodes.
   void fuse();
-  /// Writes the file under a hidden name, checks it as read back, and drops it if it differs. Where
-  /// there is a check or a report, `model` is then what was read back.
-  OptimizeResult write();
-  /// The same for a model that differs from the original by design: the file has to compute on
-  /// this data what `model` does. The result has a check only if that fails.
-  OptimizeResult write_quantized(const DataOptions& data);
-  /// Gives the report and the file, where there are any, their names. Nothing that can fail may
-  /// follow, so `announce` is called just before.
-  void publish(const std::string& report_page, const std::function<void()>& announce);
+
+  /// Each of these is the last step.
+  Compiled write();
+  /// For a model that differs from the original by design: the file has to compute what `model`
+  /// does. The result has a check only if that fails.
+  Compiled write_quantized();
 
  private:
   /// Leaves `model` without its graph.
   void store();
   void read_back();
   /// Runs the self-test, and removes the file if that or the check has failed.
-  void self_test_or_drop();
+  Compiled finish();
   void log(const PassLog& records);
   void try_self_test();
 
-  OptimizeRequest request_;
-  JobContext context_;
-  Model model_;
-  /// Specialized, but with no pass applied. Kept only for the check.
-  std::optional<Model> original_;
+  const CompileRequest& request_;
+  PassOptions passes_;
+  const JobContext& context_;
   std::optional<SelfTestMaker> self_test_;
-  std::optional<StagedOutput> staged_;
-  OptimizeResult result_;
+  Compiled made_;
 };
 
-/// The same request always gives the same bytes. After an error or a failed check, no model has
-/// been written.
-OptimizeResult optimize_model(OptimizeRequest request, const JobContext& context,
-                              const Announcement<OptimizeResult>& announce = {});
+/// The same request always gives the same bytes.
+Compiled optimize_model(const OptimizeRequest& request, const JobContext& context);
+
+/// The passes that `optimize_model` runs.
+PassOptions passes_of(const OptimizeRequest& request, const JobContext& context);
 
 /// Fixes the shapes and inputs that the request names, and records its options in the model.
 /// Returns the frozen inputs.
-std::vector<std::string> specialize_model(Model& model, const OptimizeRequest& request,
-                                          const Notes& notes);
+std::vector<std::string> specialize_model(Model& model, const PassRequest& request,
+                                          const ImageOptions& images, const Notes& notes);
 
-bool writes_onnx(const OptimizeRequest& request);
+bool writes_onnx(const CompileRequest& request);
+
+/// What must not be overwritten.
+JobInputs inputs_of(const CompileRequest& request);
 
 /// A copy that shares the elements of constants.
 Model clone(const Model& model);

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "base/file_kind.h"
+#include "base/output_guard.h"
 #include "importer/onnx/importer.h"
 #include "importer/samples/data_files.h"
-#include "ir/file_kind.h"
-#include "ir/output_guard.h"
 
 namespace ingot {
 namespace {

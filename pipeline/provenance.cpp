@@ -2,12 +2,10 @@
 
 #include <xxhash.h>
 
-#include <ranges>
-
+#include "base/files.h"
 #include "importer/onnx/importer.h"
-#include "ir/files.h"
 #include "ir/precision.h"
-#include "pipeline/data/values.h"
+#include "pipeline/options/values.h"
 #include "runtime/frozen_inputs.h"
 
 namespace ingot {
@@ -101,12 +99,10 @@ std::map<std::string, std::optional<Tensor>> recorded_frozen_inputs(const Model&
 }
 
 std::set<std::string, std::less<>> recorded_disabled_passes(const Model& model) {
-  std::set<std::string, std::less<>> names;
   const auto entry = model.metadata.find(kDisabledKey);
-  if (entry == model.metadata.end()) return names;
-  for (const auto name : std::views::split(entry->second, ','))
-    names.emplace(name.begin(), name.end());
-  return names;
+  if (entry == model.metadata.end()) return {};
+  const std::vector<std::string> names = split(entry->second, ',');
+  return {names.begin(), names.end()};
 }
 
 ImageRecipe recorded_image_recipe(const Model& model) {

@@ -1,8 +1,8 @@
 #include "pipeline/run.h"
 
+#include "base/file_kind.h"
+#include "base/staged_output.h"
 #include "exporter/data_writer.h"
-#include "ir/file_kind.h"
-#include "ir/staged_output.h"
 #include "pipeline/data/pieces.h"
 #include "pipeline/output_checks.h"
 
@@ -75,7 +75,9 @@ void write_archive(const fs::path& path, const Graph& graph, const AllOutputs& s
   write_npz(path, arrays);
 }
 
-JobInputs inputs_of(const RunRequest& request) { return {{request.model}, {request.data.path}}; }
+JobInputs inputs_of(const RunRequest& request) {
+  return {{request.model}, {request.data.source.path}};
+}
 
 fs::path set_name(std::size_t index) { return formatted("test_data_set_{}", index); }
 
@@ -136,7 +138,7 @@ RunResult run_model(const RunRequest& request, const JobContext& context) {
       check_output_folder(request, samples, runner.graph().outputs().size(), context.notes);
   };
   AllOutputs samples;
-  if (request.data.path.empty()) {
+  if (request.data.source.empty()) {
     for (const GraphInput& input : runner.graph().inputs()) {
       require(input.default_value || input.value->type.is_optional,
               "the model needs the input {}; give it with --data", quote(input.name));

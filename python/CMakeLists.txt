@@ -7,6 +7,7 @@ find_package(nanobind 2.12 CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 nanobind_add_module(ingot_python NB_DOMAIN ingot NB_SUPPRESS_WARNINGS ${sources})
 ingot_configure_target(ingot_python)
+ingot_batch_sources(ingot_python)
 target_link_libraries(ingot_python PRIVATE ingot_pipeline)
 target_link_options(ingot_python PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map)
@@ -30,6 +31,6 @@ if(SKBUILD)
   if(INGOT_WHEEL_ENVIRONMENT)
     ingot_install_bundle(COMPONENT python LIBRARIES ingot/lib LICENSES ingot/licenses
       BINARIES ingot/$<TARGET_FILE_NAME:ingot_python> ingot/bin/ingot ingot/bin/ingot-run
-      COMPILED_IN cli11 eigen flatbuffers indicators nanobind nlohmann_json)
+      COMPILED_IN cli11 eigen flatbuffers indicators inja nanobind nlohmann_json)
   endif()
 endif()

@@ -6,10 +6,11 @@ ingot_find_library(xxhash xxhash.h)
 add_subdirectory(format)
 add_subdirectory(api)
 
-ingot_add_library(ingot_runtime api)
+ingot_add_library(ingot_runtime ^api/)
+include(vector_sources.cmake)
 ingot_precompile_headers(ingot_runtime)
 target_link_libraries(ingot_runtime PRIVATE ingot_schema ingot_external::xxhash ${CMAKE_DL_LIBS})
-target_link_libraries(ingot_runtime PUBLIC ingot_ir PRIVATE DNNL::dnnl hwy::hwy OpenMP::OpenMP_CXX)
+target_link_libraries(ingot_runtime PUBLIC ingot_compare PRIVATE DNNL::dnnl hwy::hwy OpenMP::OpenMP_CXX)
 # Vector kernels are compiled for SSE2, AVX2 and AVX-512; the targets between them gain little.
 target_compile_definitions(ingot_runtime PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")

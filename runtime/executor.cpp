@@ -1,10 +1,10 @@
 #include "runtime/executor.h"
 
+#include "base/stop.h"
 #include "ir/inference.h"
 #include "ir/interpreter.h"
 #include "ir/ops/control/bodies.h"
 #include "ir/ops/control/if.h"
-#include "ir/stop.h"
 #include "ir/strided_copy.h"
 #include "runtime/crowding.h"
 #include "runtime/kernels/threads.h"

@@ -5,7 +5,7 @@
 
 #include <atomic>
 
-#include "ir/error.h"
+#include "base/error.h"
 #include "runtime/crowding.h"
 
 namespace ingot {

@@ -1,6 +1,6 @@
 #include "runtime/frozen_inputs.h"
 
-#include "ir/shell_word.h"
+#include "base/shell_word.h"
 
 namespace ingot {
 

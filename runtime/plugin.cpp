@@ -60,4 +60,10 @@ void add_plugin_operator(Registry& registry, const IngotPluginOperator& op,
   add_custom_operator(registry, {op.name, infer, evaluate});
 }
 
+Registry registry_with(const std::vector<std::filesystem::path>& plugins) {
+  Registry registry = Registry::builtin();
+  for (const std::filesystem::path& plugin : plugins) load_plugin(plugin, registry);
+  return registry;
+}
+
 }  // namespace ingot

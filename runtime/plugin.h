@@ -12,6 +12,9 @@ namespace ingot {
 /// stays loaded while any of them lives. Loading runs its code, so it must be trusted.
 void load_plugin(const std::filesystem::path& path, Registry& registry);
 
+/// Ingot's operators, and those of these libraries.
+Registry registry_with(const std::vector<std::filesystem::path>& plugins);
+
 /// Copies the struct and the name. `owner` lives as long as anything can call the functions.
 void add_plugin_operator(Registry& registry, const IngotPluginOperator& op,
                          const std::shared_ptr<void>& owner = nullptr);

@@ -30,7 +30,7 @@ class SizeTokens {
   std::map<std::int64_t, Dim> dims_;
 };
 
-IngotPluginTensor view_of(const Tensor& tensor) {
+IngotPluginTensor plugin_tensor_of(const Tensor& tensor) {
   return {static_cast<std::int32_t>(tensor.type()), static_cast<std::int32_t>(tensor.rank()),
           tensor.shape().data(), tensor.data()};
 }
@@ -65,7 +65,7 @@ class AttributeViews {
     view.floats = values.data();
   }
   void point_at_all(std::span<const Tensor> values, IngotPluginAttribute& view) {
-    view.tensor = &tensors_.emplace_back(view_of(values.front()));
+    view.tensor = &tensors_.emplace_back(plugin_tensor_of(values.front()));
   }
   void point_at_all(std::span<const std::string> values, IngotPluginAttribute& view) {
     auto& [pointers, sizes] = strings_.emplace_back();
@@ -163,7 +163,7 @@ void evaluate_in_plugin(const IngotPluginOperator& op, const Attributes& attribu
                         Outputs out) {
   std::vector<IngotPluginTensor> inputs(in.size());
   for (std::size_t i = 0; i < in.size(); ++i) {
-    if (in.has(i)) inputs[i] = view_of(in[i]);
+    if (in.has(i)) inputs[i] = plugin_tensor_of(in[i]);
   }
   std::byte no_elements{};
   const auto provide = [&](std::size_t index, ElementType element,

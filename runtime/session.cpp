@@ -1,7 +1,7 @@
 #include "runtime/session.h"
 
+#include "base/limits.h"
 #include "ir/assumption.h"
-#include "ir/limits.h"
 #include "runtime/executor.h"
 #include "runtime/fork_guard.h"
 #include "runtime/kernels/threads.h"

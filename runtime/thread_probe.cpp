@@ -5,7 +5,7 @@
 #include <thread>
 #include <vector>
 
-#include "ir/error.h"
+#include "base/error.h"
 
 namespace ingot {
 

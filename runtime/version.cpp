@@ -2,7 +2,7 @@
 
 #include <oneapi/dnnl/dnnl_common.h>
 
-#include "ir/text.h"
+#include "base/text.h"
 
 namespace ingot {
 

@@ -15,7 +15,7 @@ add_library(ingot_test_support STATIC ${support_sources})
 ingot_configure_target(ingot_test_support)
 # Test code runs once, so its compile time is what counts.
 target_compile_options(ingot_test_support PUBLIC -O0)
-target_link_libraries(ingot_test_support PUBLIC ingot_ir GTest::gtest_main)
+target_link_libraries(ingot_test_support PUBLIC ingot_compare GTest::gtest_main)
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "INGOT_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";INGOT_ONNX_CASES=\"${INGOT_ONNX_CASES}\";INGOT_TEST_DATA=\"${INGOT_TEST_DATA}\"")
 
@@ -33,6 +33,7 @@ function(ingot_add_test folder)
   add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
 endfunction()
 
+ingot_add_test(base)
 ingot_add_test(ir)
 ingot_add_test(conformance ingot_exporter ingot_importer ingot_passes ingot_runtime)
 find_package(Protobuf CONFIG REQUIRED)

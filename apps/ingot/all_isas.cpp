@@ -7,11 +7,9 @@
 #include <array>
 #include <csignal>
 #include <cstring>
-#include <iterator>
-#include <sstream>
 
-#include "pipeline/reports/html/report.h"
 #include "pipeline/reports/json.h"
+#include "runtime/plugin.h"
 
 namespace ingot::cli {
 namespace {
@@ -61,31 +59,24 @@ ChildResult in_child(const std::function<std::string()>& work) {
 std::vector<std::string> other_instruction_sets() {
   const ChildResult answer = in_child([] { return join(available_instruction_sets(), " "); });
   if (answer.failure) internal_fault("the instruction sets cannot be listed: {}", *answer.failure);
-  std::istringstream words(answer.text);
-  std::vector<std::string> names{std::istream_iterator<std::string>(words), {}};
+  std::vector<std::string> names = split(answer.text, ' ');
   if (!names.empty()) names.pop_back();
   return names;
 }
 
 }  // namespace
 
-std::vector<IsaRun> verify_under_other_isas(const Flags& flags, const Progress& progress) {
-  VerifyRequest request = verify_request(flags);
-  check_report_path(request);
-  // The caller's own run writes it.
-  request.report.clear();
-  check_diagnosis_request(request);
-  request.diagnosis = {};
+std::vector<IsaRun> verify_under_other_isas(const VerifyRequest& request,
+                                            const CommonOptions& common, const Progress& progress) {
   std::vector<IsaRun> runs;
   for (const std::string& name : other_instruction_sets()) {
     const ChildResult result = in_child([&] {
       limit_instruction_set(name);
-      const Registry registry = flags.common.registry();
+      const Registry registry = registry_with(common.plugins);
       const auto named = [&](std::string_view /*activity*/, std::size_t done, std::size_t total) {
         progress("verifying under " + name, done, total);
       };
-      const JobContext context{
-          .registry = &registry, .threads = flags.common.threads, .progress = named};
+      const JobContext context{.registry = &registry, .threads = common.threads, .progress = named};
       return json_text(verify_model(request, context).as_isa_run());
     });
     runs.push_back(result.failure ? IsaRun{{name, "unknown"}, std::nullopt, {*result.failure}}

@@ -1,6 +1,7 @@
 #include "apps/ingot/summaries.h"
 #include "apps/table.h"
 #include "apps/verdicts.h"
+#include "ir/precision.h"
 
 namespace ingot::cli {
 namespace {
@@ -17,17 +18,13 @@ std::string rest_text(std::size_t count, std::size_t shown) {
   return count > shown ? formatted("{} more; --json lists all\n", count - shown) : "";
 }
 
-std::string precision_text(const LayerError& layer) {
-  return layer.weights && layer.weights != layer.precision ? formatted("{} weights", *layer.weights)
-                                                           : layer.precision;
-}
-
-std::string layers_text(const LayerErrors& errors) {
+std::string layer_errors_text(const LayerErrors& errors) {
   Table table({"layer", "op", ">nodes", "precision", ">own SQNR", ">accumulated"});
   for (std::size_t i = 0; i < std::min(errors.layers.size(), kLayersShown); ++i) {
     const LayerError& layer = errors.layers[i];
-    table.add({layer.name, layer.op, std::to_string(layer.nodes.size()), precision_text(layer),
-               error_text(layer.own_sqnr_db), error_text(layer.accumulated_sqnr_db)});
+    table.add({layer.name, layer.op, std::to_string(layer.nodes.size()),
+               precision_text(layer.precision, layer.weights), error_text(layer.own_sqnr_db),
+               error_text(layer.accumulated_sqnr_db)});
   }
   const std::string runs =
       errors.samples < errors.available_samples
@@ -65,7 +62,7 @@ std::string blame_text(const Blame& blame) {
 }
 
 std::string diagnosis_text(const Diagnosis& diagnosis) {
-  return paragraphs({diagnosis.layers ? layers_text(*diagnosis.layers) : "",
+  return paragraphs({diagnosis.layers ? layer_errors_text(*diagnosis.layers) : "",
                      diagnosis.blame ? blame_text(*diagnosis.blame) : ""});
 }
 

@@ -2,6 +2,8 @@
 
 #include "apps/table.h"
 #include "apps/verdicts.h"
+#include "ir/precision.h"
+#include "pipeline/quantize/advice.h"
 
 namespace ingot::cli {
 namespace {
@@ -32,7 +34,7 @@ std::string self_test_text(const std::optional<SelfTestSummary>& test) {
 }
 
 std::string check_text(const CheckResult& check) {
-  if (check.status == CheckStatus::Skipped) return {};
+  if (check.status == CheckStatus::Skipped) return "written, without a check\n";
   if (check.status == CheckStatus::Passed) {
     return formatted("matches the original on {}\n", counted(check.samples, "sample"));
   }
@@ -43,7 +45,7 @@ std::string check_text(const CheckResult& check) {
   return text;
 }
 
-std::string way_out_text(const OptimizeResult& result) {
+std::string way_out_text(const OptimizeOutcome& result) {
   if (result.is_written()) return {};
   if (result.self_test) return "leaving out the self-test writes the file anyway\n";
   return paragraphs({result.blame ? blame_text(*result.blame) : "",
@@ -52,13 +54,12 @@ std::string way_out_text(const OptimizeResult& result) {
 }
 
 /// The first few, a line each.
-std::string names_text(const std::vector<std::string>& names) {
-  constexpr std::size_t kNamesShown = 8;
+std::string names_text(const std::vector<std::string>& names, std::size_t shown = 8) {
   std::string text;
-  for (std::size_t i = 0; i < std::min(names.size(), kNamesShown); ++i)
+  for (std::size_t i = 0; i < std::min(names.size(), shown); ++i)
     text += "  " + quote(names[i]) + "\n";
-  if (names.size() > kNamesShown)
-    text += formatted("  {} more; --json lists all\n", names.size() - kNamesShown);
+  if (names.size() > shown)
+    text += formatted("  {} more; --json lists all\n", names.size() - shown);
   return text;
 }
 
@@ -85,25 +86,27 @@ std::string layers_text(const QuantizationPlan& plan) {
   return text;
 }
 
-std::string comparison_heading(const QuantizeResult& result) {
-  const std::string calibrated =
-      result.calibration_samples > 0
-          ? "calibrated on " + counted(result.calibration_samples, "sample")
-          : "not calibrated";
-  const std::int64_t rows = result.scores.rows;
-  switch (result.compared_on) {
-    case ComparedOn::Generated:
-      return formatted("{}; against the original on {}, which tell little:\n", calibrated,
-                       counted(rows, "generated sample"));
-    case ComparedOn::Calibration:
-      return formatted("{}; against the original on {} of the data:\n", calibrated,
-                       counted(rows, "sample"));
-    case ComparedOn::HeldOut:
-      return formatted("{}; against the original on {}:\n", calibrated,
-                       counted(rows, "held-out sample"));
-    default:
-      return calibrated + "; not compared with the original\n";
+/// Nodes that lack the same thing share a heading.
+std::string obstacles_text(const std::vector<Obstacle>& obstacles) {
+  constexpr std::size_t kNodesShown = 3;
+  std::map<std::pair<std::string, std::string>, std::vector<std::string>> by_cause;
+  for (const auto& [node, op, reason] : obstacles) by_cause[{op, reason}].push_back(node);
+  std::string text;
+  for (const auto& [cause, nodes] : by_cause) {
+    const auto& [op, reason] = cause;
+    text += op.empty() ? printable(reason) + "\n"
+                       : formatted("{}, {}: {}\n{}", printable(op), counted(nodes.size(), "node"),
+                                   printable(reason), names_text(nodes, kNodesShown));
   }
+  return text;
+}
+
+/// For a model that was written. `worst` may be null.
+std::string headline(const QuantizeResult& result, const OutputVerdict* worst) {
+  return formatted(
+      "written{}: {}, from {}{}\n", result.warnings.empty() ? "" : ", but needs a look",
+      bytes_text(result.optimize->after.bytes), bytes_text(result.optimize->before.bytes),
+      worst != nullptr ? "; lowest SQNR: " + sqnr_text(worst->fidelity.sqnr_db) : "");
 }
 
 std::string ports_table(const std::string& kind, const std::vector<PortSummary>& ports) {
@@ -122,11 +125,6 @@ std::string ports_table(const std::string& kind, const std::vector<PortSummary>&
   return text_unless_empty(table);
 }
 
-std::string precision_text(const NodeSummary& node) {
-  if (!node.weights || node.weights == node.precision) return node.precision;
-  return formatted("{}, {} weights", node.precision, *node.weights);
-}
-
 std::string node_times_table(const std::vector<NodeTime>& times) {
   double total = 0;
   for (const NodeTime& time : times) total += time.node.depth == 0 ? time.time_ms : 0;
@@ -134,7 +132,7 @@ std::string node_times_table(const std::vector<NodeTime>& times) {
   for (const NodeTime& time : times) {
     if (time.time_ms == 0) continue;
     const auto& node = time.node;
-    table.add({node.name, node.op, precision_text(node), node.kernel,
+    table.add({node.name, node.op, precision_text(node.precision, node.weights), node.kernel,
                formatted("{:.3f}", time.time_ms), percent(time.time_ms / total)});
   }
   return text_unless_empty(table);
@@ -142,10 +140,9 @@ std::string node_times_table(const std::vector<NodeTime>& times) {
 
 }  // namespace
 
-std::string summary(const OptimizeResult& result) {
-  return paragraphs({passes_table(result.passes), sizes_table(result),
-                     check_text(result.check) + self_test_text(result.self_test),
-                     way_out_text(result)});
+std::string summary(const OptimizeOutcome& result) {
+  return paragraphs({check_text(result.check) + self_test_text(result.self_test),
+                     sizes_table(result), way_out_text(result)});
 }
 
 std::string explanation(const PassLog& passes) {
@@ -154,7 +151,7 @@ std::string explanation(const PassLog& passes) {
     if (!pass.declined.empty()) text += pass.name + " declined:\n";
     for (const std::string& reason : pass.declined) text += "  " + printable(reason) + "\n";
   }
-  return (text.empty() ? "no rewrite declined\n" : text) + "\n";
+  return paragraphs({passes_table(passes), text.empty() ? "no rewrite declined\n" : text});
 }
 
 std::string summary(const QuantizeResult& result) {
@@ -164,12 +161,12 @@ std::string summary(const QuantizeResult& result) {
     verdicts.push_back(output.verdict);
     if (output.accuracy) accuracy += accuracy_text(*output.accuracy, result.scores.outputs.size());
   }
-  std::string failures;
-  for (const std::string& failure : result.failures) failures += failure + "\n";
-  if (!result.optimize) failures += "FAILED: nothing was written\n";
-  return paragraphs({result.optimize ? summary(*result.optimize) : "", layers_text(result.plan),
-                     comparison_heading(result) + fidelity_table(verdicts, "POOR"), accuracy,
-                     failures});
+  const std::optional<OptimizeResult>& file = result.optimize;
+  return paragraphs({file ? headline(result, worst_of(verdicts))
+                          : "FAILED: nothing was written\n" + lines_of(result.failures),
+                     basis_of(result) + "\n" + fidelity_table(verdicts, "POOR"), accuracy,
+                     file ? sizes_table(*file) : "", layers_text(result.plan),
+                     file ? self_test_text(file->self_test) : ""});
 }
 
 std::string summary(const CalibrateResult& result) {
@@ -200,7 +197,8 @@ std::string summary(const InspectResult& result) {
   Table nodes({"node", ">origins", "op", "precision", "kernel"});
   for (const NodeSummary& node : result.nodes) {
     nodes.add({std::string(2 * static_cast<std::size_t>(node.depth), ' ') + node.name,
-               std::to_string(node.origins.size()), node.op, precision_text(node), node.kernel});
+               std::to_string(node.origins.size()), node.op,
+               precision_text(node.precision, node.weights), node.kernel});
   }
   const auto int8_nodes = std::ranges::count(result.nodes, "int8", &NodeSummary::precision);
   const auto slow_nodes = std::ranges::count(result.nodes, "reference", &NodeSummary::kernel);
@@ -217,16 +215,13 @@ std::string summary(const Coverage& coverage) {
     operators.add(
         {op, std::to_string(count), refused > 0 ? formatted("{} unsupported", refused) : ""});
   }
-  std::string verdict = coverage.obstacles.empty() ? "every node is supported\n" : "";
-  for (const auto& [node, op, reason] : coverage.obstacles) {
-    if (!op.empty()) verdict += formatted("node {} ({}): ", quote(node), printable(op));
-    verdict += printable(reason) + "\n";
-  }
+  std::string verdict =
+      coverage.obstacles.empty() ? "every node is supported\n" : obstacles_text(coverage.obstacles);
   if (coverage.partly_checked > 0) {
     verdict += formatted("For {} after these, only the operator could be checked.\n",
                          counted(coverage.partly_checked, "node"));
   }
-  return paragraphs({text_unless_empty(operators), verdict});
+  return paragraphs({verdict, text_unless_empty(operators)});
 }
 
 }  // namespace ingot::cli

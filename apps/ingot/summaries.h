@@ -5,10 +5,10 @@
 
 namespace ingot::cli {
 
-std::string summary(const OptimizeResult& result);
+std::string summary(const OptimizeOutcome& result);
 std::string summary(const QuantizeResult& result);
 std::string summary(const CalibrateResult& result);
-std::string summary(const VerifyResult& result);
+std::string summary(const VerifyOutcome& result);
 std::string summary(const RunResult& result);
 std::string summary(const BenchResult& result);
 std::string summary(const InspectResult& result);
@@ -19,7 +19,7 @@ std::string blame_text(const Blame& blame);
 /// Names the output if the model has several.
 std::string accuracy_text(const Accuracy& accuracy, std::size_t outputs);
 
-/// Why rewrites declined, as a paragraph to stand before the summary.
+/// What each pass changed, and why rewrites declined.
 std::string explanation(const PassLog& passes);
 
 }  // namespace ingot::cli

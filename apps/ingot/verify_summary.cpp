@@ -50,7 +50,7 @@ std::string accuracy_text(const Accuracy& accuracy, std::size_t outputs) {
       counted(accuracy.lost, "sample"), accuracy.gained, 100 * low, 100 * high);
 }
 
-std::string summary(const VerifyResult& result) {
+std::string summary(const VerifyOutcome& result) {
   std::string verdict =
       lines_of(failures_to_show(result)) + (result.passed() ? "PASSED" : "FAILED");
   if (!result.outputs.empty()) {

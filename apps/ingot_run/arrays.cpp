@@ -1,9 +1,9 @@
 #include "apps/ingot_run/arrays.h"
 
 #include "apps/console.h"
+#include "base/staged_output.h"
 #include "ir/input_conversion.h"
 #include "ir/npy.h"
-#include "ir/staged_output.h"
 
 namespace ingot::cli {
 namespace {

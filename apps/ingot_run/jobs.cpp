@@ -1,10 +1,12 @@
 #include "apps/ingot_run/jobs.h"
 
+#include "apps/console.h"
 #include "apps/ingot_run/arrays.h"
+#include "base/output_guard.h"
 #include "ir/npy.h"
-#include "ir/output_guard.h"
 #include "runtime/format/loader.h"
 #include "runtime/frozen_inputs.h"
+#include "runtime/plugin.h"
 
 namespace ingot::cli {
 namespace {
@@ -12,11 +14,11 @@ namespace {
 namespace fs = std::filesystem;
 
 /// By the input's name. Without --input, they are the `input_K.npy` among the expected outputs.
-std::map<std::string, std::string> input_files(const RunFlags& flags, const Graph& graph) {
-  std::map<std::string, std::string> files = split_settings("--input", flags.inputs);
-  if (!files.empty() || flags.expected_folder.empty()) return files;
+std::map<std::string, fs::path> input_files(const RuntimeRequest& request, const Graph& graph) {
+  std::map<std::string, fs::path> files = request.inputs;
+  if (!files.empty() || request.expected_folder.empty()) return files;
   for (std::size_t i = 0; i < graph.inputs().size(); ++i) {
-    const fs::path path = array_path(flags.expected_folder, "input", i);
+    const fs::path path = array_path(request.expected_folder, "input", i);
     if (fs::exists(path)) files[graph.inputs()[i].name] = path;
   }
   return files;
@@ -30,23 +32,23 @@ Tensor read_input(const Model& model, const std::string& name, const fs::path& p
   return read_input_array(path, input->value->type.element);
 }
 
-void judge_outputs(const RunFlags& flags, const Model& model, RunOutcome& outcome) {
-  const fs::path folder = flags.expected_folder;
+void judge_outputs(const RuntimeRequest& request, const Model& model, RunOutcome& outcome) {
+  const fs::path& folder = request.expected_folder;
   const Standard standard = choose_standard(model, nullptr);
   std::vector<OutputVerdict> verdicts;
   for (std::size_t i = 0; i < outcome.outputs.size(); ++i) {
     RunOutput& output = outcome.outputs[i];
     const fs::path path = array_path(folder, "output", i);
     if (!fs::exists(path)) continue;
-    OutputJudge judge(model.graph.outputs()[i], standard, flags.thresholds);
+    OutputJudge judge(model.graph.outputs()[i], standard, request.thresholds);
     judge.add(read_array(path, output.tensor.type()), output.tensor, {path.filename()});
     output.verdict = verdicts.emplace_back(judge.verdict());
   }
   require(!verdicts.empty(), "{} holds no output_K.npy for this model's {}",
-          quote(flags.expected_folder), counted(outcome.outputs.size(), "output"));
-  flags.thresholds.check_use(verdicts);
+          quote(request.expected_folder.string()), counted(outcome.outputs.size(), "output"));
+  request.thresholds.check_use(verdicts);
   outcome.standard = standard;
-  outcome.thresholds = flags.thresholds;
+  outcome.thresholds = request.thresholds;
   outcome.failures = failures_of(verdicts);
   if (const fs::path surplus = array_path(folder, "output", outcome.outputs.size());
       fs::exists(surplus)) {
@@ -63,22 +65,22 @@ void judge_outputs(const RunFlags& flags, const Model& model, RunOutcome& outcom
 
 }  // namespace
 
-RunOutcome run_on_arrays(const RunFlags& flags) {
-  const bool expects = !flags.expected_folder.empty();
-  require(expects || !flags.output_folder.empty(),
+RunOutcome run_on_arrays(const RuntimeRequest& request, const CommonOptions& common) {
+  const bool expects = !request.expected_folder.empty();
+  require(expects || !request.output_folder.empty(),
           "give --output DIR, --expect DIR or --self-test; see --help");
-  require(!expects || fs::is_directory(flags.expected_folder), "--expect: {} is no folder",
-          quote(flags.expected_folder));
-  flags.thresholds.check();
+  require(!expects || fs::is_directory(request.expected_folder), "--expect: {} is no folder",
+          quote(request.expected_folder.string()));
+  request.thresholds.check();
   const auto program = std::make_shared<const Program>(
-      load_ingot(flags.model, flags.common.registry()), Constants::Private);
+      load_ingot(request.model, registry_with(common.plugins)), Constants::Private);
   Feed feed;
-  std::vector<fs::path> sources = {flags.model};
-  for (const auto& [name, path] : input_files(flags, program->graph())) {
+  std::vector<fs::path> sources = {request.model};
+  for (const auto& [name, path] : input_files(request, program->graph())) {
     feed[name] = read_input(program->model(), name, path);
     sources.emplace_back(path);
   }
-  const std::vector<Datum> data = Session(program, {flags.common.threads}).run(feed);
+  const std::vector<Datum> data = Session(program, {common.threads}).run(feed);
 
   RunOutcome outcome;
   std::vector<fs::path> files;
@@ -89,25 +91,28 @@ RunOutcome run_on_arrays(const RunFlags& flags) {
                   quote(name), data[i]);
     }
     outcome.outputs.push_back({name, data[i].tensor()});
-    if (flags.output_folder.empty()) continue;
-    const fs::path file = array_path(flags.output_folder, "output", i);
-    if (expects) sources.push_back(array_path(flags.expected_folder, "output", i));
+    if (request.output_folder.empty()) continue;
+    const fs::path file = array_path(request.output_folder, "output", i);
+    if (expects) sources.push_back(array_path(request.expected_folder, "output", i));
     files.push_back(file);
     outcome.outputs.back().file = file;
   }
   require_apart(files, sources);
-  if (expects) judge_outputs(flags, program->model(), outcome);
-  if (!flags.output_folder.empty()) write_outputs(flags.output_folder, data);
+  if (expects) judge_outputs(request, program->model(), outcome);
+  if (!request.output_folder.empty()) write_outputs(request.output_folder, data);
   return outcome;
 }
 
-SelfTestOutcome run_stored_self_test(const RunFlags& flags) {
-  IngotFile file = load_whole_ingot(fs::path(flags.model), flags.common.registry());
+SelfTestOutcome run_stored_self_test(const RuntimeRequest& request, const CommonOptions& common) {
+  require(
+      request.inputs.empty() && request.output_folder.empty() && request.expected_folder.empty(),
+      "--self-test does not go with --input, --output or --expect");
+  IngotFile file = load_whole_ingot(request.model, registry_with(common.plugins));
   require(file.self_test.has_value(),
           "{} has no self-test; `ingot optimize` and `ingot quantize` store one with --self-test",
-          quote(flags.model));
+          quote(request.model.string()));
   Session session(std::make_shared<const Program>(std::move(file.model), Constants::Private),
-                  {flags.common.threads});
+                  {common.threads});
   return {run_self_test(*file.self_test, session), file.self_test->model_hash, instruction_set()};
 }
 

@@ -1,24 +1,27 @@
 // The two things that ingot-run does: a run on arrays, and a file's self-test.
 #pragma once
 
-#include "apps/console.h"
 #include "apps/ingot_run/results.h"
+#include "base/common_options.h"
 
 namespace ingot::cli {
 
-struct RunFlags {
-  CommonFlags common;
-  std::string model;
-  std::vector<std::string> inputs;
-  std::string output_folder;
-  std::string expected_folder;
+struct RuntimeRequest {
+  using Path = std::filesystem::path;
+
+  Path model = option(model, "model", "", "The .ingot file", {.is_required = true});
+  std::map<std::string, Path> inputs = option(inputs, "--input", "NAME=FILE.npy", "Feed one input");
+  Path output_folder =
+      option(output_folder, "-o,--output", "DIR", "The folder that gets output_K.npy");
+  Path expected_folder =
+      option(expected_folder, "--expect", "DIR", "Compare with the output_K.npy in this folder");
+  bool self_test = option(self_test, "--self-test", "", "Run the test that the file stores");
   Thresholds thresholds;
-  bool self_test = false;
 };
 
-RunOutcome run_on_arrays(const RunFlags& flags);
+RunOutcome run_on_arrays(const RuntimeRequest& request, const CommonOptions& common);
 
 /// Raises Invalid if the file has none.
-SelfTestOutcome run_stored_self_test(const RunFlags& flags);
+SelfTestOutcome run_stored_self_test(const RuntimeRequest& request, const CommonOptions& common);
 
 }  // namespace ingot::cli

@@ -2,51 +2,9 @@
 
 #include "apps/table.h"
 #include "apps/verdicts.h"
+#include "compare/verdict_json.h"
 
 namespace ingot::cli {
-namespace {
-
-/// Keys, each with its value as JSON.
-using Members = std::vector<std::pair<std::string_view, std::string>>;
-
-std::string json_object(const Members& members) {
-  std::vector<std::string> parts;
-  for (const auto& [key, value] : members) parts.push_back(json_string(key) + ": " + value);
-  return "{" + join(parts) + "}";
-}
-
-std::string json_array(const std::vector<std::string>& items) { return "[" + join(items) + "]"; }
-
-std::string json_strings(std::vector<std::string> texts) {
-  std::ranges::transform(texts, texts.begin(), json_string);
-  return json_array(texts);
-}
-
-std::string json_number(std::optional<double> number) {
-  return number && std::isfinite(*number) ? formatted("{}", *number) : "null";
-}
-
-void add_verdict(Members& members, const Fidelity& fidelity,
-                 const std::vector<std::string>& failures) {
-  const auto measured = [&](double figure) {
-    return json_number(fidelity.finite > 0 ? std::optional(figure) : std::nullopt);
-  };
-  members.insert(members.end(),
-                 {{"passed", formatted("{}", failures.empty())},
-                  {"max_abs_error", measured(fidelity.max_abs_error)},
-                  {"sqnr_db", measured(fidelity.sqnr_db)},
-                  {"cosine", measured(fidelity.cosine)},
-                  {"top1_agreement", json_number(fidelity.agreement())},
-                  {"nan_mismatches", std::to_string(fidelity.nan_mismatches)},
-                  {"infinity_mismatches", std::to_string(fidelity.infinity_mismatches)},
-                  {"failures", json_strings(failures)}});
-}
-
-std::optional<double> absolute_tolerance(const Criteria& criteria) {
-  return criteria.tolerance ? std::optional(criteria.tolerance->absolute) : std::nullopt;
-}
-
-}  // namespace
 
 std::string summary(const RunOutcome& outcome) {
   Table files({"output", "type", "file"});
@@ -79,41 +37,36 @@ std::string summary(const SelfTestOutcome& outcome) {
 }
 
 std::string json_text(const RunOutcome& outcome) {
-  std::vector<std::string> outputs;
-  for (const auto& [name, tensor, file, verdict] : outcome.outputs) {
-    Members members{{"name", json_string(name)},
-                    {"shape", to_string(tensor.shape())},
-                    {"file", file ? json_string(*file) : "null"}};
-    if (verdict) add_verdict(members, verdict->fidelity, verdict->failures);
-    outputs.push_back(json_object(members));
-  }
-  Members members{{"outputs", json_array(outputs)}};
+  Json object;
   if (outcome.standard) {
-    members.insert(members.begin(), {{"passed", formatted("{}", outcome.passed())},
-                                     {"standard", json_string(to_string(*outcome.standard))},
-                                     {"failures", json_strings(outcome.failures)}});
+    object = {{"passed", outcome.passed()},
+              {"standard", to_string(*outcome.standard)},
+              {"failures", outcome.failures}};
   }
-  return json_object(members);
+  Json& outputs = object["outputs"] = Json::array();
+  for (const auto& [name, tensor, file, verdict] : outcome.outputs) {
+    outputs.push_back({{"name", name}, {"shape", tensor.shape()}, {"file", or_null(file)}});
+    if (verdict) outputs.back().update(json_of(*verdict));
+  }
+  return text_of(object);
 }
 
 std::string json_text(const SelfTestOutcome& outcome) {
-  std::vector<std::string> outputs;
+  Json outputs = Json::array();
   for (const auto& [output, baseline, criteria, fidelity, failures] : outcome.checks) {
-    Members members{{"name", json_string(output)},
-                    {"against", json_string(name_of(baseline))},
-                    {"atol", json_number(absolute_tolerance(criteria))},
-                    {"min_sqnr", json_number(criteria.min_sqnr)},
-                    {"min_agreement", json_number(criteria.min_agreement)}};
-    add_verdict(members, fidelity, failures);
-    outputs.push_back(json_object(members));
+    outputs.push_back(json_of({output, fidelity, failures}));
+    outputs.back().update(
+        {{"against", name_of(baseline)},
+         {"atol", criteria.tolerance ? Json(criteria.tolerance->absolute) : Json()},
+         {"min_sqnr", or_null(criteria.min_sqnr)},
+         {"min_agreement", or_null(criteria.min_agreement)}});
   }
   const InstructionSet& set = outcome.instruction_set;
-  return json_object({{"passed", formatted("{}", outcome.passed())},
-                      {"model_hash", json_string(outcome.model_hash)},
-                      {"instruction_set", json_object({{"onednn", json_string(set.onednn)},
-                                                       {"vector", json_string(set.vector)}})},
-                      {"failures", json_strings(outcome.failures)},
-                      {"outputs", json_array(outputs)}});
+  return text_of({{"passed", outcome.passed()},
+                  {"model_hash", outcome.model_hash},
+                  {"instruction_set", {{"onednn", set.onednn}, {"vector", set.vector}}},
+                  {"failures", outcome.failures},
+                  {"outputs", outputs}});
 }
 
 }  // namespace ingot::cli

@@ -1,7 +1,7 @@
 // What ingot-run did, and how it prints that.
 #pragma once
 
-#include "ir/compare/verdict.h"
+#include "compare/verdict.h"
 #include "runtime/kernels/instruction_set.h"
 #include "runtime/run_self_test.h"
 

@@ -3,7 +3,7 @@
 #include <onnx/checker.h>
 #include <onnx/shape_inference/implementation.h>
 
-#include "ir/text.h"
+#include "base/text.h"
 
 namespace ingot {
 namespace {

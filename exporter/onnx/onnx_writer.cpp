@@ -4,15 +4,15 @@
 
 #include <climits>
 
+#include "base/files.h"
+#include "base/staged_output.h"
 #include "exporter/onnx/graph_export.h"
 #include "exporter/onnx/model_check.h"
 #include "exporter/onnx/ports.h"
 #include "exporter/onnx/written_out.h"
 #include "exporter/tensor_proto.h"
-#include "ir/files.h"
 #include "ir/ops/quantization/quantize_linear.h"
 #include "ir/source_facts.h"
-#include "ir/staged_output.h"
 
 namespace ingot {
 namespace {

@@ -5,10 +5,10 @@
 #include <numeric>
 #include <utility>
 
+#include "base/limits.h"
 #include "exporter/onnx/spelling.h"
 #include "ir/convert.h"
 #include "ir/custom_operator.h"
-#include "ir/limits.h"
 #include "ir/ops/elementwise/activations.h"
 #include "ir/ops/normalization/group_normalization.h"
 #include "ir/ops/normalization/layer_normalization.h"

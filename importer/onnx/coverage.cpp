@@ -2,18 +2,10 @@
 
 #include "importer/onnx/catalog.h"
 #include "importer/onnx/model_import.h"
+#include "importer/onnx/protos.h"
 
 namespace ingot {
 namespace {
-
-/// Calls `visit` for the node and for every node in its subgraphs.
-void visit_nested(const onnx::NodeProto& node,
-                  const std::function<void(const onnx::NodeProto&)>& visit) {
-  visit(node);
-  for (const onnx::AttributeProto& attribute : node.attribute()) {
-    for (const onnx::NodeProto& inner : attribute.g().node()) visit_nested(inner, visit);
-  }
-}
 
 class Survey {
  public:

@@ -1,6 +1,7 @@
 #include "importer/onnx/expansion.h"
 
-#include "ir/figures.h"
+#include "base/figures.h"
+#include "importer/onnx/protos.h"
 
 namespace ingot {
 namespace {
@@ -10,13 +11,9 @@ constexpr std::size_t kMaxNodes = 1'000'000;
 /// About what one ONNX file could hold if its functions were written out.
 constexpr std::size_t kMaxExpandedBytes = 2'000'000'000;
 
-/// Calls `visit` for the nodes, and for those of their subgraphs.
 void visit_nodes(const NodeProtos& nodes,
                  const std::function<void(const onnx::NodeProto&)>& visit) {
-  for (const onnx::NodeProto& node : nodes) {
-    visit(node);
-    for (const auto& attribute : node.attribute()) visit_nodes(attribute.g().node(), visit);
-  }
+  for (const onnx::NodeProto& node : nodes) visit_nested(node, visit);
 }
 
 class NodeCounter {

@@ -2,10 +2,10 @@
 
 #include <climits>
 
+#include "base/file_kind.h"
 #include "importer/onnx/expansion.h"
 #include "importer/onnx/model_import.h"
 #include "importer/onnx/protos.h"
-#include "ir/file_kind.h"
 #include "ir/source_facts.h"
 
 namespace ingot {

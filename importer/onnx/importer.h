@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "ir/files.h"
+#include "base/files.h"
 #include "ir/graph.h"
 #include "ir/registry.h"
 

@@ -1,8 +1,8 @@
 // The steps of importing a model that come before its nodes. Private to importer/onnx/.
 #pragma once
 
+#include "base/files.h"
 #include "importer/onnx/graph_import.h"
-#include "ir/files.h"
 
 namespace ingot {
 

@@ -4,25 +4,25 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "ir/error.h"
+#include "base/error.h"
 
 namespace ingot {
 namespace {
 
-using Names = std::unordered_set<std::string_view>;
+using TensorNames = std::unordered_set<std::string_view>;
 
-Names outer_names(const onnx::GraphProto& graph);
+TensorNames outer_names(const onnx::GraphProto& graph);
 
-Names names_read(const onnx::NodeProto& node) {
-  Names names(node.input().begin(), node.input().end());
+TensorNames names_read(const onnx::NodeProto& node) {
+  TensorNames names(node.input().begin(), node.input().end());
   for (const onnx::AttributeProto& attribute : node.attribute()) {
     if (attribute.has_g()) names.merge(outer_names(attribute.g()));
   }
   return names;
 }
 
-Names outer_names(const onnx::GraphProto& graph) {
-  Names names;
+TensorNames outer_names(const onnx::GraphProto& graph) {
+  TensorNames names;
   for (const auto& node : graph.node()) names.merge(names_read(node));
   for (const auto& output : graph.output()) names.insert(output.name());
   for (const auto& input : graph.input()) names.erase(input.name());

@@ -21,6 +21,14 @@ onnx::AttributeProto::AttributeType kind_of(const onnx::AttributeProto& proto) {
 
 }  // namespace
 
+void visit_nested(const onnx::NodeProto& node,
+                  const std::function<void(const onnx::NodeProto&)>& visit) {
+  visit(node);
+  for (const onnx::AttributeProto& attribute : node.attribute()) {
+    for (const onnx::NodeProto& inner : attribute.g().node()) visit_nested(inner, visit);
+  }
+}
+
 bool parse(const SharedBytes& file, google::protobuf::MessageLite& message) {
   return file.bytes.size() <= INT_MAX && message.ParseFromString(file.text());
 }

@@ -6,11 +6,17 @@
 
 #include <onnx/onnx_pb.h>
 
+#include <functional>
+
+#include "base/files.h"
 #include "ir/attribute.h"
-#include "ir/files.h"
 #include "ir/type.h"
 
 namespace ingot {
+
+/// Calls `visit` for the node and for every node in its subgraphs.
+void visit_nested(const onnx::NodeProto& node,
+                  const std::function<void(const onnx::NodeProto&)>& visit);
 
 bool parse(const SharedBytes& file, google::protobuf::MessageLite& message);
 

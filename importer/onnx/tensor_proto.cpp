@@ -1,11 +1,10 @@
-#include <charconv>
 #include <cstring>
 
+#include "base/file_kind.h"
+#include "base/limits.h"
 #include "importer/onnx/protos.h"
 #include "ir/convert.h"
 #include "ir/dispatch.h"
-#include "ir/file_kind.h"
-#include "ir/limits.h"
 
 namespace ingot {
 namespace {
@@ -41,12 +40,10 @@ Tensor from_bytes(ElementType type, Extents shape, const SharedBytes& data) {
   return aligned ? tensor.owned() : tensor.clone();
 }
 
-std::size_t parse_size(const std::string& text) {
-  std::size_t number = 0;
-  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
-  require(failure == std::errc() && end == text.data() + text.size(),
-          "its external data has the offset or length {}", quote(text));
-  return number;
+std::size_t byte_count(const std::string& text) {
+  const std::optional<std::size_t> number = parse_number<std::size_t>(text);
+  require(number.has_value(), "its external data has the offset or length {}", quote(text));
+  return *number;
 }
 
 /// Judges the location as written. Symbolic links are followed, since model caches are made of
@@ -58,8 +55,8 @@ SharedBytes read_external(const onnx::TensorProto& proto, std::size_t needed,
   std::size_t length = needed;
   for (const auto& entry : proto.external_data()) {
     if (entry.key() == "location") name = entry.value();
-    if (entry.key() == "offset") offset = parse_size(entry.value());
-    if (entry.key() == "length") length = parse_size(entry.value());
+    if (entry.key() == "offset") offset = byte_count(entry.value());
+    if (entry.key() == "length") length = byte_count(entry.value());
   }
   require(!name.empty() && name.find('\0') == std::string::npos,
           "its external data has no valid location");

@@ -45,7 +45,9 @@ class ArrayReader final : public SampleReader {
   std::vector<std::string> row_files() const override {
     std::vector<std::string> names;
     for (std::size_t file = 0; file < files_.size(); ++file) {
-      names.insert(names.end(), slicings_[file].row_count(), files_[file].name);
+      // Batches in memory have one order, whatever their names.
+      const bool is_file = files_[file].kind != DataKind::Memory;
+      names.insert(names.end(), slicings_[file].row_count(), is_file ? files_[file].name : "data");
     }
     return names;
   }

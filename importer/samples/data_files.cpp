@@ -5,9 +5,9 @@
 #include <optional>
 #include <set>
 
+#include "base/file_kind.h"
+#include "base/temporaries.h"
 #include "importer/samples/picture_format.h"
-#include "ir/file_kind.h"
-#include "ir/temporaries.h"
 
 namespace ingot {
 namespace {
@@ -45,7 +45,7 @@ bool is_hidden(const fs::path& path) {
 
 /// An array is known by its ending, and a picture by its bytes. A file that is only named as a
 /// picture counts as one, so that the decoder tells what is wrong with it.
-std::optional<DataKind> kind_of(const fs::path& path) {
+std::optional<DataKind> data_kind_of(const fs::path& path) {
   if (has_ending(path, ".npy")) return DataKind::Npy;
   if (has_ending(path, ".npz")) return DataKind::Npz;
   if (has_ending(path, ".pb")) return DataKind::OnnxTensor;
@@ -135,7 +135,7 @@ class FolderWalk {
         left_out.add(entry, name, "hidden");
       } else if (is_folder(entry)) {
         walk(entry, name + "/");
-      } else if (const std::optional<DataKind> kind = kind_of(entry)) {
+      } else if (const std::optional<DataKind> kind = data_kind_of(entry)) {
         (kind == DataKind::Picture ? pictures : arrays).push_back({*kind, entry, name});
       } else {
         left_out.add(entry, name, formatted("in another format than {}", kForms));
@@ -200,13 +200,18 @@ std::vector<DataFile> files_in_folder(const fs::path& folder, std::size_t input_
 
 }  // namespace
 
-std::vector<DataFile> find_data_files(const fs::path& path, std::size_t input_count,
+std::vector<DataFile> find_data_files(const DataSource& source, std::size_t input_count,
                                       const Notes& notes) {
+  std::vector<DataFile> batches;
+  for (const ArraysInMemory& it : source.batches)
+    batches.push_back({DataKind::Memory, it.name, it.name, it});
+  if (!batches.empty()) return batches;
+  const fs::path& path = source.path;
   std::error_code failure;
   const fs::file_status status = fs::status(path, failure);
   if (failure) fail_to_read(path, failure);
   if (!fs::is_directory(status)) {
-    const std::optional<DataKind> kind = kind_of(path);
+    const std::optional<DataKind> kind = data_kind_of(path);
     // The decoder names a picture's format.
     require(kind || picture_format_of_file(path) == PictureFormat::Other,
             "{} is not named as a {} file", quote(path.string()), kForms);

@@ -1,11 +1,7 @@
 // How a picture becomes a tensor: resize, crop, then (pixel / pixel_scale - mean) / std.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
+#include "base/options.h"
 
 namespace ingot {
 
@@ -20,6 +16,10 @@ enum class ImageFit : std::uint8_t {
   Stretch,  ///< Gives exactly the size.
   Pad,      ///< Keeps the proportions, fits inside the size, and centres the picture on black.
 };
+
+constexpr auto names_of(ImageFit /*fit*/) {
+  return std::to_array<std::string_view>({"short", "stretch", "pad"});
+}
 
 /// The key of a model's metadata that holds `to_string(recipe)`.
 inline constexpr std::string_view kImageRecipeKey = "ingot.preprocess";
@@ -39,12 +39,6 @@ struct ImageRecipe {
   std::vector<float> mean = {0};
   std::vector<float> std = {1};
 
-  /// Applies a flag, named without its dashes, with its value as the user typed it: "resize" and
-  /// "crop" (N or HxW), "fit", "multiple-of", "bgr" ("true" or "false"), "pixel-scale", "mean" and
-  /// "std" (numbers with commas between), or "preprocess" (a preset, which replaces all of these).
-  /// Raises Invalid, naming the flag.
-  void set(std::string_view flag, std::string_view value);
-
   /// The inverse of `to_string`.
   static ImageRecipe parse(std::string_view text);
 
@@ -53,5 +47,66 @@ struct ImageRecipe {
 
 /// As in "resize=256x256 fit=short crop=224x224 pixel-scale=255". Defaults are left out.
 std::string to_string(const ImageRecipe& recipe);
+
+enum class ImagePreset { ImageNet };
+
+constexpr auto names_of(ImagePreset /*preset*/) {
+  return std::to_array<std::string_view>({"imagenet"});
+}
+
+/// N or HxW.
+struct ImageSides {
+  ImageSize size;
+  bool is_one_number = false;
+
+  bool operator==(const ImageSides&) const = default;
+};
+
+template <>
+struct OptionType<ImageSides> : SingleOption {
+  static ImageSides read(const Given& given);
+  static std::string python() { return "int | tuple[int, int]"; }
+};
+
+/// One number, or one for each channel.
+struct ChannelValues {
+  std::vector<float> values;
+
+  bool operator==(const ChannelValues&) const = default;
+};
+
+template <>
+struct OptionType<ChannelValues> : SingleOption {
+  static ChannelValues read(const Given& given);
+  static std::string python() { return "float | Sequence[float]"; }
+};
+
+/// What the user changes in a recipe.
+struct ImageOptions {
+  static constexpr OptionExtras kGroup{"PICTURES"};
+
+  std::optional<ImagePreset> preset = option(preset, "--preprocess", "imagenet",
+                                             "Set all of these as ImageNet models expect", kGroup);
+  std::optional<ImageSides> resize =
+      option(resize, "--resize", "N|HxW", "Resize the short side, or both (default: to the input)",
+             kGroup);
+  std::optional<ImageFit> fit = option(fit, "--fit", "short|stretch|pad",
+                                       "What to do with a picture of other proportions", kGroup);
+  std::optional<ImageSides> crop =
+      option(crop, "--crop", "N|HxW", "Then cut this size from the centre", kGroup);
+  std::optional<std::int64_t> multiple_of =
+      option(multiple_of, "--multiple-of", "N", "Round each side to a multiple of N", kGroup);
+  std::optional<float> pixel_scale =
+      option(pixel_scale, "--pixel-scale", "X", "Divide each pixel by X", kGroup);
+  std::optional<ChannelValues> mean =
+      option(mean, "--mean", "A,B,C", "Then subtract these, in the tensor's channel order", kGroup);
+  std::optional<ChannelValues> std = option(std, "--std", "A,B,C", "Then divide by these", kGroup);
+  std::optional<bool> bgr = option(bgr, "--bgr", "", "Put the blue channel first", kGroup);
+
+  /// A preset replaces the recipe, and the others go on top. Raises Invalid, naming the flag.
+  ImageRecipe applied_to(ImageRecipe recipe) const;
+
+  bool operator==(const ImageOptions&) const = default;
+};
 
 }  // namespace ingot

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "base/error.h"
 #include "importer/samples/picture.h"
-#include "ir/error.h"
 
 namespace ingot {
 namespace {

@@ -1,11 +1,10 @@
 #include "importer/samples/label_table.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
+#include "base/error.h"
 #include "importer/samples/text_file.h"
-#include "ir/error.h"
 
 namespace ingot {
 namespace {
@@ -80,7 +79,7 @@ Rows split_rows(std::string_view text) {
       obstacle = error.what();
     }
   }
-  require(most > 0, "{}; a class goes by its index, from 0, and not by its name", obstacle);
+  require(most > 0, "{}; a class goes by its index, such as 0 or 7, and not by its name", obstacle);
   // A list on one line. Two numbers could also be an id and its class.
   if (best.size() > 1 || best[0].cells.size() <= 2 ||
       !std::ranges::all_of(best[0].cells, is_index)) {
@@ -154,6 +153,11 @@ LabelTable::LabelTable(std::string_view text) {
   });
   titles.assign(rows.begin(), first);
   rows.erase(rows.begin(), first);
+  require(headed || has_id_heading || !number_column || titles.empty() ||
+              !is_filled(titles.back().cell(*number_column)) ||
+              !is_filled(titles.back().cell(class_column)) ||
+              is_one_of(titles.back().cell(*number_column), {"index", "idx", "row"}),
+          "it is unclear which of its 2 columns holds the class indices; head that one 'label'");
   require(headed || text_columns.empty() || class_column > text_columns.front() ||
               rows.size() == 1 || !counts_rows(class_column),
           "its only numbers seem to count the rows; if they are classes, head them 'label'");
@@ -180,10 +184,8 @@ std::optional<std::int64_t> parse_index(std::string_view cell) {
   constexpr double kLargestExact = 0x1p53;
   std::string text(cell);
   std::ranges::replace(text, ',', '.');
-  double number = 0;
-  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
-  const bool is_whole = failure == std::errc() && end == text.data() + text.size() &&
-                        std::abs(number) < kLargestExact && number == std::floor(number);
+  const double number = parse_number<double>(text).value_or(NAN);
+  const bool is_whole = std::abs(number) < kLargestExact && number == std::floor(number);
   if (!is_whole || (number != 0 && text.ends_with(".000"))) return std::nullopt;
   return static_cast<std::int64_t>(number);
 }

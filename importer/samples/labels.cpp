@@ -3,12 +3,12 @@
 #include <map>
 #include <set>
 
+#include "base/error.h"
+#include "base/file_kind.h"
 #include "importer/samples/label_table.h"
 #include "importer/samples/npz_archive.h"
 #include "importer/samples/text_file.h"
 #include "ir/convert.h"
-#include "ir/error.h"
-#include "ir/file_kind.h"
 #include "ir/input_conversion.h"
 #include "ir/npy.h"
 
@@ -24,10 +24,11 @@ constexpr std::string_view kDigits = "0123456789";
 /// Whether a file holds several samples.
 bool has_repeats(const Names& files) { return std::ranges::adjacent_find(files) != files.end(); }
 
-/// Programs list files by their numbers, by their bytes or regardless of case. All must agree.
+/// Programs list files by their numbers or their bytes, folder by folder, or regardless of case.
+/// All must agree.
 void require_one_order(const Names& files) {
   const auto pair = std::ranges::adjacent_find(files, [](const auto& first, const auto& second) {
-    return first > second || case_folded(first) > case_folded(second);
+    return first > second || Path(first) > Path(second) || case_folded(first) > case_folded(second);
   });
   if (pair == files.end()) return;
   invalid("its labels go by order, but programs differ on whether {} or {} comes first; {}",
@@ -193,8 +194,9 @@ Labels from_text(std::string_view text, const Names& files) {
     std::ranges::transform(files, std::back_inserter(in_names), number_in);
     for (const CsvRow& row : table.rows) in_rows.push_back(parse_index(row.cell(*column)));
     const std::set distinct(in_names.begin(), in_names.end());
-    require(std::ranges::is_sorted(in_names) || distinct.size() < files.size() ||
-                distinct.contains(std::nullopt),
+    const bool go_alike =
+        table.has_id_heading ? in_names == in_rows : std::ranges::is_sorted(in_names);
+    require(go_alike || distinct.size() < files.size() || distinct.contains(std::nullopt),
             "its numbers could count the rows, or be those in the files' names; give a file name "
             "and a class on each line");
     if (are_names) return by_names(table, files);
@@ -207,14 +209,16 @@ Labels from_text(std::string_view text, const Names& files) {
 
 }  // namespace
 
-Labels read_labels(const Path& path, const Names& row_files) {
-  const SharedBytes file = map_file(path);
+Labels read_labels(const DataSource& source, const Names& row_files) {
+  const Path& path = source.path;
+  const SharedBytes file = source.batches.empty() ? map_file(path) : SharedBytes();
   const auto read = [&] {
+    if (!source.batches.empty()) return from_array(source.batches[0].arrays.at(0), row_files);
     if (is_npy(file)) return from_array(parse_npy(file), row_files);
     if (!has_ending(path, ".npz")) return from_text(decode_text(file, "a label file"), row_files);
     return from_array(array_of_classes(NpzArchive(file)), row_files);
   };
-  return with_context([&] { return printable(path.string()); }, read);
+  return with_context([&] { return printable(source.name()); }, read);
 }
 
 }  // namespace ingot

@@ -2,9 +2,9 @@
 
 #include <zip.h>
 
-#include "ir/error.h"
-#include "ir/file_kind.h"
-#include "ir/limits.h"
+#include "base/error.h"
+#include "base/file_kind.h"
+#include "base/limits.h"
 #include "ir/npy.h"
 
 namespace ingot {

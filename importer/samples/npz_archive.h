@@ -1,7 +1,7 @@
 // Reads NumPy's .npz archives, compressed or not.
 #pragma once
 
-#include "ir/files.h"
+#include "base/files.h"
 #include "ir/tensor.h"
 
 struct zip;

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "ir/error.h"
-#include "ir/limits.h"
+#include "base/error.h"
+#include "base/limits.h"
 
 namespace ingot {
 namespace {
@@ -12,19 +12,19 @@ namespace {
 constexpr int kWeightBits = 22;
 
 /// The source pixels behind one resized pixel.
-struct Window {
+struct PictureWindow {
   std::int64_t first;
   std::vector<std::int32_t> weights;
 };
 
-Window window_at(std::int64_t index, std::int64_t source_size, std::int64_t target_size) {
+PictureWindow window_at(std::int64_t index, std::int64_t source_size, std::int64_t target_size) {
   const double scale = static_cast<double>(source_size) / static_cast<double>(target_size);
   const double radius = std::max(scale, 1.0);
   const double centre = (static_cast<double>(index) + 0.5) * scale;
   const auto edge = [&](double position) {
     return std::clamp<std::int64_t>(std::floor(position + 0.5), 0, source_size);
   };
-  Window window{edge(centre - radius)};
+  PictureWindow window{edge(centre - radius)};
   std::vector<double> heights;
   double sum = 0;
   for (std::int64_t x = window.first; x < edge(centre + radius); ++x) {
@@ -43,13 +43,13 @@ Tensor resized_along(const Tensor& picture, std::int64_t axis, std::int64_t size
   Extents shape = picture.shape();
   shape[axis] = size;
   Tensor result = allocate_picture({shape[0], shape[1]}, shape[2]);
-  std::vector<Window> windows;
+  std::vector<PictureWindow> windows;
   for (std::int64_t i = 0; i < size; ++i) windows.push_back(window_at(i, split.size, size));
 
   const std::uint8_t* source = picture.bits<std::uint8_t>().data();
   std::uint8_t* target = result.mutable_bits<std::uint8_t>().data();
   for (std::int64_t outer = 0; outer < split.outer; ++outer) {
-    for (const Window& window : windows) {
+    for (const PictureWindow& window : windows) {
       const std::uint8_t* first = source + (((outer * split.size) + window.first) * split.inner);
       for (std::int64_t inner = 0; inner < split.inner; ++inner) {
         std::int32_t sum = 1 << (kWeightBits - 1);

@@ -2,8 +2,8 @@
 // gives the same bytes as Pillow, since that is what most models were trained on.
 #pragma once
 
+#include "base/files.h"
 #include "importer/samples/image_recipe.h"
-#include "ir/files.h"
 #include "ir/tensor.h"
 
 namespace ingot {

@@ -8,10 +8,10 @@
 // This one needs the one above.
 #include <jerror.h>
 
+#include "base/error.h"
+#include "base/file_kind.h"
 #include "importer/samples/picture.h"
 #include "importer/samples/picture_format.h"
-#include "ir/error.h"
-#include "ir/file_kind.h"
 
 namespace ingot {
 namespace {

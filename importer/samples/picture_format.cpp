@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "ir/error.h"
-#include "ir/file_kind.h"
+#include "base/error.h"
+#include "base/file_kind.h"
 
 namespace ingot {
 namespace {

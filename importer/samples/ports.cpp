@@ -26,7 +26,7 @@ std::optional<std::size_t> find_port(const std::vector<Port>& ports, std::string
   return found == ports.end() ? std::nullopt : std::optional<std::size_t>(found - ports.begin());
 }
 
-std::string names_of(const std::vector<Port>& ports, const Indices& indices) {
+std::string quoted_names(const std::vector<Port>& ports, const Indices& indices) {
   std::vector<std::string> names;
   for (const std::size_t index : indices) names.push_back(quote(ports[index].name));
   return join(names);
@@ -44,23 +44,23 @@ void refuse_frozen(std::string_view name, const SampleOptions& options) {
           quote(name));
 }
 
-PortData read_npz(const NpzArchive& archive, const std::vector<Port>& inputs,
-                  const SampleOptions& options) {
+PortData read_named(const std::vector<std::string>& keys,
+                    const std::function<Tensor(std::size_t)>& read, const std::vector<Port>& inputs,
+                    const SampleOptions& options) {
   PortData data(inputs.size());
-  const std::vector<std::string>& keys = archive.keys();
   std::vector<std::string> unmatched;
   for (std::size_t i = 0; i < keys.size(); ++i) {
     refuse_frozen(keys[i], options);
     std::optional<std::size_t> port = find_port(inputs, keys[i]);
     if (!port && keys.size() == 1 && wanted_inputs(inputs).size() == 1) port = sole_input(inputs);
     if (port) {
-      data[*port] = archive.read(i);
+      data[*port] = read(i);
     } else {
       unmatched.push_back(quote(keys[i]));
     }
   }
   require(unmatched.size() < keys.size(), "its arrays ({}) match none of the model's inputs ({})",
-          join(unmatched), names_of(inputs, wanted_inputs(inputs)));
+          join(unmatched), quoted_names(inputs, wanted_inputs(inputs)));
   if (!unmatched.empty() && options.notes) {
     options.notes(formatted("ignoring arrays that match no input: {}", join(unmatched)));
   }
@@ -77,15 +77,15 @@ PortData read_numbered(const std::map<std::size_t, std::filesystem::path>& files
     if (number < by_position.size()) port = by_position[number];
     const Type guess = port ? ports[*port].type : Type();
     NamedDatum stored = read_onnx_data(path, guess);
-    with_context([&] { return printable(path.string()); },
-                 [&] {
-                   refuse_frozen(stored.name, options);
-                   const std::optional<std::size_t> named = find_port(ports, stored.name);
-                   if (named && (!port || ports[*port].name != stored.name)) port = named;
-                   require(port.has_value(), "it matches none of {}", names_of(ports, by_position));
-                   require(!data[*port], "another file is already for {}",
-                           quote(ports[*port].name));
-                 });
+    with_context(
+        [&] { return printable(path.string()); },
+        [&] {
+          refuse_frozen(stored.name, options);
+          const std::optional<std::size_t> named = find_port(ports, stored.name);
+          if (named && (!port || ports[*port].name != stored.name)) port = named;
+          require(port.has_value(), "it matches none of {}", quoted_names(ports, by_position));
+          require(!data[*port], "another file is already for {}", quote(ports[*port].name));
+        });
     const Type& type = ports[*port].type;
     if (type.is_sequence != guess.is_sequence || type.is_optional != guess.is_optional) {
       stored = read_onnx_data(path, type);
@@ -100,7 +100,16 @@ PortData read_stored(const DataFile& file, const std::vector<Port>& inputs,
   const auto context = [&] { return printable(file.path.string()); };
   if (file.kind == DataKind::Npz) {
     const SharedBytes bytes = map_file(file.path);
-    return with_context(context, [&] { return read_npz(NpzArchive(bytes), inputs, options); });
+    return with_context(context, [&] {
+      const NpzArchive archive(bytes);
+      return read_named(
+          archive.keys(), [&](std::size_t i) { return archive.read(i); }, inputs, options);
+    });
+  }
+  if (file.memory && file.memory->keys.size() == file.memory->arrays.size()) {
+    const auto read = [&](std::size_t i) { return file.memory->arrays[i]; };
+    return with_context(context,
+                        [&] { return read_named(file.memory->keys, read, inputs, options); });
   }
   if (file.kind == DataKind::TestDataSet) {
     const auto files = numbered_files(file.path, "input");
@@ -113,7 +122,7 @@ PortData read_stored(const DataFile& file, const std::vector<Port>& inputs,
     return read_numbered({{0, file.path}}, inputs, {port}, options);
   }
   PortData data(inputs.size());
-  data[port] = read_npy(file.path);
+  data[port] = file.memory ? file.memory->arrays.front() : read_npy(file.path);
   return data;
 }
 
@@ -143,7 +152,7 @@ std::size_t sole_input(const std::vector<Port>& inputs) {
   require(
       wanted.size() == 1,
       "it holds data for one input, but the model has {} ({}); use an .npz file with these keys",
-      wanted.size(), names_of(inputs, wanted));
+      wanted.size(), quoted_names(inputs, wanted));
   return wanted.front();
 }
 

@@ -27,11 +27,11 @@ struct SampleSource::State {
   }
 };
 
-SampleSource::SampleSource(const std::filesystem::path& path, const Graph& graph,
-                           SampleOptions options) {
+SampleSource::SampleSource(const DataSource& source, const Graph& graph, SampleOptions options) {
+  const std::filesystem::path path = source.name();
   options.notes = without_repeats(std::move(options.notes));
   std::vector<Port> inputs = input_ports(graph, options);
-  std::vector<DataFile> files = find_data_files(path, inputs.size(), options.notes);
+  std::vector<DataFile> files = find_data_files(source, inputs.size(), options.notes);
   state_ = std::make_unique<State>(
       State{path, output_ports(graph), files.front().kind == DataKind::Picture});
   if (!state_->holds_images) {

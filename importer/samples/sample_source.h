@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <set>
 
+#include "importer/samples/data_source.h"
 #include "importer/samples/image_recipe.h"
 #include "importer/samples/rows/independence.h"
 #include "ir/graph.h"
@@ -54,7 +55,7 @@ class SampleSource {
  public:
   /// Raises Invalid if the path holds no samples, or arrays of the wrong shape. Keeps no reference
   /// to the graphs.
-  SampleSource(const std::filesystem::path& path, const Graph& graph, SampleOptions options = {});
+  SampleSource(const DataSource& source, const Graph& graph, SampleOptions options = {});
   SampleSource(SampleSource&& other) noexcept;
   SampleSource& operator=(SampleSource&& other) noexcept;
   ~SampleSource();

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "ir/error.h"
-#include "ir/file_kind.h"
+#include "base/error.h"
+#include "base/file_kind.h"
 
 namespace ingot {
 namespace {
@@ -39,7 +39,8 @@ void require_utf8(std::string_view text) {
     const utf8proc_ssize_t length = utf8proc_iterate(units_of(rest), std::ssize(rest), &code);
     if (length < 0) {
       invalid("line {} has the byte {}, which is no UTF-8; save it as UTF-8",
-              std::ranges::count(text.substr(0, text.size() - rest.size()), '\n') + 1, printable(rest.substr(0, 1)));
+              std::ranges::count(text.substr(0, text.size() - rest.size()), '\n') + 1,
+              printable(rest.substr(0, 1)));
     }
     rest.remove_prefix(length);
   }

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "ir/files.h"
+#include "base/files.h"
 
 namespace ingot {
 

@@ -1,8 +1,8 @@
 // ONNX's unidirectional broadcasting, in which an operand may grow but its target may not.
 #pragma once
 
+#include "base/error.h"
 #include "ir/dim.h"
-#include "ir/error.h"
 
 namespace ingot {
 

@@ -25,10 +25,10 @@ class NamedSizes {
         const std::optional<std::string> symbol = shape[axis].symbol_name();
         if (!symbol) continue;
         // A name that one input uses twice, such as "dynamic", tells nothing.
-        const bool is_named = axis < input.dim_labels.size() && !input.dim_labels[axis].empty() &&
-                              std::ranges::count(input.dim_labels, input.dim_labels[axis]) == 1;
+        const std::string& label = input.label(axis);
+        const bool is_named = !label.empty() && std::ranges::count(input.dim_labels, label) == 1;
         const std::int64_t unused = 3 + (2 * std::ssize(samples));
-        const std::string& name = is_named ? input.dim_labels[axis] : *symbol;
+        const std::string& name = is_named ? label : *symbol;
         values_[*symbol] = samples.try_emplace(name, unused).first->second;
         places_.try_emplace(*symbol, input.value, axis);
       }

@@ -56,20 +56,17 @@ std::optional<Conversion> find_conversion(const Node& node) {
     return Conversion{pool, every_slot};
   }
   const std::int64_t rank = rank_of(node.output());
-  const bool all_are_data = op.has(Trait::Elementwise) || op.signature().inputs.most == kVariadic;
   const auto follows = [&](const Value* input) {
     return channels_last_source(input) != nullptr && rank_of(input) == rank;
   };
-  if (all_are_data ? std::ranges::none_of(node.inputs(), follows) : !follows(node.input(0))) {
-    return std::nullopt;
-  }
+  if (std::ranges::none_of(node.data_inputs(), follows)) return std::nullopt;
   const auto* rows = op.as<FusedRowQuantization>();
   const bool takes_whole_samples = rows != nullptr && rows->axis <= 1 - rank;
   if (op.has(Trait::Elementwise) || takes_whole_samples) return Conversion{op, every_slot};
   if (permutable_rank(node) != rank) return std::nullopt;
   const PermutedNode permuted = permuted_node(node, to_channels_last(rank));
   return Conversion{permuted.op,
-                    [all_are_data](std::size_t slot) { return slot == 0 || all_are_data; },
+                    [count = node.data_inputs().size()](std::size_t slot) { return slot < count; },
                     permuted.parameters};
 }
 

@@ -11,7 +11,7 @@ namespace ingot {
 namespace {
 
 /// An Add or Mul of `value` and another operand, which is read as u8 if it was quantized.
-struct Arithmetic {
+struct BinaryStep {
   Capture operand, real_operand;
 
   Pattern combining(const Pattern& value) const {
@@ -45,7 +45,7 @@ struct FuseBias {
   }
 };
 
-struct FuseQuantizedOperand : Arithmetic {
+struct FuseQuantizedOperand : BinaryStep {
   Capture producer;
   Pattern pattern() const { return combining(node_where(takes_steps).as(producer)); }
   Rewrite rewrite(const Match& match, Patch& patch) const {
@@ -55,7 +55,7 @@ struct FuseQuantizedOperand : Arithmetic {
   }
 };
 
-struct SweepQuantizedArithmetic : Arithmetic {
+struct SweepQuantizedArithmetic : BinaryStep {
   Capture x, real_x;
   Pattern pattern() const { return combining(node_where(dequantizes, x).as(real_x)); }
   Rewrite rewrite(const Match& match, Patch& patch) const {

@@ -77,10 +77,6 @@ std::int64_t rank_of(const Value* value) {
   return value->type.is_tensor() && value->type.shape ? std::ssize(*value->type.shape) : -1;
 }
 
-std::size_t data_inputs(const Node& node) {
-  return node.op().signature().inputs.most == kVariadic ? node.inputs().size() : 1;
-}
-
 Value* add_quantize(Patch& patch, Value* value, const Quantization& quantization) {
   const auto zero_point = static_cast<std::uint8_t>(quantization.zero_point);
   Value* stored =

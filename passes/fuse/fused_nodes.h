@@ -19,9 +19,6 @@ Tensor with_other_sign(const Tensor& bytes);
 /// -1 unless the value is a tensor of known rank.
 std::int64_t rank_of(const Value* value);
 
-/// How many leading inputs hold the data of a node that only selects elements.
-std::size_t data_inputs(const Node& node);
-
 /// Adds a QuantizeLinear of the value.
 Value* add_quantize(Patch& patch, Value* value, const Quantization& quantization);
 

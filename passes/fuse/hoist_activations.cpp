@@ -21,17 +21,13 @@ bool commutes(const Node& node, const Activation& activation) {
          (window.auto_pad == AutoPad::NotSet || window.auto_pad == AutoPad::Valid);
 }
 
-std::span<Value* const> data_of(const Node& node) {
-  return std::span(node.inputs()).first(data_inputs(node));
-}
-
 /// Whether every element of the value comes from a node that can take the activation.
 bool ends_in_layers(const Value* value, const Activation& activation, int depth = 0) {
   constexpr int kMaxDepth = 6;
   const Node* node = value->producer();
   if (node == nullptr || value->sole_reader() == nullptr || depth > kMaxDepth) return false;
   if (!commutes(*node, activation)) return takes_steps(*node);
-  return std::ranges::all_of(data_of(*node), [&](const Value* input) {
+  return std::ranges::all_of(node->data_inputs(), [&](const Value* input) {
     return ends_in_layers(input, activation, depth + 1);
   });
 }
@@ -46,7 +42,7 @@ struct HoistActivation {
       return decline();
     const Node& node = match.node(moved);
     std::vector<Value*> inputs = node.inputs();
-    for (std::size_t i = 0; i < data_inputs(node); ++i) {
+    for (std::size_t i = 0; i < node.data_inputs().size(); ++i) {
       std::vector<Value*> operands = root.inputs();
       operands[0] = inputs[i];
       inputs[i] = patch.add_helper(root.op(), operands, &root);

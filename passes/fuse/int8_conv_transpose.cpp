@@ -9,8 +9,6 @@
 namespace ingot {
 namespace {
 
-using Layer = FusedLayer;
-
 struct AbsorbIntoConvTranspose {
   Capture x, real_x, weights;
   Pattern pattern() const {
@@ -20,7 +18,7 @@ struct AbsorbIntoConvTranspose {
   Rewrite rewrite(const Match& match, Patch& patch) const {
     FusedConvTranspose layer = *match.root().op().as<FusedConvTranspose>();
     const std::optional<StoredWeights> stored = StoredWeights::of(*match[weights]);
-    const Value* bias = match.root().input(Layer::kBias);
+    const Value* bias = match.root().input(FusedLayer::kBias);
     if (!stored || stored->bits() != 8 || (bias != nullptr && bias->constant() == nullptr)) {
       return decline("it needs constant 8-bit weights with f32 scales, and a constant bias");
     }
@@ -40,12 +38,12 @@ struct AbsorbIntoConvTranspose {
     };
 
     std::vector<Value*> inputs = match.root().inputs();
-    inputs.resize(std::max(inputs.size(), Layer::kFirstOperand));
-    inputs[Layer::kData] = match[x];
-    inputs[Layer::kWeights] = patch.constant(stored->codes());
-    inputs[Layer::kWeightScale] = per_channel(stored->scales());
+    inputs.resize(std::max(inputs.size(), FusedLayer::kFirstOperand));
+    inputs[FusedLayer::kData] = match[x];
+    inputs[FusedLayer::kWeights] = patch.constant(stored->codes());
+    inputs[FusedLayer::kWeightScale] = per_channel(stored->scales());
     if (const std::optional<Tensor> zero_points = stored->zero_points()) {
-      inputs[Layer::kWeightZeroPoint] = per_channel(*zero_points);
+      inputs[FusedLayer::kWeightZeroPoint] = per_channel(*zero_points);
     }
     layer.input = quantization_of(match.node(real_x));
     return patch.add(layer, inputs);

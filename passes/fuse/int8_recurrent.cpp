@@ -12,7 +12,7 @@ namespace {
 using enum RecurrentOptions::Input;
 
 /// Where its rank is unknown, the fused node still broadcasts it as the Mul did.
-bool may_scale_rows(const Value& value) {
+bool takes_row_scales(const Value& value) {
   const std::optional<Dims>& shape = value.type.shape;
   return !shape || shape->empty() || shape->back() == 1;
 }
@@ -22,7 +22,7 @@ struct AbsorbIntoRecurrent {
   Pattern pattern() const {
     const Pattern steps = node_where(dequantizes, x).as(real_x);
     return op_starting<RNN, GRU, LSTM>(
-        steps | (steps * Pattern::value(may_scale_rows).as(x_scale)) | x,
+        steps | (steps * Pattern::value(takes_row_scales).as(x_scale)) | x,
         op_starting<DequantizeLinear>(), op_starting<DequantizeLinear>());
   }
   Rewrite rewrite(const Match& match, Patch& patch) const {

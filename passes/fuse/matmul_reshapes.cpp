@@ -8,7 +8,7 @@
 namespace ingot {
 namespace {
 
-Pattern reshaped(const Pattern& x) {
+Pattern reshape_of(const Pattern& x) {
   const auto reshapes = [](const Node& node) { return node.op().has(Trait::Reshapes); };
   return node_where(reshapes, x) | node_where(reshapes, node_where(reshapes, x));
 }
@@ -21,10 +21,10 @@ bool scales_last_axis(const Node& node) {
 struct UnwrapMatMul {
   Capture x, codes, rows, product;
   Pattern pattern() const {
-    return reshaped(op_starting<FusedMatMul>(reshaped(x) |
-                                             node_where(quantizes, reshaped(x)).as(codes) |
-                                             node_where(scales_last_axis, reshaped(x)).as(rows))
-                        .as(product));
+    return reshape_of(op_starting<FusedMatMul>(reshape_of(x) |
+                                               node_where(quantizes, reshape_of(x)).as(codes) |
+                                               node_where(scales_last_axis, reshape_of(x)).as(rows))
+                          .as(product));
   }
   Rewrite rewrite(const Match& match, Patch& patch) const {
     const Node& node = match.node(product);

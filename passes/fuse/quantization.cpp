@@ -26,9 +26,9 @@ bool absorbs_quantization(const Value* value, int depth = 0) {
   if (dequantizes(*producer)) return true;
   if (value->sole_reader() == nullptr) return false;
   if (!commutes_with_quantization(*producer)) return has_open_epilogue(*producer);
-  return std::any_of(producer->inputs().begin(),
-                     producer->inputs().begin() + data_inputs(*producer),
-                     [&](const Value* input) { return absorbs_quantization(input, depth + 1); });
+  return std::ranges::any_of(producer->data_inputs(), [&](const Value* input) {
+    return absorbs_quantization(input, depth + 1);
+  });
 }
 
 struct HoistQuantize {
@@ -41,7 +41,7 @@ struct HoistQuantize {
     const Quantization quantization = *quantization_of(match.root());
     const Node& node = match.node(real);
     std::vector<Value*> inputs = node.inputs();
-    for (std::size_t i = 0; i < data_inputs(node); ++i) {
+    for (std::size_t i = 0; i < node.data_inputs().size(); ++i) {
       inputs[i] = add_quantize(patch, inputs[i], quantization);
     }
     if (!node.op().is<FusedPool>()) return patch.add(node.op(), inputs);

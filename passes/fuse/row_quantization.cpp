@@ -21,7 +21,7 @@ Node* producer_of(const Value* value) {
   return node != nullptr && node->op().is<T>() && node->output() == value ? node : nullptr;
 }
 
-std::optional<float> number(const Value* value) {
+std::optional<float> single_number(const Value* value) {
   const Tensor* tensor = value->constant();
   if (tensor == nullptr || tensor->size() != 1 || tensor->rank() > 1) return std::nullopt;
   return to_scalar<float>(*tensor);
@@ -52,7 +52,7 @@ std::optional<std::int64_t> read_term(const Value* term, const Value* data, std:
   if (product != nullptr) {
     const std::size_t slot = product->input(0)->constant() != nullptr ? 1 : 0;
     extreme = product->input(slot);
-    factor = number(product->input(1 - slot));
+    factor = single_number(product->input(1 - slot));
   }
   Node* reduction = producer_of<Reduce>(extreme);
   if (steps == 0 || factor != 1 / static_cast<float>(steps) || reduction == nullptr ||
@@ -82,7 +82,7 @@ struct RecognizeRowScaling {
     std::optional<std::int64_t> low;
     const std::vector<Value*>& terms = match.node(scale).inputs();
     for (const Value* term : terms) {
-      if (!least) least = number(term);
+      if (!least) least = single_number(term);
       if (!high) high = read_term<ReduceMax>(term, match[x], above, nodes);
       if (!low) low = read_term<ReduceMin>(term, match[x], below, nodes);
     }

@@ -57,7 +57,7 @@ class UnsignedTwins {
       return shifted(codes, *std::next(Graph::position_of(*producer)));
     }
     NodeSpec twin = producer->spec();
-    for (std::size_t i = 0; i < data_inputs(*producer); ++i)
+    for (std::size_t i = 0; i < producer->data_inputs().size(); ++i)
       twin.inputs[i] = of(twin.inputs[i], depth + 1);
     return graph_.add_node(std::move(twin), producer).output();
   }

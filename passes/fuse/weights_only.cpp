@@ -10,8 +10,6 @@
 namespace ingot {
 namespace {
 
-using Layer = FusedLayer;
-
 Tensor two_to_a_byte(const Tensor& codes) {
   const std::int64_t depth = codes.shape()[1];
   Tensor packed = Tensor::uninitialized(ElementType::U8, {codes.shape()[0], ceil_divide(depth, 2)});
@@ -43,11 +41,11 @@ std::optional<QuantizedRows> store_as_rows(const Value& matrix, std::int64_t row
     return broadcasted(values.reshaped({values.size(), 1}), {stored->shape()[row_axis], 1});
   };
   const Tensor codes = by_row(stored->codes());
-  inputs.resize(std::max(inputs.size(), Layer::kFirstOperand));
-  inputs[Layer::kWeights] = patch.constant(form.bits == 4 ? two_to_a_byte(codes) : codes);
-  inputs[Layer::kWeightScale] = patch.constant(by_row(stored->scales()));
+  inputs.resize(std::max(inputs.size(), FusedLayer::kFirstOperand));
+  inputs[FusedLayer::kWeights] = patch.constant(form.bits == 4 ? two_to_a_byte(codes) : codes);
+  inputs[FusedLayer::kWeightScale] = patch.constant(by_row(stored->scales()));
   if (const std::optional<Tensor> zero_points = stored->zero_points()) {
-    inputs[Layer::kWeightZeroPoint] = patch.constant(by_row(*zero_points));
+    inputs[FusedLayer::kWeightZeroPoint] = patch.constant(by_row(*zero_points));
   }
   return form;
 }

@@ -16,7 +16,7 @@
 namespace ingot {
 namespace {
 
-constexpr std::size_t kBias = 2;
+constexpr std::size_t kLayerBias = 2;
 
 /// Smaller tables save little, and often hold numbers that have to stay exact, such as anchors.
 bool is_embedding_table(const Value* value) {
@@ -167,19 +167,19 @@ void Layer::scale_outputs(std::span<const double> factors) const {
 
 std::optional<std::vector<double>> Layer::bias() const {
   if (kind == LayerKind::Recurrent || kind == LayerKind::Table) return std::nullopt;
-  if (node->input(kBias) == nullptr) return std::vector<double>(output_channels());
-  auto values = per_channel_values(node->input(kBias), {1, output_channels()}, 1);
+  if (node->input(kLayerBias) == nullptr) return std::vector<double>(output_channels());
+  auto values = per_channel_values(node->input(kLayerBias), {1, output_channels()}, 1);
   if (!values) return std::nullopt;
   for (double& value : *values) value *= bias_gain(*node);
   return values;
 }
 
-bool Layer::has_constant_bias() const { return node->input(kBias) != nullptr && bias(); }
+bool Layer::has_constant_bias() const { return node->input(kLayerBias) != nullptr && bias(); }
 
 void Layer::set_bias(const std::vector<double>& values) const {
   std::vector<double> stored = values;
   for (double& value : stored) value /= bias_gain(*node);
-  replace_constant(*graph, *node, kBias, to_f32_vector(stored));
+  replace_constant(*graph, *node, kLayerBias, to_f32_vector(stored));
 }
 
 std::optional<Layer> as_layer(Graph& graph, Node& node) {

@@ -12,7 +12,7 @@
 namespace ingot {
 namespace {
 
-constexpr std::size_t kBias = 2;
+constexpr std::size_t kBiasSlot = 2;
 
 /// Adds nodes in front of one that they take the place of.
 class Respelling {
@@ -50,17 +50,16 @@ void respell_gemm(const Layer& layer, const Gemm& gemm) {
   if (node.input(1)->constant() != nullptr) {
     if (!gemm.trans_a) return;
     next.finish(next.add(Gemm{gemm.alpha, gemm.beta, false, gemm.trans_b},
-                         {next.swapped(node.input(0)), node.input(1), node.input(kBias)}));
+                         {next.swapped(node.input(0)), node.input(1), node.input(kBiasSlot)}));
     return;
   }
   // A B is the transpose of B' A'.
   Value* data = gemm.trans_b ? node.input(1) : next.swapped(node.input(1));
   Value* result =
       next.swapped(next.add(Gemm{gemm.alpha, 1, false, !gemm.trans_a}, {data, node.input(0)}));
-  if (node.input(kBias) != nullptr && gemm.beta != 0) {
-    result = next.add(
-        Add{},
-        {result, next.add(Mul{}, {node.input(kBias), next.constant(Tensor::scalar(gemm.beta))})});
+  if (node.input(kBiasSlot) != nullptr && gemm.beta != 0) {
+    result = next.add(Add{}, {result, next.add(Mul{}, {node.input(kBiasSlot),
+                                                       next.constant(Tensor::scalar(gemm.beta))})});
   }
   next.finish(result);
 }
@@ -100,7 +99,7 @@ void give_bias(const Layer& layer) {
   const Node& node = *layer.node;
   const auto* gemm = node.op().as<Gemm>();
   if (!is_any_of<Conv, Gemm>(node) || layer.obstacle() ||
-      (node.input(kBias) != nullptr && (gemm == nullptr || gemm->beta != 0))) {
+      (node.input(kBiasSlot) != nullptr && (gemm == nullptr || gemm->beta != 0))) {
     return;
   }
   Operator op = node.op();

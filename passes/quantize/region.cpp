@@ -32,9 +32,8 @@ Role role_of(const Node& node) {
 
 /// The inputs of such a node that carry activations.
 std::vector<Use> data_uses(const Node& node) {
-  const bool all = node.op().is<Add>() || node.op().signature().inputs.most == kVariadic;
   std::vector<Use> uses;
-  for (std::size_t slot = 0; slot < (all ? node.inputs().size() : 1); ++slot) {
+  for (std::size_t slot = 0; slot < node.data_inputs().size(); ++slot) {
     if (is_activation_tensor(node.input(slot))) uses.push_back({&*Graph::position_of(node), slot});
   }
   return uses;
@@ -147,7 +146,7 @@ class RegionFinder {
     }
     // Selecting from stored values needs no new scale.
     const std::optional<std::size_t> output = facts(node.output()).stored;
-    if (role == Role::Selects && output && node.op().signature().inputs.most != kVariadic &&
+    if (role == Role::Selects && output && !node.op().signature().inputs.is_variadic() &&
         !uses.empty()) {
       const std::optional<std::size_t> input = facts(value_of(uses[0])).stored;
       const auto is_this = [&](const Use& use) { return use.node == &node; };
@@ -175,7 +174,7 @@ std::vector<StoredValue> find_stored_values(const Graph& graph, const std::vecto
 bool passes_on_values(const Node& node) {
   const Role role = role_of(node);
   return (role == Role::Selects || role == Role::Averages) && data_uses(node).size() == 1 &&
-         node.op().signature().inputs.most != kVariadic;
+         !node.op().signature().inputs.is_variadic();
 }
 
 }  // namespace ingot

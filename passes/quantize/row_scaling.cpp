@@ -11,7 +11,7 @@ namespace ingot {
 namespace {
 
 /// Far below any signal, and far enough above the subnormals for products with it to stay fast.
-constexpr float kSmallestScale = 1e-20F;
+constexpr float kSmallestRowScale = 1e-20F;
 
 /// Counted from the front where possible, since ONNX Runtime misreads negative axes of empty data.
 Extents row_axes(const Value& data, std::int64_t first_axis) {
@@ -42,7 +42,7 @@ ScaledRows quantize_rows(Graph& graph, Value* data, std::int64_t first_axis,
   };
   reach(ReduceMax{}, UINT8_MAX - zero_point);
   reach(ReduceMin{}, -zero_point);
-  bounds.push_back(number(kSmallestScale));
+  bounds.push_back(number(kSmallestRowScale));
   Value* scale = add(Max{}, bounds);
 
   Value* one = number(1);

@@ -8,17 +8,35 @@ namespace {
 
 using Symbols = std::map<std::string, Dim>;
 
-Symbols nominal_sizes(const Graph& graph) {
-  constexpr std::int64_t kNominalSize = 128;
+Symbols sizes_with(const Graph& graph, std::int64_t size) {
   Symbols symbols;
   for (const GraphInput& input : graph.inputs()) {
     const Dims shape = input.value->type.shape.value_or(Dims());
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      if (const auto name = shape[axis].symbol_name())
-        symbols[*name] = axis == 0 ? 1 : kNominalSize;
+      if (const auto name = shape[axis].symbol_name()) symbols[*name] = axis == 0 ? 1 : size;
     }
   }
   return symbols;
+}
+
+bool allows(const Graph& graph, const Symbols& symbols) try {
+  for_each_node(graph, [&](const Node& node) {
+    for (const Value* output : node.outputs()) {
+      for (const Dim& dim : output->type.shape.value_or(Dims())) dim.substitute(symbols);
+    }
+  });
+  return true;
+} catch (const Error& /*sizes that do not fit*/) {
+  return false;
+}
+
+/// Smaller than usual where the model has a bound, such as a table of positions.
+Symbols nominal_sizes(const Graph& graph) {
+  constexpr std::int64_t kUsualSize = 128;
+  for (std::int64_t size = kUsualSize; size > 0; size /= 2) {
+    if (Symbols symbols = sizes_with(graph, size); allows(graph, symbols)) return symbols;
+  }
+  return {};
 }
 
 /// A size that stays unknown counts as 1.

@@ -17,7 +17,7 @@ bool allows_output_count(const Node& node, std::size_t count) {
 /// Optional outputs, such as MaxPool's indices, can keep a node from its fast kernel.
 void drop_unread_optional_outputs(Graph& graph, Node& node, PassRecord& record) {
   const Arity outputs = node.op().signature().outputs;
-  if (outputs.most == kVariadic || node.op().has(Trait::Opaque)) return;
+  if (outputs.is_variadic() || node.op().has(Trait::Opaque)) return;
   std::size_t count = node.output_count();
   while (count > std::max<std::size_t>(outputs.least, 1) && !node.output(count - 1)->is_read()) {
     --count;

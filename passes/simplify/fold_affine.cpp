@@ -14,13 +14,13 @@ namespace ingot {
 namespace {
 
 constexpr std::size_t kWeights = 1;
-constexpr std::size_t kBias = 2;
+constexpr std::size_t kBiasInput = 2;
 
 /// Weights below this size may be copied for any number of layers that share them.
 constexpr std::int64_t kSmallWeights = 16384;
 
 /// A convolution or a product of matrices, with constant f32 weights.
-struct Layer {
+struct AffineLayer {
   Operator op;  ///< A product is a Gemm whose alpha and beta have gone into `gain` and `bias`.
   Value* weights;
   WeightChannels channels;
@@ -28,9 +28,9 @@ struct Layer {
   std::vector<double> bias;
 };
 
-std::optional<Layer> as_layer(const Node& node) {
+std::optional<AffineLayer> as_layer(const Node& node) {
   const std::optional<Dims>& shape = node.output()->type.shape;
-  Layer layer{node.op(), node.input(kWeights), {node.op().is<Conv>()}};
+  AffineLayer layer{node.op(), node.input(kWeights), {node.op().is<Conv>()}};
   if (!shape || !known_rank(node.input(0)) || layer.weights->type.element != ElementType::F32) {
     return std::nullopt;
   }
@@ -48,15 +48,15 @@ std::optional<Layer> as_layer(const Node& node) {
     layer.op = gemm;
   }
   layer.bias.resize((*shape)[1].number());
-  if (node.input(kBias) == nullptr || beta == 0) return layer;
-  const auto values = per_channel_values(node.input(kBias), {1, (*shape)[1]}, 1);
+  if (node.input(kBiasInput) == nullptr || beta == 0) return layer;
+  const auto values = per_channel_values(node.input(kBiasInput), {1, (*shape)[1]}, 1);
   if (!values) return std::nullopt;
   std::ranges::transform(*values, layer.bias.begin(), [&](double value) { return beta * value; });
   return layer;
 }
 
 /// The layer on `x`, with each weight multiplied by its input's or its output's scale.
-Rewrite add_scaled(const Layer& layer, Value* x, const ChannelAffine& affine, bool by_input,
+Rewrite add_scaled(const AffineLayer& layer, Value* x, const ChannelAffine& affine, bool by_input,
                    Patch& patch) {
   Value* weights = layer.weights;
   if (!affine.only_shifts() || layer.gain != 1) {
@@ -83,9 +83,9 @@ struct AfterLayer {
   Rewrite rewrite(const Match& match, Patch& patch) const {
     const std::optional<ChannelAffine> affine = channel_affine(match.root(), match[result], 1);
     if (!affine) return decline();
-    std::optional<Layer> layer = as_layer(match.node(result));
+    std::optional<AffineLayer> layer = as_layer(match.node(result));
     if (!layer) {
-      const bool has_bias = match.node(result).input(kBias) != nullptr;
+      const bool has_bias = match.node(result).input(kBiasInput) != nullptr;
       return decline(has_bias ? "the layer's bias is not a constant per channel" : "");
     }
     for (std::size_t i = 0; i < layer->bias.size(); ++i) {
@@ -132,7 +132,7 @@ struct FoldIntoNextLayer {
     return op_starting<Conv, ConvTranspose, Gemm, MatMul>(affine.as(scaled), constant(weights));
   }
   Rewrite rewrite(const Match& match, Patch& patch) const {
-    std::optional<Layer> layer = as_layer(match.root());
+    std::optional<AffineLayer> layer = as_layer(match.root());
     const auto affine = channel_affine(match.node(scaled), match[x], 1);
     if (!layer || !affine || affine->scale.empty() || match[scaled]->sole_reader() == nullptr)
       return decline();

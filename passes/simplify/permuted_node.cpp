@@ -90,12 +90,6 @@ std::optional<PermutedNode> try_permuting(const Node& node, const Permutation& p
 
 }  // namespace
 
-std::span<Value* const> permuted_inputs(const Node& node) {
-  const bool all =
-      node.op().has(Trait::Elementwise) || node.op().signature().inputs.most == kVariadic;
-  return std::span(node.inputs()).first(all ? node.inputs().size() : 1);
-}
-
 std::optional<std::int64_t> permutable_rank(const Node& node) {
   if (node.inputs().empty() || node.output_count() == 0 || node.op().has(Trait::Opaque) ||
       !known_rank(node.output())) {

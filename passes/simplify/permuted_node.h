@@ -16,9 +16,6 @@ struct PermutedNode {
 /// The rank of the node's data, if the node can work on it in any order of axes.
 std::optional<std::int64_t> permutable_rank(const Node& node);
 
-/// The leading inputs that are data. The rank of some may be lower, since they are broadcast.
-std::span<Value* const> permuted_inputs(const Node& node);
-
 /// The node must have a permutable rank, and that many axes are permuted.
 PermutedNode permuted_node(const Node& node, const Permutation& permutation);
 

@@ -151,7 +151,7 @@ class ShapeFolder {
   std::map<std::pair<ElementType, std::size_t>, SizeTable<Value*>> values_;  ///< By type and rank.
 };
 
-void fold(Graph& graph, PassRecord& record) {
+void fold_known_shapes(Graph& graph, PassRecord& record) {
   const auto holds_sizes = [](const Node& node) {
     return node.output_count() > 0 && node.output()->type.contents;
   };
@@ -169,7 +169,7 @@ void fold(Graph& graph, PassRecord& record) {
 
 Pass fold_shapes() {
   return {"fold-shapes", "Computes each dynamic size once, from the first tensor that has it.",
-          fold};
+          fold_known_shapes};
 }
 
 }  // namespace ingot

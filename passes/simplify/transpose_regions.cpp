@@ -32,7 +32,7 @@ int cost_of(const Dims& shape, const Permutation& permutation) {
 bool is_view(const Node* node) { return node != nullptr && node->op().has(Trait::Reshapes); }
 
 bool reads_as_data(const Use& use, const Members& members) {
-  return members.contains(use.node) && use.slot < permuted_inputs(*use.node).size();
+  return members.contains(use.node) && use.slot < use.node->data_inputs().size();
 }
 
 /// What it costs more to hand the members this value from outside in transposed form.
@@ -83,7 +83,7 @@ int border_cost(const Relayout& relayout) {
   std::unordered_set<const Value*> counted;
   int cost = 0;
   for (const Node* node : relayout.nodes) {
-    for (const Value* input : permuted_inputs(*node)) {
+    for (const Value* input : node->data_inputs()) {
       if (input != nullptr && counted.insert(input).second) {
         cost += entry_cost(*input, relayout.permutation, members);
       }
@@ -108,7 +108,7 @@ TransposeRegion after_transposes(const TransposeRegion& region, const Permutatio
       return input != nullptr &&
              (reached.contains(input->producer()) || transposition_of(input->producer()) == undone);
     };
-    if (std::ranges::none_of(permuted_inputs(*node), follows)) continue;
+    if (std::ranges::none_of(node->data_inputs(), follows)) continue;
     reached.insert(node);
     part.push_back(node);
   }
@@ -142,7 +142,7 @@ std::set<Permutation> promising_orders(const TransposeRegion& region) {
     if (std::ssize(order) == rank && orders.size() < kMaxOrders) orders.insert(order);
   };
   for (const Node* node : region) {
-    for (const Value* input : permuted_inputs(*node)) {
+    for (const Value* input : node->data_inputs()) {
       if (input == nullptr) continue;
       if (const auto before = transposition_of(input->producer())) consider(inverse(*before));
     }
@@ -179,7 +179,7 @@ class RegionLabels {
     for (join(&seed); !pending.empty();) {
       const Node* node = pending.back();
       pending.pop_back();
-      std::ranges::for_each(permuted_inputs(*node), cross);
+      std::ranges::for_each(node->data_inputs(), cross);
       std::ranges::for_each(node->outputs(), cross);
     }
     return count_++;

@@ -32,7 +32,7 @@ class RegionTransposer {
   void transpose(Node& node) {
     const PermutedNode permuted = permuted_node(node, permutation_);
     std::vector<Value*> inputs = node.inputs();
-    for (std::size_t slot = 0; slot < permuted_inputs(node).size(); ++slot) {
+    for (std::size_t slot = 0; slot < node.data_inputs().size(); ++slot) {
       if (inputs[slot] != nullptr) inputs[slot] = twin_of(inputs[slot], node);
     }
     set_parameters(graph_, permuted.parameters, inputs);

@@ -77,20 +77,20 @@ std::optional<Operator> as_gelu(Formula& formula, const Gate& gate) {
       !formula.is_near((*powers)[3], exact ? 0 : kGeluTanhCubic, kGeluCubicSlack)) {
     return std::nullopt;
   }
-  return Gelu{exact ? GeluApproximation::None : GeluApproximation::Tanh};
+  return Gelu{.approximate = exact ? GeluApproximation::None : GeluApproximation::Tanh};
 }
 
 std::optional<Operator> as_swish(Formula& formula, const Gate& gate) {
   if (gate.factor != 1 || gate.offset != 0) return std::nullopt;
   if (gate.divides) {
     const std::optional<double> rate = one_plus_exp(formula, gate.value);
-    if (rate && gate.times_x) return Swish{static_cast<float>(-*rate)};
+    if (rate && gate.times_x) return Swish{.alpha = static_cast<float>(-*rate)};
     return rate == -1 ? std::optional<Operator>(Sigmoid{}) : std::nullopt;
   }
   const Node* sigmoid = formula.enter<Sigmoid>(gate.value);
   if (sigmoid == nullptr || !gate.times_x) return std::nullopt;
   const std::optional<double> alpha = slope(formula, sigmoid->input(0));
-  return alpha ? std::optional<Operator>(Swish{static_cast<float>(*alpha)}) : std::nullopt;
+  return alpha ? std::optional<Operator>(Swish{.alpha = static_cast<float>(*alpha)}) : std::nullopt;
 }
 
 std::optional<Operator> as_mish(Formula& formula, const Gate& gate) {
@@ -136,7 +136,7 @@ Clamp read_clamp(Formula& formula, Value* value) {
 
 std::optional<Operator> as_hard_curve(Formula& formula, const Gate& gate) {
   if (gate.divides || gate.factor <= 0) return std::nullopt;
-  HardSigmoid inner{1, 0};
+  HardSigmoid inner{.alpha = 1, .beta = 0};
   Clamp clamp{};
   if (const Node* node = formula.enter<HardSigmoid>(gate.value)) {
     inner = *node->op().as<HardSigmoid>();
@@ -158,7 +158,7 @@ std::optional<Operator> as_hard_curve(Formula& formula, const Gate& gate) {
   }
   // Any slope will do here, so a nearer x may fit where this one's multiples have other readers.
   if (!formula.is_self_contained()) return std::nullopt;
-  return HardSigmoid{static_cast<float>(alpha), 0.5F};
+  return HardSigmoid{.alpha = static_cast<float>(alpha), .beta = 0.5F};
 }
 
 bool is_gate(const Node& node) {

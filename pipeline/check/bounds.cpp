@@ -1,19 +1,19 @@
 #include "pipeline/check/bounds.h"
 
-#include "ir/compare/breakdown.h"
-#include "ir/compare/standard.h"
+#include "compare/breakdown.h"
+#include "compare/standard.h"
 
 namespace ingot {
 namespace {
 
 /// Twice the variants' error as a whole, and four times their worst element's.
-constexpr double kMarginDecibels = 6;
+constexpr double kBoundMarginDecibels = 6;
 constexpr double kElementMargin = 4;
 /// Below this, the error rivals the output, and its size is a matter of luck.
 constexpr double kLeastSqnr = 3;
 constexpr double kLeastAgreement = 0.5;
 
-Fidelity measure(const Datum& expected, const Datum& found) {
+Fidelity fidelity_between(const Datum& expected, const Datum& found) {
   FidelityMeter meter;
   meter.add(expected, found);
   return meter.result();
@@ -27,7 +27,7 @@ std::optional<double> least_sqnr(double variants_sqnr, const Fidelity& expected,
   const double rms = std::sqrt(expected.reference_power / static_cast<double>(expected.finite));
   if (!(rms > kUnderflow)) return std::nullopt;
   const double most = rms < kNearZero ? kTinyOutputSqnr : usual.min_sqnr.value_or(kExactSqnr);
-  const double least = std::min(most, std::floor(variants_sqnr - kMarginDecibels));
+  const double least = std::min(most, std::floor(variants_sqnr - kBoundMarginDecibels));
   return least >= kLeastSqnr ? std::optional(least) : std::nullopt;
 }
 
@@ -39,7 +39,7 @@ std::optional<Criteria> bounds_around(const Datum& expected, ElementType type,
   double sqnr_db = kExactSqnr;
   double agreement = 1;
   for (const Datum& variant : variants) {
-    const Fidelity fidelity = measure(expected, variant);
+    const Fidelity fidelity = fidelity_between(expected, variant);
     if (!failures_of(fidelity, {}).empty()) return std::nullopt;
     error = std::max(error, fidelity.max_abs_error);
     sqnr_db = std::min(sqnr_db, fidelity.sqnr_db);
@@ -55,12 +55,12 @@ std::optional<Criteria> bounds_around(const Datum& expected, ElementType type,
   Tolerance tolerance = usual.tolerance.value();
   tolerance.absolute = std::max(tolerance.absolute, next_power_of_two(kElementMargin * error));
   if (!std::isfinite(tolerance.absolute)) return std::nullopt;
-  return Criteria{tolerance, least_sqnr(sqnr_db, measure(expected, expected), usual)};
+  return Criteria{tolerance, least_sqnr(sqnr_db, fidelity_between(expected, expected), usual)};
 }
 
 bool are_telling(const Criteria& criteria, const Datum& expected) {
   const bool is_exact = criteria.tolerance && criteria.tolerance->absolute == 0;
-  return measure(expected, expected).finite > 0 &&
+  return fidelity_between(expected, expected).finite > 0 &&
          (is_exact || criteria.min_sqnr || criteria.min_agreement);
 }
 

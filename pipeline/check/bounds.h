@@ -1,7 +1,7 @@
 // The bounds of a self-test: wide enough for any CPU's rounding, and no wider.
 #pragma once
 
-#include "ir/compare/criteria.h"
+#include "compare/criteria.h"
 
 namespace ingot {
 

@@ -23,7 +23,7 @@ class Checker {
   Checker(const Model& original, KernelChoice kernels, const Model& candidate,
           const DataOptions& data, const JobContext& context)
       : threads_(context.threads),
-        is_generated_(data.path.empty()),
+        is_generated_(data.source.empty()),
         graph_(as_precise_as(original.graph, candidate.graph)),
         original_(limited(graph_, is_generated_),
                   {.threads = threads_, .kernels = kernels, .observes_fallback = true}, data.state),
@@ -124,7 +124,7 @@ CheckResult check(const Model& original, KernelChoice kernels, const Model& cand
     return {CheckStatus::Unchecked, 0, {formatted("{} is random", *node)}};
   }
   Checker checker(original, kernels, candidate, data, context);
-  if (data.path.empty()) {
+  if (data.source.empty()) {
     check_on_generated(checker, original.graph, context.progress);
   } else {
     check_on_data(checker, {data, original, DataUse::Statistics, context.notes}, context.progress);

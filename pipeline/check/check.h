@@ -1,4 +1,5 @@
-// The quick comparison with which `optimize` ends. docs/optimizer.md says what counts as different.
+// The quick comparison with which `optimize` ends. docs/tolerances.md says what counts as
+// different.
 #pragma once
 
 #include "pipeline/data/dataset.h"
@@ -23,7 +24,7 @@ struct CheckResult {
 };
 
 /// Both models must have the same inputs and outputs, in one order. Inputs are generated if `data`
-/// has no path; data that the original refuses is an error.
+/// is empty; data that the original refuses is an error.
 CheckResult check_against_original(const Model& original, const Model& candidate,
                                    const DataOptions& data, const JobContext& context);
 

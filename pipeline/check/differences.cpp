@@ -1,6 +1,6 @@
 #include "pipeline/check/differences.h"
 
-#include "ir/compare/fidelity.h"
+#include "compare/fidelity.h"
 #include "pipeline/check/noise.h"
 
 namespace ingot {

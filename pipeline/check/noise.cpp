@@ -4,7 +4,7 @@
 #include <random>
 #include <unordered_set>
 
-#include "ir/compare/fidelity.h"
+#include "compare/fidelity.h"
 #include "ir/convert.h"
 #include "ir/ops/quantization/quantize_linear.h"
 #include "pipeline/check/limits.h"

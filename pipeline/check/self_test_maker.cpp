@@ -59,23 +59,22 @@ Feed generated_feed(const Graph& graph, int threads) {
 
 }  // namespace
 
-SelfTestMaker::SelfTestMaker(const Model& original, const SelfTestRequest& request,
-                             JobContext context)
+SelfTestMaker::SelfTestMaker(const Model& original, const DataOptions& options, JobContext context)
     : context_(std::move(context)), original_(original.graph.clone()) {
   if (const Node* node = random_node(original_)) {
     invalid("{} is random, so there are no outputs for --self-test to expect", *node);
   }
-  if (request.data.path.empty()) {
+  if (options.source.empty()) {
     sample_ = with_context([] { return std::string("--self-test"); },
                            [&] { return generated_feed(original_, context_.threads); });
     return;
   }
   with_context([] { return std::string(kSampleFlag); },
                [&] {
-                 const Dataset data(request.data, original, DataUse::SingleRows, context_.notes);
+                 const Dataset data(options, original, DataUse::SingleRows, context_.notes);
                  const Sample sample = data.read(0);
                  Runner runner({original_.clone()}, {context_.threads, KernelChoice::LibraryOnly},
-                               request.data.state);
+                               options.state);
                  sample_ = runner.feed_for(sample);
                  runner.run(sample);
                  named_sample_ = sample.name;

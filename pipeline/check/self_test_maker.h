@@ -1,4 +1,4 @@
-// Makes the self-test that a file stores. docs/verification.md says how its bounds are set.
+// Makes the self-test that a file stores. docs/tolerances.md says how its bounds are set.
 #pragma once
 
 #include "pipeline/data/dataset.h"
@@ -6,11 +6,6 @@
 #include "runtime/run_self_test.h"
 
 namespace ingot {
-
-struct SelfTestRequest {
-  /// Its first sample is stored. One is generated if the path is empty.
-  DataOptions data;
-};
 
 /// A self-test that was stored, and how the machine that made it fared.
 struct SelfTestSummary {
@@ -24,9 +19,10 @@ struct SelfTestSummary {
 /// for themselves.
 class SelfTestMaker {
  public:
-  /// Chooses the sample, so that a fault in it shows before the work. `original` is specialized,
-  /// with no pass applied. Raises Invalid if it is random, or does not run on the sample.
-  SelfTestMaker(const Model& original, const SelfTestRequest& request, JobContext context);
+  /// Takes the first sample or generates one, so that a fault in it shows before the work.
+  /// `original` is specialized, with no pass applied. Raises Invalid if it is random, or does not
+  /// run on the sample.
+  SelfTestMaker(const Model& original, const DataOptions& options, JobContext context);
 
   /// Call it with the graph before fusion, if Ingot has quantized it.
   void set_quantized(const Graph& graph) { quantized_ = graph.clone(); }

@@ -58,24 +58,15 @@ void describe_picture(const Sample& sample, const Notes& notes) {
 
 }  // namespace
 
-ImageRecipe with_flags(ImageRecipe recipe, const ImageFlags& flags) {
-  const auto preset = flags.find("preprocess");
-  if (preset != flags.end()) recipe.set(preset->first, preset->second);
-  for (auto flag = flags.begin(); flag != flags.end(); ++flag) {
-    if (flag != preset) recipe.set(flag->first, flag->second);
-  }
-  return recipe;
-}
-
 Dataset::Dataset(const DataOptions& options, const Model& model, DataUse use, const Notes& notes,
                  const Graph* original)
-    : recipe_(with_flags(recorded_image_recipe(model), options.image_flags)),
+    : recipe_(options.images.applied_to(recorded_image_recipe(model))),
       repeatable_(repeatable_values(model, use)),
-      source_(options.path, interface_of(model.graph, repeatable_),
+      source_(options.source, interface_of(model.graph, repeatable_),
               sample_options(options, model, use, recipe_, notes, original)) {
   if (source_.holds_images()) {
     describe_picture(read(0), notes);
-  } else if (!options.image_flags.empty()) {
+  } else if (options.images != ImageOptions()) {
     notes("the data holds no pictures, so the image flags do not apply to it");
   }
 }

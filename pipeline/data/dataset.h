@@ -2,24 +2,9 @@
 #pragma once
 
 #include "importer/samples/sample_source.h"
+#include "pipeline/options/requests.h"
 
 namespace ingot {
-
-/// Pairs of an output and the input that it feeds in the next run.
-using StateLinks = std::vector<std::pair<std::string, std::string>>;
-
-/// Flags for `ImageRecipe::set`, with their values.
-using ImageFlags = std::map<std::string, std::string>;
-
-/// The recipe with a preset among the flags applied first, and then the others.
-ImageRecipe with_flags(ImageRecipe recipe, const ImageFlags& flags);
-
-struct DataOptions {
-  std::filesystem::path path;
-  /// These go on top of the recipe that the model stores.
-  ImageFlags image_flags;
-  StateLinks state;
-};
 
 enum class DataUse {
   /// Each array is fed whole, and data for a frozen input is an error.

@@ -20,10 +20,10 @@ FirstRun run_first_sample(Runner& runner, const DataOptions& data, const InputSi
     first.outputs = runner.run(sample);
     first.time = std::chrono::steady_clock::now() - start;
   };
-  if (data.path.empty()) {
+  if (data.source.empty()) {
     generate_sample(runner.graph(), {sizes}, run);
   } else {
-    require(sizes.shapes.empty() && sizes.dims.empty(),
+    require(sizes.empty(),
             "--shape and --dim size generated inputs, so they do not go with --data");
     run(Dataset(data, runner.model(), DataUse::Run, notes).read(0));
   }

@@ -1,7 +1,6 @@
 #include "pipeline/data/generated.h"
 
 #include "ir/convert.h"
-#include "ir/names.h"
 #include "pipeline/data/random_values.h"
 
 namespace ingot {
@@ -18,7 +17,7 @@ constexpr std::size_t kSequenceLength = 2;
 
 /// Dimensions with one label form a group, and one without a label stands alone.
 std::string group_of(const GraphInput& input, std::size_t axis) {
-  const std::string label = axis < input.dim_labels.size() ? input.dim_labels[axis] : "";
+  const std::string& label = input.label(axis);
   return label.empty() || label == "?" ? to_string(input_symbol(input.name, axis)) : label;
 }
 
@@ -40,8 +39,8 @@ struct Groups {
         const std::string group = group_of(input, axis);
         if (given != sizes.shapes.end()) {
           fixed[group] = given->second[axis];
-        } else if (axis < input.dim_labels.size() && sizes.dims.contains(input.dim_labels[axis])) {
-          fixed[group] = sizes.dims.at(input.dim_labels[axis]);
+        } else if (sizes.dims.contains(input.label(axis))) {
+          fixed[group] = sizes.dims.at(input.label(axis));
         }
         free.insert(group);
         if (mentions(group, "batch")) batch.insert(group);
@@ -101,7 +100,7 @@ std::vector<Choice> choices_for(const Groups& groups, const Generation& generati
   return choices;
 }
 
-Extents shape_of(const GraphInput& input, const InputSizes& sizes, const Choice& choice) {
+Extents chosen_shape(const GraphInput& input, const InputSizes& sizes, const Choice& choice) {
   if (sizes.shapes.contains(input.name)) return sizes.shapes.at(input.name);
   Extents shape;
   for (const Dim& dim : *input.value->type.shape) {
@@ -126,7 +125,7 @@ Sample make_sample(const Groups& groups, const Generation& generation, const Cho
   // Inputs that are never negative suit roots and logarithms, which would otherwise give only NaN.
   const Spread spread{.negative = generation.seed % 2 == 0, .wide = wide};
   for (const GraphInput* input : groups.inputs) {
-    const Extents shape = shape_of(*input, generation.sizes, choice);
+    const Extents shape = chosen_shape(*input, generation.sizes, choice);
     Sequence items{input->value->type.element};
     const bool is_sequence = input->value->type.is_sequence;
     while (items.items.size() < (is_sequence ? kSequenceLength : 1)) {
@@ -154,9 +153,8 @@ void check_sizes(const Graph& graph, const InputSizes& sizes) {
   for (const auto& [label, size] : sizes.dims) {
     const auto has_label = [&](const GraphInput& input) {
       const std::optional<Dims>& dims = input.value->type.shape;
-      for (std::size_t axis = 0; dims && axis < std::min(dims->size(), input.dim_labels.size());
-           ++axis) {
-        if (input.dim_labels[axis] == label && !differ((*dims)[axis], size)) return true;
+      for (std::size_t axis = 0; dims && axis < dims->size(); ++axis) {
+        if (input.label(axis) == label && !differ((*dims)[axis], size)) return true;
       }
       return false;
     };
@@ -172,7 +170,7 @@ Sample generate_sample(const Graph& graph, const Generation& generation,
   std::string first_refusal;
   for (const Choice& choice : choices_for(groups, generation)) {
     const auto is_huge = [&](const GraphInput* input) {
-      return element_count(shape_of(*input, generation.sizes, choice)) > kMaxGuessedElements;
+      return element_count(chosen_shape(*input, generation.sizes, choice)) > kMaxGuessedElements;
     };
     if (!first_refusal.empty() && std::ranges::any_of(groups.inputs, is_huge)) continue;
     // Nearly constant data magnifies rounding, but wide integers may be indices that do not fit.

@@ -2,16 +2,9 @@
 #pragma once
 
 #include "importer/samples/sample_source.h"
+#include "pipeline/options/requests.h"
 
 namespace ingot {
-
-/// The sizes that the user chose.
-struct InputSizes {
-  /// Whole shapes, by input name.
-  std::map<std::string, Extents> shapes;
-  /// By the label of a dynamic dimension.
-  std::map<std::string, std::int64_t> dims;
-};
 
 /// Raises Invalid for a name that matches nothing, and for a shape that the input does not take.
 void check_sizes(const Graph& graph, const InputSizes& sizes);

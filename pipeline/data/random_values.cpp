@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "ir/convert.h"
-#include "ir/names.h"
 #include "ir/ops/fused/weights_only.h"
 
 namespace ingot {
@@ -44,12 +43,12 @@ std::optional<std::int64_t> smallest_table(const Value& input) {
   return smallest;
 }
 
-struct Interval {
+struct ValueBounds {
   double low;
   double high;  ///< Not included, unless it equals `low`.
 };
 
-Interval integer_interval(const GraphInput& input, const Extents& shape, bool wide) {
+ValueBounds integer_interval(const GraphInput& input, const Extents& shape, bool wide) {
   constexpr double kByteValues = 256;
   const ElementType type = input.value->type.element;
   if (const std::optional<std::int64_t> size = smallest_table(*input.value)) {
@@ -71,8 +70,8 @@ Tensor random_values(const GraphInput& input, const Extents& shape, Spread sprea
                      std::mt19937& random) {
   const ElementType type = input.value->type.element;
   const bool is_float = (kFloats | kTinyFloats).contains(type);
-  Interval interval = is_float ? Interval{spread.negative ? -1.0 : 0.0, 1}
-                               : integer_interval(input, shape, spread.wide);
+  ValueBounds interval = is_float ? ValueBounds{spread.negative ? -1.0 : 0.0, 1}
+                                  : integer_interval(input, shape, spread.wide);
   if (mentions(input.name, "mask")) interval = {1, 1};
 
   Tensor tensor = Tensor::uninitialized(ElementType::F64, shape);

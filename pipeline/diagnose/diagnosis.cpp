@@ -1,12 +1,11 @@
 #include "pipeline/diagnose/diagnosis.h"
 
-#include "ir/file_kind.h"
+#include "base/file_kind.h"
 #include "ir/precision.h"
 #include "pipeline/diagnose/blame/culprit.h"
 #include "pipeline/diagnose/blame/failing_sample.h"
 #include "pipeline/provenance.h"
 #include "pipeline/verify/comparison.h"
-#include "pipeline/verify/verify.h"
 
 namespace ingot {
 namespace {
@@ -121,7 +120,7 @@ class Examination {
   Route route() const {
     const bool is_ingot = is_ingot_file(request_.model);
     Route route{is_ingot ? Route::End::Ingot : Route::End::Onnx,
-                {recorded_disabled_passes(candidate_), request_.diagnosis.pass_wrapper}};
+                {recorded_disabled_passes(candidate_), context_.pass_wrapper}};
     if (!is_ingot) route.passes.disabled.emplace(kWidenHalfPass);
     return route;
   }
@@ -137,6 +136,15 @@ class Examination {
 };
 
 }  // namespace
+
+std::optional<Blame> blame_failed_check(const OptimizeRequest& request, const Compiled& compiled,
+                                        const JobContext& context) {
+  const std::optional<Sample>& sample = compiled.result.check.failed_sample;
+  if (!sample) return std::nullopt;
+  const Route route{writes_onnx(request) ? Route::End::Onnx : Route::End::Ingot,
+                    passes_of(request, context)};
+  return find_culprit({*compiled.original, compiled.model, route, *sample}, context);
+}
 
 void check_diagnosis_request(const VerifyRequest& request) {
   const DiagnosisRequest& asked = request.diagnosis;

@@ -1,23 +1,12 @@
-// What `verify` adds on request: the error of each layer, and the culprit of a difference.
+// What is added to a verdict: the error of each layer, and the culprit of a difference.
 #pragma once
 
-#include "passes/stages.h"
 #include "pipeline/diagnose/blame/blame.h"
-#include "pipeline/diagnose/layer_errors.h"
+#include "pipeline/diagnose/layers/layer_errors.h"
+#include "pipeline/optimize.h"
+#include "pipeline/verify/verify.h"
 
 namespace ingot {
-
-struct VerifyRequest;
-struct VerifyResult;
-
-struct DiagnosisRequest {
-  bool per_layer = false;
-  bool blame = false;
-  /// A new or empty folder. By default one in the working directory, named after the model.
-  std::filesystem::path reproducer;
-  /// The one with which the model was optimized, if any.
-  PassWrapper pass_wrapper;
-};
 
 /// Each part is there if it was asked for.
 struct Diagnosis {
@@ -25,6 +14,19 @@ struct Diagnosis {
   std::optional<LayerErrors> layers;
   std::optional<Blame> blame;
 };
+
+struct VerifyOutcome : VerifyResult {
+  Diagnosis diagnosis;
+};
+
+struct OptimizeOutcome : OptimizeResult {
+  /// For a failed check. It has no reproducer, since nothing is written.
+  std::optional<Blame> blame;
+};
+
+/// Nothing unless the check has failed on a sample that can run again.
+std::optional<Blame> blame_failed_check(const OptimizeRequest& request, const Compiled& compiled,
+                                        const JobContext& context);
 
 /// Raises, before any work is done, what is wrong with this part of the request.
 void check_diagnosis_request(const VerifyRequest& request);

@@ -5,7 +5,8 @@ namespace {
 
 std::string flag_to_try(const QuantizeRequest& request, const QuantizeResult& result) {
   const QuantizeOptions& options = result.options;
-  if (request.data.empty()) return "generated inputs can mislead, so give real samples with --data";
+  if (request.data.source.empty())
+    return "generated inputs can mislead, so give real samples with --data";
   if (options.mode == QuantizeMode::WeightsInt4) return "try --weights-only int8, or --min-sqnr 25";
   if (!options.per_channel) return "try it without --per-tensor, or --min-sqnr 25";
   if (!options.skipped.empty()) return "try it without --fast and --skip, or --min-sqnr 25";
@@ -26,6 +27,28 @@ std::string why_nothing_is_quantized(const QuantizeRequest& request, const Quant
 
 }  // namespace
 
+std::string basis_of(const QuantizeResult& result) {
+  const std::string calibration =
+      result.calibration_samples > 0
+          ? "Calibrated on " + counted(result.calibration_samples, "sample")
+          : "Not calibrated";
+  const std::int64_t rows = result.scores.rows;
+  const auto compared = [&](std::string_view noun, std::string_view remark = "") {
+    return formatted("{}, and compared with the original on {}{}.", calibration,
+                     counted(rows, noun), remark);
+  };
+  switch (result.compared_on) {
+    case ComparedOn::Generated:
+      return compared("generated sample", ", which tell little");
+    case ComparedOn::Calibration:
+      return compared("sample", " of the data");
+    case ComparedOn::HeldOut:
+      return compared("held-out sample");
+    default:
+      return calibration + ", and not compared with the original.";
+  }
+}
+
 bool is_poor(const Scores& scores) {
   return std::ranges::any_of(
       scores.outputs, [](const OutputScore& output) { return !output.verdict.failures.empty(); });
@@ -41,14 +64,15 @@ std::vector<std::string> warnings_for(const QuantizeRequest& request,
   for (const OutputScore& output : result.scores.outputs) {
     const auto& [name, fidelity, failures] = output.verdict;
     // The user has said what is good enough.
-    if (failures.empty() || request.budget.min_sqnr.of(name)) continue;
+    if (failures.empty() || result.budget.min_sqnr.of(name)) continue;
     warnings.push_back(formatted("the output {} has poor fidelity: {}; {}", quote(name),
                                  join(failures, "; "), flag_to_try(request, result)));
   }
   return warnings;
 }
 
-std::vector<std::string> explain_missed_budget(const Budget& budget, const QuantizeResult& result) {
+std::vector<std::string> explain_missed_budget(const QuantizeResult& result) {
+  const Budget& budget = result.budget;
   std::vector<std::string> failures;
   for (const OutputScore& output : result.scores.outputs) {
     for (const std::string& failure : budget.failures(output, false)) {

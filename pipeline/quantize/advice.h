@@ -5,12 +5,15 @@
 
 namespace ingot {
 
+/// A sentence on the samples behind the result.
+std::string basis_of(const QuantizeResult& result);
+
 /// Whether some output falls short of what `quantize` accepts without a warning.
 bool is_poor(const Scores& scores);
 
 std::vector<std::string> warnings_for(const QuantizeRequest& request, const QuantizeResult& result);
 
 /// Never empty.
-std::vector<std::string> explain_missed_budget(const Budget& budget, const QuantizeResult& result);
+std::vector<std::string> explain_missed_budget(const QuantizeResult& result);
 
 }  // namespace ingot

@@ -144,11 +144,6 @@ std::vector<double> output_weights(const Budget& budget, const Scores& scores,
 
 }  // namespace
 
-std::optional<double> OutputLimits::of(const std::string& output) const {
-  const auto own = by_output.find(output);
-  return own != by_output.end() ? own->second : all;
-}
-
 void Budget::check(const Graph& graph) const {
   check_limits(min_sqnr, "--min-sqnr", -kExactSqnr, kExactSqnr, "a number of decibels up to 300",
                graph);

@@ -9,16 +9,6 @@ namespace ingot {
 /// Why a layer that a budget returned to float is there.
 inline constexpr const char* kBudgetReason = "the budget needs it in float";
 
-struct OutputLimits {
-  /// For each output that it can apply to.
-  std::optional<double> all;
-  /// These take its place.
-  std::map<std::string, double> by_output;
-
-  bool empty() const { return !all && by_output.empty(); }
-  std::optional<double> of(const std::string& output) const;
-};
-
 struct Budget {
   OutputLimits min_sqnr;
   OutputLimits min_agreement;

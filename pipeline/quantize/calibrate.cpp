@@ -1,7 +1,7 @@
 #include "pipeline/quantize/calibrate.h"
 
-#include "ir/file_kind.h"
-#include "ir/files.h"
+#include "base/file_kind.h"
+#include "base/files.h"
 #include "passes/quantize/plan.h"
 #include "passes/quantize/prepare.h"
 #include "pipeline/output_checks.h"
@@ -27,28 +27,36 @@ Calibration calibrate(Model& model, const SampleList& samples, const RangeRule& 
 }
 
 CalibrateResult calibrate_model(const CalibrateRequest& request, const JobContext& context) {
-  const OptimizeRequest& source = request.optimize;
-  check_rule(request.rule);
-  protect_inputs({source.output}, {{source.model}, {request.data}});
-  require(has_ending(source.output, ".json"), "the output {} must end in .json",
-          quote(source.output.string()));
-  require_writable(source.output);
-  Model model = open_onnx_model(source.model, context);
-  specialize_model(model, source, context.notes);
-  simplify(model.graph, source.passes);
+  const RangeRule rule = rule_with({}, request.ranges);
+  require(!request.data.source.empty(), "calibrate needs samples, with --data");
+  protect_inputs({request.output}, {{request.model}, {request.data.source.path}});
+  require(has_ending(request.output, ".json"), "the output {} must end in .json",
+          quote(request.output.string()));
+  require_writable(request.output);
+  Model model = open_onnx_model(request.model, context);
+  specialize_model(model, request.passes, request.data.images, context.notes);
+  simplify(model.graph, {request.passes.disabled});
   prepare_layers(model.graph);
 
-  const Dataset data({request.data, source.image_flags, request.state}, model, DataUse::Statistics,
-                     context.notes);
+  const Dataset data(request.data, model, DataUse::Statistics, context.notes);
   const Calibration calibration =
-      calibrate(model, SampleList::all(data, request.state), request.rule, context);
+      calibrate(model, SampleList::all(data, request.data.state), rule, context);
 
   CalibrateResult result{calibration.samples, calibration.profile.size()};
   for (const auto& [name, axis] : tensors_to_calibrate(model.graph)) {
     if (!calibration.profile.contains(name)) result.unreached.push_back(name);
   }
-  write_file(source.output, profile_text(calibration, model_hash(source.model)));
+  write_file(request.output, profile_text(calibration, model_hash(request.model)));
   return result;
+}
+
+RangeRule rule_with(RangeRule rule, const RangeOptions& options) {
+  if (options.percentile) rule = {RangeMethod::Percentile, *options.percentile};
+  rule.method = options.method.value_or(rule.method);
+  require(!options.percentile || rule.method == RangeMethod::Percentile,
+          "--percentile goes with --method percentile");
+  check_rule(rule);
+  return rule;
 }
 
 void check_rule(const RangeRule& rule) {

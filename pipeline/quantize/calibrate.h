@@ -23,14 +23,6 @@ struct Calibration {
 Calibration calibrate(Model& model, const SampleList& samples, const RangeRule& rule,
                       const JobContext& context);
 
-struct CalibrateRequest {
-  /// Its output is the profile, which ends in .json.
-  OptimizeRequest optimize;
-  std::filesystem::path data;
-  StateLinks state;
-  RangeRule rule;
-};
-
 struct CalibrateResult {
   std::int64_t samples = 0;
   std::size_t tensors = 0;
@@ -43,5 +35,8 @@ CalibrateResult calibrate_model(const CalibrateRequest& request, const JobContex
 
 /// Raises Invalid for a percentile that would cut half of the values or more.
 void check_rule(const RangeRule& rule);
+
+/// The rule with the user's choices, checked.
+RangeRule rule_with(RangeRule rule, const RangeOptions& options);
 
 }  // namespace ingot

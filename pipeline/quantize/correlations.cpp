@@ -9,7 +9,7 @@ namespace ingot {
 namespace {
 
 /// Enough rows for a product to run at full speed.
-constexpr std::int64_t kRowsAtATime = 256;
+constexpr std::int64_t kRowsInProduct = 256;
 
 std::shared_ptr<const Program> gram_program() {
   Model model;
@@ -44,7 +44,7 @@ CorrelationMeter::CorrelationMeter(const Layer& layer, InputMoments prior, std::
   for (const auto& [group, steps] : moments_.blocks) {
     const std::int64_t size = std::ssize(steps);
     moments_.covariances.push_back(Tensor::zeros(ElementType::F32, {size, size}));
-    waiting_.push_back(Tensor::uninitialized(ElementType::F32, {kRowsAtATime, size}));
+    waiting_.push_back(Tensor::uninitialized(ElementType::F32, {kRowsInProduct, size}));
     sums_.emplace_back(size);
     places_.emplace_back();
     for (const std::int64_t step : steps) {
@@ -61,7 +61,7 @@ CorrelationMeter::CorrelationMeter(const Layer& layer, InputMoments prior, std::
 std::size_t CorrelationMeter::bytes_for(const std::vector<StepBlock>& blocks) {
   std::size_t bytes = 0;
   for (const StepBlock& block : blocks) {
-    bytes += sizeof(float) * block.steps.size() * (block.steps.size() + kRowsAtATime);
+    bytes += sizeof(float) * block.steps.size() * (block.steps.size() + kRowsInProduct);
   }
   return bytes;
 }
@@ -90,7 +90,7 @@ void CorrelationMeter::add_vector(const Element& value) {
     }
   }
   ++moments_.observations;
-  if (++waiting_rows_ == kRowsAtATime) multiply_waiting();
+  if (++waiting_rows_ == kRowsInProduct) multiply_waiting();
 }
 
 void CorrelationMeter::multiply_waiting() {

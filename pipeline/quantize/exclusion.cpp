@@ -2,8 +2,6 @@
 
 #include <fnmatch.h>
 
-#include <ranges>
-
 namespace ingot {
 namespace {
 
@@ -34,8 +32,7 @@ std::set<std::string> select_nodes(const Graph& original,
   for (const std::string& selector : selectors) {
     require(!selector.empty(), "--exclude has an empty value");
     if (select(selector)) continue;
-    for (const auto part : std::views::split(selector, ',')) {
-      const std::string text(part.begin(), part.end());
+    for (const std::string& text : split(selector, ',')) {
       require(
           select(text),
           "--exclude {} matches no node; it takes a node's name, an operator type, or a pattern "

@@ -5,7 +5,6 @@
 
 #include "importer/samples/text_file.h"
 #include "passes/quantize/statistics/ranges.h"
-#include "pipeline/quantize/choices.h"
 
 namespace ingot {
 namespace {
@@ -21,7 +20,7 @@ constexpr int kVersion = 1;
 std::string string_text(std::string_view text) { return Json(printable(text)).dump(); }
 
 template <class Items, class Number = std::identity>
-std::string list_text(const Items& items, const Number& number = {}) {
+std::string json_list_text(const Items& items, const Number& number = {}) {
   std::vector<std::string> parts;
   for (const auto& item : items) parts.push_back(formatted("{}", number(item)));
   return "[" + join(parts) + "]";
@@ -37,15 +36,15 @@ std::string object_text(const std::vector<std::string>& members, std::size_t dep
 }
 
 std::string observed_text(const TensorStatistics& seen, const Interval& chosen) {
-  const auto channels = [&](const auto& number) { return list_text(seen.channels, number); };
+  const auto channels = [&](const auto& number) { return json_list_text(seen.channels, number); };
   return object_text(
       {R"("range": )" + range_text(seen.range), R"("chosen": )" + range_text(chosen),
        R"("typical_row": )" + range_text(seen.typical_row),
        formatted(R"("row_fineness": {})", seen.row_fineness),
        formatted(R"("elements": {})", seen.elements),
        formatted(R"("zeros": {})", seen.histogram.zeros),
-       R"("positive": )" + list_text(seen.histogram.positive),
-       R"("negative": )" + list_text(seen.histogram.negative),
+       R"("positive": )" + json_list_text(seen.histogram.positive),
+       R"("negative": )" + json_list_text(seen.histogram.negative),
        formatted(R"("channel_axis": {})", seen.channel_axis),
        R"("channel_min": )" + channels([](const auto& each) { return each.range.low; }),
        R"("channel_max": )" + channels([](const auto& each) { return each.range.high; }),
@@ -187,8 +186,11 @@ Calibration read_profile(const std::filesystem::path& path, const ProfiledModel&
 
   Calibration result;
   if (root.contains("samples")) result.samples = count(root["samples"], "samples");
-  if (root.contains("method"))
-    result.rule.method = choice<RangeMethod>("method", text_of(root, "method"));
+  if (root.contains("method")) {
+    const Given method{text_of(root, "method")};
+    result.rule.method = with_context([] { return "method"; },
+                                      [&] { return OptionType<RangeMethod>::read(method); });
+  }
   if (root.contains("percentile"))
     result.rule.percentile = number(root["percentile"], "percentile", 0, 100);
   check_rule(result.rule);

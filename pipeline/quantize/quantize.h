@@ -2,28 +2,9 @@
 #pragma once
 
 #include "pipeline/quantize/budget.h"
+#include "pipeline/quantize/calibrate.h"
 
 namespace ingot {
-
-struct QuantizeRequest {
-  OptimizeRequest optimize;
-  /// Static ranges need samples or profiles. With both, the profiles give the ranges.
-  std::filesystem::path data;
-  std::vector<std::filesystem::path> profiles;
-  StateLinks state;
-  std::filesystem::path labels;
-
-  /// Its `ranges` and `excluded` are set from the next three.
-  QuantizeOptions options;
-  /// By default the first profile's, or RangeRule's.
-  std::optional<RangeMethod> method;
-  std::optional<double> percentile;
-  /// See `select_nodes`.
-  std::vector<std::string> exclude;
-
-  Budget budget;
-  bool tune = false;
-};
 
 /// Where the samples came from on which the result was compared with the original.
 enum class ComparedOn { Nothing, Generated, Calibration, HeldOut };
@@ -36,6 +17,7 @@ struct QuantizeResult {
   /// Only if the file was written.
   std::optional<OptimizeResult> optimize;
   QuantizeOptions options;
+  Budget budget;
   /// Without the weights. If the budget cannot be met, it is the plan before the search.
   QuantizationPlan plan;
   std::int64_t calibration_samples = 0;
@@ -51,8 +33,18 @@ struct QuantizeResult {
   std::vector<std::string> warnings;
 };
 
-/// After an error, and if the budget cannot be met, no model has been written.
-QuantizeResult quantize_model(const QuantizeRequest& request, const JobContext& context,
-                              const Announcement<QuantizeResult>& announce = {});
+struct Quantized {
+  QuantizeResult result;
+  /// What was written, or would have been.
+  Model model;
+  std::optional<Calibration> calibration;
+  /// Its `commit` puts the file in place. Null if the result has failures.
+  std::unique_ptr<StagedOutput> file;
+};
+
+Quantized quantize_model(const QuantizeRequest& request, const JobContext& context);
+
+/// What must not be overwritten.
+JobInputs inputs_of(const QuantizeRequest& request);
 
 }  // namespace ingot

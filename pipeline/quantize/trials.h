@@ -1,7 +1,7 @@
 // Tries plans on samples, and scores them against the original's outputs.
 #pragma once
 
-#include "ir/compare/verdict.h"
+#include "compare/verdict.h"
 #include "passes/quantize/plan.h"
 #include "pipeline/data/runner.h"
 #include "pipeline/optimize.h"

@@ -23,7 +23,7 @@ void repeat(const Run& run) {
 }
 
 /// The least time of each node without subgraphs. One in a loop counts every iteration.
-std::vector<TimedNode> time_nodes(Runner& runner, const Sample& sample) {
+std::vector<TimedNode> timed_nodes(Runner& runner, const Sample& sample) {
   std::map<const Node*, double> least;
   repeat([&] {
     std::map<const Node*, double> times;
@@ -125,12 +125,12 @@ QuantizationPlan tune_plan(QuantizationPlan plan, const Candidates& candidates,
   // What is within the noise of being no faster is not worth its loss of accuracy.
   constexpr double kClearlyFaster = 0.98;
   Runner floats = candidates.build(all_float(plan, kReason));
-  const std::vector<TimedNode> float_times = time_nodes(floats, sample);
+  const std::vector<TimedNode> float_times = timed_nodes(floats, sample);
   Runner best = candidates.build(plan);
   for (std::size_t round = 0; round < kRounds; ++round) {
     candidates.context().progress("tuning", round, kRounds);
     bool has_improved = false;
-    for (const auto& part : slower_parts(plan, time_nodes(best, sample), float_times)) {
+    for (const auto& part : slower_parts(plan, timed_nodes(best, sample), float_times)) {
       QuantizationPlan tried = with_float(plan, part, kReason);
       Runner runner = candidates.build(tried);
       if (time_ratio(runner, best, sample) >= 1) continue;

@@ -8,8 +8,7 @@ namespace {
 using ingot::json_of;
 
 Json json_of(const PortSummary& port) {
-  return {
-      {"name", port.name}, {"type", port.type}, {"shape", port.shape ? Json(*port.shape) : Json()}};
+  return {{"name", port.name}, {"type", port.type}, {"shape", or_null(port.shape)}};
 }
 
 Json json_of(const PassRecord& pass) {
@@ -39,7 +38,7 @@ Json json_of(const OutputScore& output) {
 
 Json json_of(const NodeSummary& node) {
   return {{"name", node.name},           {"op", node.op},
-          {"precision", node.precision}, {"weights", node.weights ? Json(*node.weights) : Json()},
+          {"precision", node.precision}, {"weights", or_null(node.weights)},
           {"kernel", node.kernel},       {"origins", node.origins},
           {"depth", node.depth}};
 }
@@ -81,7 +80,7 @@ Json array_of(const std::vector<T>& items) {
 Json json_of(const SelfTestSummary& test) {
   return {{"passed", test.result.passed()},
           {"model_hash", test.model_hash},
-          {"sample", test.sample ? Json(*test.sample) : Json()}};
+          {"sample", or_null(test.sample)}};
 }
 
 Json json_of(const OptimizeResult& result) {
@@ -94,7 +93,7 @@ Json json_of(const OptimizeResult& result) {
 
 }  // namespace
 
-std::string json_text(const OptimizeResult& result) {
+std::string json_text(const OptimizeOutcome& result) {
   const CheckResult& check = result.check;
   Json object = json_of(result);
   object["written"] = result.is_written();

@@ -1,22 +1,20 @@
-// Each result as one JSON object in ASCII. docs/commands.md lists the keys, which never go away.
-//
-// Broken UTF-8 in a name becomes U+FFFD, and a number that is not finite becomes null.
+// Each result as one JSON object. docs/commands.md lists the keys, which never go away.
 #pragma once
 
 #include "importer/onnx/coverage.h"
 #include "pipeline/bench.h"
+#include "pipeline/diagnose/diagnosis.h"
 #include "pipeline/quantize/calibrate.h"
 #include "pipeline/quantize/quantize.h"
 #include "pipeline/reports/support.h"
 #include "pipeline/run.h"
-#include "pipeline/verify/verify.h"
 
 namespace ingot {
 
-std::string json_text(const OptimizeResult& result);
+std::string json_text(const OptimizeOutcome& result);
 std::string json_text(const QuantizeResult& result);
 std::string json_text(const CalibrateResult& result);
-std::string json_text(const VerifyResult& result);
+std::string json_text(const VerifyOutcome& result);
 std::string json_text(const RunResult& result);
 std::string json_text(const BenchResult& result);
 std::string json_text(const InspectResult& result);

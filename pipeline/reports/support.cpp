@@ -9,24 +9,10 @@ namespace {
 
 /// The node that `fuse` makes of an operator, whose kernels then do its work.
 std::string_view fused_form(std::string_view name) {
-  static const std::map<std::string_view, std::string_view> forms = {
-      {"Add", "FusedElementwise"},
-      {"AveragePool", "FusedPool"},
-      {"BatchNormalization", "FusedElementwise"},
-      {"Conv", "FusedConv"},
-      {"ConvTranspose", "FusedConvTranspose"},
-      {"GRU", "FusedRecurrent"},
-      {"LSTM", "FusedRecurrent"},
-      {"RNN", "FusedRecurrent"},
-      {"Mul", "FusedElementwise"},
-      {"Gemm", "FusedMatMul"},
-      {"GlobalAveragePool", "FusedPool"},
-      {"GlobalMaxPool", "FusedPool"},
-      {"MatMul", "FusedMatMul"},
-      {"MaxPool", "FusedPool"},
-      {"Relu", "FusedElementwise"}};
-  const auto form = forms.find(name);
-  return form != forms.end() ? form->second : name;
+  for (const auto& [fused, definition] : Registry::builtin().definitions()) {
+    if (std::ranges::count(definition.replaces, name) > 0) return fused;
+  }
+  return name;
 }
 
 /// The families of the fast kernels that are asked about this operator and type.
@@ -47,7 +33,7 @@ std::vector<std::string> fast_kernels(const OperatorDefinition& definition, Elem
 }
 
 std::string arity_text(Arity arity) {
-  if (arity.most == kVariadic) return formatted("{} or more", arity.least);
+  if (arity.is_variadic()) return formatted("{} or more", arity.least);
   return arity.least == arity.most ? std::to_string(arity.least)
                                    : formatted("{} to {}", arity.least, arity.most);
 }

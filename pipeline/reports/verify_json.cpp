@@ -4,8 +4,6 @@
 namespace ingot {
 namespace {
 
-Json json_of(double figure) { return figure; }
-
 Json with_figures(Json place, const PartFidelity& part) {
   place["sqnr_db"] = part.sqnr_db;
   place["max_abs_error"] = part.max_abs_error;
@@ -25,11 +23,11 @@ Json json_of(const Overlap& overlap) {
           {"original", overlap.in_reference},
           {"model", overlap.in_candidate},
           {"both", overlap.in_both},
-          {"iou", overlap.iou() ? Json(*overlap.iou()) : Json()}};
+          {"iou", or_null(overlap.iou())}};
 }
 
 template <class T>
-Json or_null(const std::optional<T>& value) {
+Json object_or_null(const std::optional<T>& value) {
   return value ? json_of(*value) : Json();
 }
 
@@ -52,27 +50,46 @@ Json with_breakdown(const OutputVerdict& output) {
   object.update({{"max_rel_error", or_null(fidelity.max_rel_error)},
                  {"top5_agreement", or_null(fidelity.top5_agreement)},
                  {"near_zero", fidelity.near_zero},
-                 {"worst_sample", or_null(fidelity.worst_sample)},
-                 {"worst_channel", or_null(fidelity.worst_channel)},
-                 {"overlap", or_null(fidelity.overlap)},
+                 {"worst_sample", object_or_null(fidelity.worst_sample)},
+                 {"worst_channel", object_or_null(fidelity.worst_channel)},
+                 {"overlap", object_or_null(fidelity.overlap)},
                  {"drift", drift}});
   return object;
 }
 
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json json_of(const LayerError& layer) {
+  return {{"name", layer.name},
+          {"op", layer.op},
+          {"nodes", layer.nodes},
+          {"tensor", layer.tensor},
+          {"position", layer.position},
+          {"precision", layer.precision},
+          {"weights", or_null(layer.weights)},
+          {"own_sqnr_db", layer.own_sqnr_db},
+          {"accumulated_sqnr_db", layer.accumulated_sqnr_db}};
+}
+
+Json json_of(const Reproducer& reproducer) {
+  return {{"folder", reproducer.folder.string()},
+          {"nodes", reproducer.nodes},
+          {"commands", reproducer.commands}};
+}
+
 }  // namespace
 
-Json json_of(const OutputVerdict& output) {
-  const Fidelity& fidelity = output.fidelity;
-  const auto measured = [&](double figure) { return fidelity.finite > 0 ? Json(figure) : Json(); };
-  return {{"name", output.name},
-          {"passed", output.failures.empty()},
-          {"max_abs_error", measured(fidelity.max_abs_error)},
-          {"sqnr_db", measured(fidelity.sqnr_db)},
-          {"cosine", measured(fidelity.cosine)},
-          {"top1_agreement", or_null(fidelity.agreement())},
-          {"nan_mismatches", fidelity.nan_mismatches},
-          {"infinity_mismatches", fidelity.infinity_mismatches},
-          {"failures", output.failures}};
+Json json_of(const Blame& blame) {
+  Json nodes = Json::array();
+  for (const auto& [name, op] : blame.nodes) nodes.push_back({{"name", name}, {"op", op}});
+  return {{"cause", name_of(blame.cause)},
+          {"name", text_or_null(blame.name)},
+          {"nodes", nodes},
+          {"sqnr_db", or_null(blame.sqnr_db)},
+          {"sample", text_or_null(blame.sample)},
+          {"rounding", blame.is_rounding},
+          {"findings", blame.findings},
+          {"reproducer", blame.reproducer ? json_of(*blame.reproducer) : Json()}};
 }
 
 Json json_of(const Accuracy& accuracy) {
@@ -88,7 +105,7 @@ Json json_of(const Accuracy& accuracy) {
           {"difference_high", high}};
 }
 
-std::string json_text(const VerifyResult& result) {
+std::string json_text(const VerifyOutcome& result) {
   Json object = {{"passed", result.passed()},
                  {"standard", to_string(result.standard)},
                  {"samples", result.samples},
@@ -105,7 +122,11 @@ std::string json_text(const VerifyResult& result) {
   for (const OutputVerdict& output : result.outputs)
     object["outputs"].push_back(with_breakdown(output));
   for (const IsaRun& run : result.isa_runs) object["isas"].push_back(json_of(run));
-  object.update(json_of(result.diagnosis));
+  const LayerErrors errors = result.diagnosis.layers.value_or(LayerErrors());
+  object["layers"] = Json::array();
+  for (const LayerError& layer : errors.layers) object["layers"].push_back(json_of(layer));
+  object["layer_samples"] = errors.samples;
+  object["blame"] = result.diagnosis.blame ? json_of(*result.diagnosis.blame) : Json();
   return text_of(object);
 }
 

@@ -1,6 +1,6 @@
 #include "pipeline/verify/accuracy.h"
 
-#include "ir/compare/fidelity.h"
+#include "compare/fidelity.h"
 
 namespace ingot {
 namespace {

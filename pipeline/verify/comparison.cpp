@@ -6,12 +6,6 @@
 namespace ingot {
 namespace {
 
-bool certainly_differ(const Type& a, const Type& b) {
-  if (a.element != b.element || a.is_sequence != b.is_sequence) return true;
-  const auto may_equal = [](const Dim& x, const Dim& y) { return !differ(x, y); };
-  return a.shape && b.shape && !std::ranges::equal(*a.shape, *b.shape, may_equal);
-}
-
 /// `may_lack` says whether the other model can do without a port.
 template <class Port, class MayLack>
 std::vector<std::string> compare_ports(const Graph& original_graph, const Graph& candidate_graph,
@@ -26,7 +20,7 @@ std::vector<std::string> compare_ports(const Graph& original_graph, const Graph&
     if (twin == candidate.end()) {
       if (may_lack(port)) continue;
       differences.push_back(formatted("the original's {} {} is missing", kind, quote(port.name)));
-    } else if (certainly_differ(port.value->type, twin->value->type)) {
+    } else if (contradict(port.value->type, twin->value->type)) {
       differences.push_back(formatted("the {} {} is {}, but the original's is {}", kind,
                                       quote(port.name),
                                       labelled_type(twin->value->type, candidate_graph),

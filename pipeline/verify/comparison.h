@@ -1,7 +1,7 @@
 // Runs a model beside its original, sample by sample, and judges each output.
 #pragma once
 
-#include "ir/compare/verdict.h"
+#include "compare/verdict.h"
 #include "pipeline/data/runner.h"
 #include "pipeline/job.h"
 

@@ -1,9 +1,8 @@
 #include "pipeline/verify/verify.h"
 
+#include "base/figures.h"
 #include "importer/samples/labels.h"
-#include "ir/figures.h"
 #include "pipeline/check/limits.h"
-#include "pipeline/reports/html/report.h"
 #include "pipeline/verify/comparison.h"
 
 namespace ingot {
@@ -101,7 +100,7 @@ void compare_on_data(Comparison& comparison, const VerifyRequest& request,
     if (accuracy) accuracy->add(sample, reference, *outputs);
     context.progress("verifying", index + 1, data.size());
   }
-  require(result.samples > 0, "{} holds no samples", quote(request.data.path.string()));
+  require(result.samples > 0, "{} holds no samples", quote(request.data.source.name()));
   if (!accuracy) return;
   result.accuracy = accuracy->result();
   if (result.accuracy->original < kDoubtfulAccuracy) {
@@ -117,12 +116,12 @@ VerifyResult verify_against_original(const VerifyRequest& request, const JobCont
                       .failures = interface_differences(original, candidate)};
   if (!result.failures.empty()) return result;
   adopt_input_sizes(original.graph, candidate.graph);
-  if (request.data.path.empty()) add_limits(original.graph);
+  if (request.data.source.empty()) add_limits(original.graph);
   Comparison comparison(
       std::move(original), std::move(candidate), judging_for(request, result.standard),
       {context.threads, request.strict ? KernelChoice::ReferenceOnly : KernelChoice::LibraryOnly},
       candidate_options(context));
-  if (request.data.path.empty()) {
+  if (request.data.source.empty()) {
     compare_on_generated(comparison, request, context, result);
   } else {
     compare_on_data(comparison, request, context, result);
@@ -132,7 +131,7 @@ VerifyResult verify_against_original(const VerifyRequest& request, const JobCont
 }
 
 VerifyResult verify_against_stored(const VerifyRequest& request, const JobContext& context) {
-  require(!request.data.path.empty(), "verify needs the original model, or --expect DIR");
+  require(!request.data.source.empty(), "verify needs the original model, or --expect DIR");
   require(request.labels.empty(), "--labels needs the original model and --data");
   require(!request.strict,
           "--strict chooses how the original runs, so it does not go with --expect");
@@ -180,20 +179,15 @@ std::vector<std::string> VerifyResult::all_failures() const {
 
 IsaRun VerifyResult::as_isa_run() const {
   IsaRun run{instruction_set, std::nullopt, all_failures()};
-  for (const OutputVerdict& output : outputs) {
-    if (output.fidelity.finite == 0) continue;
-    run.sqnr_db = std::min(run.sqnr_db.value_or(kExactSqnr), output.fidelity.sqnr_db);
-  }
+  if (const OutputVerdict* worst = worst_of(outputs)) run.sqnr_db = worst->fidelity.sqnr_db;
   if (outputs.empty() && failures.empty()) run.failures.emplace_back("no output was compared");
   return run;
 }
 
 VerifyResult verify_model(const VerifyRequest& request, const JobContext& context) {
   request.thresholds.check();
-  check_report_path(request);
-  require(request.data.path.empty() || (request.sizes.shapes.empty() && request.sizes.dims.empty()),
+  require(request.data.source.empty() || request.sizes.empty(),
           "--shape and --dim size generated inputs, so they do not go with data");
-  check_diagnosis_request(request);
   VerifyResult result = request.original.empty() ? verify_against_stored(request, context)
                                                  : verify_against_original(request, context);
   result.instruction_set = instruction_set();
@@ -206,12 +200,6 @@ VerifyResult verify_model(const VerifyRequest& request, const JobContext& contex
     }
   }
   if (result.passed()) request.thresholds.check_use(result.outputs);
-  if (request.other_isa_runs) {
-    result.isa_runs = *request.other_isa_runs;
-    result.isa_runs.push_back(result.as_isa_run());
-  }
-  result.diagnosis = diagnose(request, result, context);
-  if (!request.report.empty()) write_report(request, result, context);
   return result;
 }
 

@@ -1,10 +1,9 @@
 // Checks that a model computes what its original does, or what was stored for it.
 #pragma once
 
-#include "ir/compare/verdict.h"
+#include "compare/verdict.h"
 #include "pipeline/data/dataset.h"
 #include "pipeline/data/generated.h"
-#include "pipeline/diagnose/diagnosis.h"
 #include "pipeline/job.h"
 #include "pipeline/verify/accuracy.h"
 #include "runtime/kernels/instruction_set.h"
@@ -18,26 +17,6 @@ struct IsaRun {
   std::optional<double> sqnr_db;
   /// Empty if it passed.
   std::vector<std::string> failures;
-};
-
-struct VerifyRequest {
-  /// An ONNX model. If this is empty, the reference is the `output_K.pb` files among the data.
-  std::filesystem::path original;
-  std::filesystem::path model;
-  /// Inputs are generated if the path is empty.
-  DataOptions data;
-  InputSizes sizes;
-  std::filesystem::path labels;
-  Thresholds thresholds;
-  /// By output: measures the overlap of what lies above the value.
-  std::map<std::string, double> overlap_thresholds;
-  /// The original runs on reference kernels alone, and not on oneDNN too.
-  bool strict = false;
-  /// A process has one instruction set, so the caller collects these from other processes.
-  std::optional<std::vector<IsaRun>> other_isa_runs;
-  /// Where to write an HTML page about the result, if anywhere.
-  std::filesystem::path report;
-  DiagnosisRequest diagnosis;
 };
 
 struct GeneratedInput {
@@ -58,13 +37,12 @@ struct VerifyResult {
   std::vector<GeneratedInput> generated_inputs;
   /// The one that these figures come from.
   InstructionSet instruction_set;
-  /// The request's `other_isa_runs`, and then this one.
+  /// With --all-isas, the runs of other processes, and then this one.
   std::vector<IsaRun> isa_runs;
   /// The request's, which take the place of the standard.
   Thresholds thresholds;
   /// For the diagnosis, which runs them again.
   std::vector<Sample> generated_samples;
-  Diagnosis diagnosis;
 
   /// Under every instruction set that was tried.
   bool passed() const;

@@ -1,10 +1,10 @@
-"""Keyword arguments as the command's flags, whose rules the compiled part applies."""
+"""Keyword arguments as the options that the compiled part declares and reads."""
 
+import functools
+import inspect
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Protocol, TypeAlias, runtime_checkable
-
-import numpy as np
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, ParamSpec, Protocol, TypeAlias, TypeVar, runtime_checkable
 
 from ingot import _native
 from ingot._arrays import dense
@@ -20,13 +20,13 @@ class Serializable(Protocol):
 Arguments: TypeAlias = Mapping[str, Any]
 FilePath: TypeAlias = str | os.PathLike[str]
 ModelSource: TypeAlias = FilePath | bytes | bytearray | memoryview | Serializable
-Paths: TypeAlias = FilePath | Iterable[FilePath]
-Names: TypeAlias = str | Iterable[str]
-Shapes: TypeAlias = Mapping[str, Sequence[int]]
-Size: TypeAlias = int | tuple[int, int]
-PerChannel: TypeAlias = float | Sequence[float]
-# One for all outputs, or by an output's name, where None stands for all others.
-Limits: TypeAlias = float | Mapping[str, float] | Mapping[str | None, float]
+
+_Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result")
+
+
+class InMemory(dict[bytes, Any]):
+    """Batches by their names, as the compiled part reads them."""
 
 
 def content_of(model: ModelSource) -> bytes | None:
@@ -40,37 +40,54 @@ def content_of(model: ModelSource) -> bytes | None:
     raise TypeError(f"a model is a path, bytes or an onnx.ModelProto, not {type(model).__name__}")
 
 
-def _is_list(value: object) -> bool:
-    is_scalar = isinstance(value, str | bytes) or getattr(value, "ndim", None) == 0
-    return isinstance(value, Iterable) and not is_scalar
+def with_options(
+    job: str,
+) -> Callable[[Callable[_Parameters, _Result]], Callable[_Parameters, _Result]]:
+    """Gives a function the job's options as keywords, in place of its `**options`."""
+
+    def decorate(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
+        *own, _ = inspect.signature(function).parameters.values()
+        names = {parameter.name for parameter in own}
+        for line in _native.OPTIONS[job].splitlines():
+            flag, *_, keyword, annotation = line.split("\t")
+            if flag.startswith("-") and keyword and keyword not in names:
+                kind = inspect.Parameter.KEYWORD_ONLY
+                own.append(inspect.Parameter(keyword, kind, default=None, annotation=annotation))
+        signature = inspect.signature(function).replace(parameters=own)
+
+        @functools.wraps(function)
+        def call(*values: _Parameters.args, **keywords: _Parameters.kwargs) -> _Result:
+            if unknown := keywords.keys() - signature.parameters.keys():
+                raise TypeError(f"{job}() got an unexpected keyword argument {min(unknown)!r}")
+            return function(*values, **keywords)
+
+        vars(call)["__signature__"] = signature
+        return call
+
+    return decorate
 
 
-def _text(value: Any) -> bytes:
-    if isinstance(value, bool | np.bool_):
-        return b"true" if value else b"false"
-    if _is_list(value):
-        return b"x".join(map(_text, value))
-    return os.fsencode(value if isinstance(value, bytes | os.PathLike) else str(value))
-
-
-def _texts(name: str, value: Any) -> list[bytes]:
+def _plain(value: Any) -> Any:
+    if isinstance(value, InMemory):
+        return value
     if isinstance(value, Mapping):
-        return [(b"" if k is None else _text(k) + b"=") + _text(v) for k, v in value.items()]
-    if not _is_list(value) or name in {"resize", "crop"}:
-        return [_text(value)]
-    texts = [_text(item) for item in value]
-    return [b",".join(texts)] if name in {"mean", "std"} else texts
+        return {key if key is None else _text(key): _plain(it) for key, it in value.items()}
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, int | float):
+        return value
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
+        return [_plain(item) for item in value]
+    return _text(value)
 
 
-def flag_texts(arguments: Arguments) -> dict[str, list[bytes]]:
-    """Maps each flag's name to its values. An argument that is None counts as not given."""
-    return {
-        name.replace("_", "-"): _texts(name, value)
-        for name, value in arguments.items()
-        if value is not None
-    }
+def _text(value: object) -> bytes:
+    return os.fsencode(value if isinstance(value, str | bytes | os.PathLike) else str(value))
 
 
-def native_options(arguments: Arguments) -> _native.Options:
-    arrays = {name: dense(value) for name, value in (arguments.get("set") or {}).items()}
-    return _native.Options(flag_texts({**arguments, "set": None}), arrays)
+def plain_arguments(arguments: Arguments) -> dict[str, Any]:
+    """In the few types that the compiled part reads. An argument that is None is not given."""
+    plain = {name: _plain(it) for name, it in arguments.items() if it is not None and name != "set"}
+    if arguments.get("set"):
+        plain["set"] = {_text(name): dense(value) for name, value in arguments["set"].items()}
+    return plain

@@ -6,8 +6,7 @@ import subprocess
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from ingot import _native
-from ingot._options import Arguments, flag_texts, native_options
+from ingot._options import Arguments, plain_arguments
 from ingot._programs import PROGRAMS
 from ingot._staging import Staging
 from ingot.errors import Error, InternalError, InvalidError
@@ -16,24 +15,35 @@ from ingot.result import Result
 logger = logging.getLogger("ingot")
 
 Note: TypeAlias = Callable[[str], None]
-# Takes models and data as paths, and returns what `--json` prints.
-Job: TypeAlias = Callable[[Arguments, Note], str]
+# Takes `plain_arguments`, and returns what `--json` prints.
+Job: TypeAlias = Callable[[dict[str, Any], Note], str]
 
 _VERDICT_STATUSES = {0, 1}
 _REFUSAL_STATUS = 2
 
 
-def in_process(function: Callable[[_native.Options, Note], str]) -> Job:
-    return lambda arguments, note: function(native_options(arguments), note)
+def _word(value: Any, separator: bytes) -> bytes:
+    if isinstance(value, list):
+        return separator.join(_word(item, separator) for item in value)
+    return value if isinstance(value, bytes) else str(value).lower().encode()
+
+
+def _flags(name: str, value: Any) -> list[bytes]:
+    if isinstance(value, dict):
+        texts = [b"%b=%b" % (key, _word(item, b"x")) for key, item in value.items()]
+    elif isinstance(value, list) and all(isinstance(item, bytes) for item in value):
+        texts = value
+    else:
+        texts = [_word(value, b"x" if name in {"resize", "crop"} else b",")]
+    return [b"--%b=%b" % (name.replace("_", "-").encode(), text) for text in texts]
 
 
 def in_command(program: str, *command: str) -> Job:
-    """A job that one of the package's programs does."""
+    """A job that one of the package's programs does. Its data has to be in files."""
 
-    def job(arguments: Arguments, note: Note) -> str:
-        flags = flag_texts(arguments)
-        models = [*flags.pop("original", []), *flags.pop("model", [])]
-        words = [b"--%b=%b" % (flag.encode(), text) for flag in flags for text in flags[flag]]
+    def job(arguments: dict[str, Any], note: Note) -> str:
+        models = [arguments.pop(name) for name in ("original", "model") if name in arguments]
+        words = [word for name, value in arguments.items() for word in _flags(name, value)]
         finished = subprocess.run(
             [PROGRAMS / program, *command, "--json", *words, "--", *models],
             capture_output=True,
@@ -60,9 +70,9 @@ def _as_result(value: Any, reword: Callable[[str], str]) -> Any:
     return reword(value) if isinstance(value, str) else value
 
 
-def run_job(job: Job, arguments: Arguments) -> Result:
+def run_job(job: Job, arguments: Arguments, *, in_files: bool = False) -> Result:
     staged = dict(arguments)
-    with Staging() as staging:
+    with Staging(in_files) as staging:
         for name in ("original", "model"):
             if staged.get(name) is not None:
                 staged[name] = staging.model(staged[name], name)
@@ -75,7 +85,7 @@ def run_job(job: Job, arguments: Arguments) -> Result:
 
         reword = staging.in_users_terms
         try:
-            text = job(staged, lambda note: logger.info("%s", reword(note)))
+            text = job(plain_arguments(staged), lambda note: logger.info("%s", reword(note)))
         except Error as error:
             error.args = tuple(reword(a) if isinstance(a, str) else a for a in error.args)
             raise

@@ -1,4 +1,4 @@
-"""Puts what a job gets from memory into temporary files.
+"""Hands a job what it gets from memory: arrays as they are, and the rest in temporary files.
 
 A job reads its samples several times and in any order, whereas an iterator gives each once, and may
 reuse its buffer for the next. On disk they also take no memory.
@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 
 from ingot import _native
 from ingot._arrays import Array, dense
-from ingot._options import FilePath, ModelSource, content_of
+from ingot._options import FilePath, InMemory, ModelSource, content_of
 from ingot.errors import InvalidError
 
 
@@ -44,26 +44,48 @@ def _storable(value: object, place: str) -> Array:
     return array
 
 
-def _write_batch(batch: object, folder: Path, name: str) -> Path:
+def _arrays(batch: object, name: str) -> Array | dict[bytes, Array]:
     if not _is_batch(batch):
         raise TypeError(
             f"{name} must be a dict of arrays by input name, but is {type(batch).__name__}"
         )
     if not isinstance(batch, Mapping):
-        np.save(path := folder / f"{name}.npy", _storable(batch, name))
+        return _storable(batch, name)
+    return {os.fsencode(str(key)): _storable(it, f"{name}[{key!r}]") for key, it in batch.items()}
+
+
+def _in_memory(data: Any, name: str) -> InMemory | None:
+    """None unless all of it is there already, and holds numbers."""
+    if _is_batch(data):
+        named = {name: data}
+    elif isinstance(data, list | tuple):
+        named = {f"{name}[{index}]": batch for index, batch in enumerate(data)}
+    else:
+        return None
+    batches = InMemory({key.encode(): _arrays(batch, key) for key, batch in named.items()})
+    parts = (it.values() if isinstance(it, dict) else [it] for it in batches.values())
+    are_numbers = all(array.dtype.kind in "biuf" for part in parts for array in part)
+    return batches if batches and are_numbers else None
+
+
+def _write_batch(given: object, folder: Path, name: str) -> Path:
+    batch = _arrays(given, name)
+    if not isinstance(batch, Mapping):
+        np.save(path := folder / f"{name}.npy", batch)
         return path
     # np.savez would take an input called "file" for its own argument.
     with zipfile.ZipFile(path := folder / f"{name}.npz", "w") as archive:
         for key, value in batch.items():
-            with archive.open(f"{key}.npy", "w", force_zip64=True) as entry:
-                np.save(entry, _storable(value, f"{name}[{key!r}]"))
+            with archive.open(f"{os.fsdecode(key)}.npy", "w", force_zip64=True) as entry:
+                np.save(entry, value)
     return path
 
 
 class Staging:
-    """Each method returns a path, and passes on one that it is given. The files go on exit."""
+    """Each method passes on a path that it is given. The files go on exit."""
 
-    def __init__(self) -> None:
+    def __init__(self, in_files: bool) -> None:
+        self._in_files = in_files
         self._temporary: tempfile.TemporaryDirectory[str] | None = None
         self._data_names: list[str] = []
 
@@ -83,9 +105,11 @@ class Staging:
         path.write_bytes(content)
         return path
 
-    def data(self, data: Any, name: str) -> FilePath:
+    def data(self, data: Any, name: str) -> FilePath | InMemory:
         if isinstance(data, str | os.PathLike):
             return data
+        if not self._in_files and (held := _in_memory(data, name)):
+            return held
         folder = self._folder() / name
         folder.mkdir()
         self._data_names.append(name)
@@ -102,13 +126,15 @@ class Staging:
             file.rename(file.with_stem(f"{name}[{index:0{digits}}]"))
         return folder
 
-    def labels(self, labels: Labels) -> FilePath:
+    def labels(self, labels: Labels) -> FilePath | InMemory:
         if isinstance(labels, str | os.PathLike):
             return labels
         # Each entry is a class, or the classes of a batch.
         entries = [np.array(entry).ravel() for entry in labels]
-        path = self._folder() / "labels.npy"
-        np.save(path, np.concatenate(entries) if entries else np.zeros(0))
+        classes = np.concatenate(entries) if entries else np.zeros(0)
+        if not self._in_files:
+            return InMemory({b"labels": dense(classes)})
+        np.save(path := self._folder() / "labels.npy", classes)
         return path
 
     def in_users_terms(self, message: str) -> str:

@@ -1,112 +1,55 @@
-"""The commands as functions. docs/commands.md explains each option, under its flag's name."""
+"""The commands as functions. docs/options.md lists their keywords."""
+
+from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
-from typing import Literal, SupportsFloat, TypeAlias
-
-from numpy.typing import ArrayLike
+from typing import TYPE_CHECKING, SupportsFloat, TypeAlias, Unpack
 
 from ingot import _native
-from ingot._options import FilePath, Limits, ModelSource, Names, Paths, PerChannel, Shapes, Size
-from ingot._running import in_command, in_process, run_job
-from ingot._staging import Data, Labels
+from ingot._options import FilePath, ModelSource, with_options
+from ingot._running import in_command, run_job
+from ingot._staging import Data
 from ingot.errors import CheckError, QuantizationWarning
 from ingot.result import Result
 from ingot.session import Session
 
-Fit: TypeAlias = Literal["short", "stretch", "pad"]
-Method: TypeAlias = Literal["mse", "minmax", "percentile", "entropy"]
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from ingot import _keywords
+
 Metric: TypeAlias = Callable[[Session], SupportsFloat]
 
 
+@with_options("optimize")
 def optimize(
     model: ModelSource,
     output: FilePath,
     *,
-    opset: int | None = None,
-    report: FilePath | None = None,
-    self_test: bool = False,
-    self_test_data: Data | None = None,
-    no_check: bool = False,
-    shape: Shapes | None = None,
-    dim: Mapping[str, int] | None = None,
-    set: Mapping[str, ArrayLike] | None = None,
-    keep_input: Names | None = None,
-    disable: Names | None = None,
     data: Data | None = None,
-    state: Mapping[str, str] | None = None,
-    preprocess: Literal["imagenet"] | None = None,
-    resize: Size | None = None,
-    fit: Fit | None = None,
-    crop: Size | None = None,
-    multiple_of: int | None = None,
-    pixel_scale: float | None = None,
-    mean: PerChannel | None = None,
-    std: PerChannel | None = None,
-    bgr: bool | None = None,
-    threads: int | None = None,
-    plugin: Paths | None = None,
-    time_limit: float | None = None,
+    **options: Unpack[_keywords.Optimize],
 ) -> Result:
     """Simplifies and fuses an ONNX model, checks it, and writes an .ingot or an .onnx file.
 
     The check runs on `data`, or else on generated inputs. Raises CheckError if it fails.
     """
-    result = run_job(in_process(_native.optimize), locals())
+    result = run_job(_native.optimize, {"model": model, "output": output, "data": data, **options})
     if not result.written:
         findings = "; ".join(result.check.findings)
         raise CheckError(f"the optimized model differs from the original: {findings}", result)
     return result
 
 
+@with_options("quantize")
 def quantize(
     model: ModelSource,
     output: FilePath,
     data: Data | None = None,
     *,
-    profile: Paths | None = None,
-    method: Method | None = None,
-    percentile: float | None = None,
-    static: bool = False,
-    dynamic: bool = False,
-    weights_only: Literal["int8", "int4"] | None = None,
-    weight_range: Literal["shaped", "safe", "full"] | None = None,
-    per_channel: bool | None = None,
-    per_tensor: bool = False,
-    asymmetric: bool | None = None,
-    symmetric: bool = False,
-    exclude: Names | None = None,
-    skip: Names | None = None,
-    fast: bool = False,
-    tune: bool = False,
-    min_sqnr: Limits | None = None,
-    min_agreement: Limits | None = None,
-    max_drop: Limits | None = None,
-    labels: Labels | None = None,
     metric: Metric | None = None,
-    opset: int | None = None,
-    report: FilePath | None = None,
-    self_test: bool = False,
-    self_test_data: Data | None = None,
-    shape: Shapes | None = None,
-    dim: Mapping[str, int] | None = None,
-    set: Mapping[str, ArrayLike] | None = None,
-    keep_input: Names | None = None,
-    disable: Names | None = None,
-    state: Mapping[str, str] | None = None,
-    preprocess: Literal["imagenet"] | None = None,
-    resize: Size | None = None,
-    fit: Fit | None = None,
-    crop: Size | None = None,
-    multiple_of: int | None = None,
-    pixel_scale: float | None = None,
-    mean: PerChannel | None = None,
-    std: PerChannel | None = None,
-    bgr: bool | None = None,
-    threads: int | None = None,
-    plugin: Paths | None = None,
-    time_limit: float | None = None,
+    **options: Unpack[_keywords.Quantize],
 ) -> Result:
     """Optimizes an ONNX model, quantizes it to int8, and writes an .ingot or an .onnx file.
 
@@ -117,16 +60,12 @@ def quantize(
     `max_drop` counts points of top-1 accuracy on `labels`, or else units of `metric`: a function
     from a Session to a score, where higher is better. Raises CheckError for a missed budget.
     """
-    # To turn a default off is to ask for its opposite.
-    per_tensor = per_tensor or per_channel is False
-    symmetric = symmetric or asymmetric is False
-    score = None if metric is None else partial(_score, metric)
-    arguments = {name: value for name, value in locals().items() if name not in {"metric", "score"}}
-    result = run_job(in_process(partial(_native.quantize, metric=score)), arguments)
+    job = partial(_native.quantize, metric=None if metric is None else partial(_score, metric))
+    result = run_job(job, {"model": model, "output": output, "data": data, **options})
     if not result.passed:
         raise CheckError("; ".join(result.failures), result)
     for warning in result.warnings:
-        warnings.warn(warning, QuantizationWarning, stacklevel=2)
+        warnings.warn(warning, QuantizationWarning, stacklevel=3)
     return result
 
 
@@ -137,82 +76,37 @@ def _score(metric: Metric, model: _native.SharedModel) -> float:
     return float(score)
 
 
+@with_options("calibrate")
 def calibrate(
-    model: ModelSource,
-    output: FilePath,
-    data: Data,
-    *,
-    method: Method | None = None,
-    percentile: float | None = None,
-    shape: Shapes | None = None,
-    dim: Mapping[str, int] | None = None,
-    set: Mapping[str, ArrayLike] | None = None,
-    keep_input: Names | None = None,
-    disable: Names | None = None,
-    state: Mapping[str, str] | None = None,
-    preprocess: Literal["imagenet"] | None = None,
-    resize: Size | None = None,
-    fit: Fit | None = None,
-    crop: Size | None = None,
-    multiple_of: int | None = None,
-    pixel_scale: float | None = None,
-    mean: PerChannel | None = None,
-    std: PerChannel | None = None,
-    bgr: bool | None = None,
-    threads: int | None = None,
-    plugin: Paths | None = None,
-    time_limit: float | None = None,
+    model: ModelSource, output: FilePath, data: Data, **options: Unpack[_keywords.Calibrate]
 ) -> Result:
     """Measures an ONNX model's ranges on `data`, and writes a .json profile for `quantize`."""
-    return run_job(in_process(_native.calibrate), locals())
+    return run_job(_native.calibrate, {"model": model, "output": output, "data": data, **options})
 
 
+@with_options("verify")
 def verify(
     original: ModelSource,
     model: ModelSource | None = None,
     data: Data | None = None,
-    *,
-    labels: Labels | None = None,
-    expect: FilePath | None = None,
-    threshold: Mapping[str, float] | None = None,
-    strict: bool = False,
-    all_isas: bool = False,
-    per_layer: bool = False,
-    blame: bool = False,
-    reproducer: FilePath | None = None,
-    report: FilePath | None = None,
-    min_sqnr: float | None = None,
-    min_agreement: float | None = None,
-    rtol: float | None = None,
-    atol: float | None = None,
-    shape: Shapes | None = None,
-    dim: Mapping[str, int] | None = None,
-    state: Mapping[str, str] | None = None,
-    preprocess: Literal["imagenet"] | None = None,
-    resize: Size | None = None,
-    fit: Fit | None = None,
-    crop: Size | None = None,
-    multiple_of: int | None = None,
-    pixel_scale: float | None = None,
-    mean: PerChannel | None = None,
-    std: PerChannel | None = None,
-    bgr: bool | None = None,
-    threads: int | None = None,
-    plugin: Paths | None = None,
-    time_limit: float | None = None,
+    **options: Unpack[_keywords.Verify],
 ) -> Result:
     """Compares a model with its ONNX original, or one model with the outputs stored in `expect`.
 
     Without `data` the inputs are generated. A difference raises nothing: the result is then false.
     """
-    arguments = {**locals(), "all_isas": all_isas or None}
+    arguments = {"original": original, "model": model, "data": data, **options}
+    if not options.get("all_isas"):
+        return run_job(_native.verify, arguments)
     # oneDNN keeps one instruction set for the life of a process.
-    job = in_command("ingot", "verify") if all_isas else in_process(_native.verify)
-    return run_job(job, arguments)
+    return run_job(in_command("ingot", "verify"), arguments, in_files=True)
 
 
 def self_test(
-    model: ModelSource, *, threads: int | None = None, plugin: Paths | None = None
+    model: ModelSource,
+    *,
+    threads: int | None = None,
+    plugin: FilePath | Iterable[FilePath] | None = None,
 ) -> Result:
     """Runs the test that `self_test=True` stored in an .ingot file. A mismatch makes it false."""
     return run_job(in_command("ingot-run", "--self-test"), locals())

@@ -1,17 +1,21 @@
 """Running a model, in the manner of ONNX Runtime's `InferenceSession`."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ingot import _native
 from ingot._arrays import dense, typed
-from ingot._options import ModelSource, Names, Paths, Shapes, content_of, native_options
+from ingot._options import ModelSource, content_of, plain_arguments, with_options
 from ingot._running import logger
 from ingot.errors import InvalidError
+
+if TYPE_CHECKING:
+    from ingot import _keywords
 
 # ONNX's name and NumPy's, by ONNX's number for the type.
 _ELEMENT_TYPES: dict[int, tuple[str, str | None]] = {
@@ -108,45 +112,24 @@ class Session:
     Of ONNX Runtime's arguments, only `sess_options.intra_op_num_threads` has an effect.
     """
 
+    @with_options("Session")
     def __init__(
         self,
         path_or_bytes: ModelSource | _native.SharedModel,
         sess_options: SessionOptions | None = None,
         providers: object = None,
         provider_options: object = None,
-        *,
-        threads: int | None = None,
-        optimize: bool = True,
-        in_place: bool = False,
-        shape: Shapes | None = None,
-        dim: Mapping[str, int] | None = None,
-        set: Mapping[str, ArrayLike] | None = None,
-        keep_input: Names | None = None,
-        disable: Names | None = None,
-        plugin: Paths | None = None,
-        time_limit: float | None = None,
+        **options: Unpack[_keywords.Session],
     ) -> None:
         del providers, provider_options
         if isinstance(path_or_bytes, _native.SharedModel):
             self._model = path_or_bytes
         else:
-            if threads is None and sess_options is not None:
-                threads = sess_options.intra_op_num_threads
+            if options.get("threads") is None and sess_options is not None:
+                options["threads"] = sess_options.intra_op_num_threads
             content = content_of(path_or_bytes)
-            arguments = {
-                "model": path_or_bytes if content is None else None,
-                "threads": threads,
-                "shape": shape,
-                "dim": dim,
-                "set": set,
-                "keep_input": keep_input,
-                "disable": disable,
-                "plugin": plugin,
-                "time_limit": time_limit,
-            }
-            self._model = _native.load(
-                native_options(arguments), logger.info, content, optimize, in_place
-            )
+            arguments = {"model": path_or_bytes if content is None else None, **options}
+            self._model = _native.load(plain_arguments(arguments), logger.info, content)
         self._inputs = {port[0]: _Port(*port) for port in self._model.inputs()}
         outputs = self._model.outputs()
         self._outputs = [_Port(*port) for port in outputs]

@@ -5,9 +5,6 @@
 
 #include <thread>
 
-#include "ir/stop.h"
-#include "runtime/plugin.h"
-
 namespace ingot::python {
 namespace {
 
@@ -63,11 +60,6 @@ std::string to_text(nb::handle value) {
   return {characters, static_cast<std::size_t>(size)};
 }
 
-std::chrono::nanoseconds time_limit_of(double seconds) {
-  require(seconds > 0, "time_limit takes a positive number of seconds, not {}", seconds);
-  return time_limit_of_seconds(seconds);
-}
-
 void run_without_gil(TimeLimit time_limit, const std::function<void()>& work) {
   const StopScope scope({is_exiting_thread ? nullptr : &is_exiting, time_limit, handle_signals});
   StopScope::check();
@@ -85,12 +77,6 @@ void stop_other_threads() {
     const nb::gil_scoped_release released;
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
-}
-
-Registry registry_with(const std::vector<std::string>& plugins) {
-  Registry registry = Registry::builtin();
-  for (const std::string& plugin : plugins) load_plugin(plugin, registry);
-  return registry;
 }
 
 JobContext job_context(const Registry& registry, int threads, nb::handle note) {

@@ -2,80 +2,80 @@
 
 #include <nanobind/stl/string.h>
 
-#include "ir/limits.h"
+#include "base/common_options.h"
+#include "base/file_kind.h"
+#include "base/limits.h"
+#include "pipeline/commands.h"
 #include "pipeline/loading.h"
 #include "pipeline/reports/json.h"
 #include "python/native/options.h"
 #include "python/native/shared_model.h"
-#include "runtime/format/layout.h"
+#include "runtime/plugin.h"
 #include "runtime/version.h"
 
 namespace ingot::python {
 namespace {
 
-template <class Job>
-std::string run_job(const Options& options, nb::handle note, const Job& job) {
+template <class Request>
+Arguments<Request> arguments_of(const nb::dict& keywords) {
+  Declared<Arguments<Request>> declared;
+  set_options(declared.options, keywords);
+  return declared.fields;
+}
+
+template <class Request>
+nb::str described() {
+  return nb::str(Declared<Arguments<Request>>().options.describe().c_str());
+}
+
+/// Returns what `--json` prints.
+template <class Request, class Job>
+std::string run_job(const Arguments<Request>& given, nb::handle note, const Job& job) {
   std::string json;
-  run_without_gil(options.time_limit, [&] {
-    const Registry registry = registry_with(options.plugins);
-    json = json_text(job(job_context(registry, options.threads, note)));
+  run_without_gil(given.common.time_limit, [&] {
+    const Registry registry = registry_with(given.common.plugins);
+    json = json_text(job(given.request, job_context(registry, given.common.threads, note)));
   });
   return json;
 }
 
-/// With a metric, --max-drop limits that, and not the accuracy on the labels.
-void use_metric(nb::handle metric, int threads, Budget& budget) {
-  const OutputLimits limits = std::exchange(budget.max_drop, {});
-  require(limits.by_output.empty(), "with a metric, max_drop is one number");
-  budget.metric.max_drop = limits.all;
-  budget.metric.score = [metric, threads](Model model) {
-    const nb::gil_scoped_acquire gil;
-    return nb::cast<double>(metric(SharedModel(std::move(model), threads)));
-  };
+std::string optimize(const nb::dict& keywords, nb::handle note) {
+  const auto job = [](const auto&... given) { return optimize_command(given...); };
+  return run_job(arguments_of<OptimizeRequest>(keywords), note, job);
 }
 
-std::string optimize(const Options& options, nb::handle note) {
-  require(!options.flags.no_check || options.flags.data.empty(),
-          "--data is for the check, so it does not go with --no-check");
-  return run_job(options, note, [&](const JobContext& context) {
-    return optimize_model(optimize_request(options.flags), context);
-  });
+std::string quantize(const nb::dict& keywords, nb::handle note, nb::handle metric) {
+  Arguments<QuantizeRequest> arguments = arguments_of<QuantizeRequest>(keywords);
+  if (!metric.is_none()) {
+    arguments.request.metric = [metric, threads = arguments.common.threads](Model model) {
+      const nb::gil_scoped_acquire gil;
+      return nb::cast<double>(metric(SharedModel(std::move(model), threads)));
+    };
+  }
+  return run_job(arguments, note, [](const auto&... given) { return quantize_command(given...); });
 }
 
-std::string quantize(const Options& options, nb::handle note, nb::handle metric) {
-  QuantizeRequest request = quantize_request(options.flags);
-  if (!metric.is_none()) use_metric(metric, options.threads, request.budget);
-  return run_job(options, note,
-                 [&](const JobContext& context) { return quantize_model(request, context); });
+std::string calibrate(const nb::dict& keywords, nb::handle note) {
+  return run_job(arguments_of<CalibrateRequest>(keywords), note, calibrate_model);
 }
 
-std::string calibrate(const Options& options, nb::handle note) {
-  return run_job(options, note, [&](const JobContext& context) {
-    return calibrate_model(calibrate_request(options.flags), context);
-  });
+std::string verify(const nb::dict& keywords, nb::handle note) {
+  const auto job = [](const auto&... given) { return verify_command(given...); };
+  return run_job(arguments_of<VerifyRequest>(keywords), note, job);
 }
 
-std::string verify(const Options& options, nb::handle note) {
-  return run_job(options, note, [&](const JobContext& context) {
-    return verify_model(verify_request(options.flags), context);
-  });
-}
-
-SharedModel load(const Options& options, nb::handle note, nb::handle content, bool optimizes,
-                 bool in_place) {
-  LoadRequest request{.options = optimize_request(options.flags),
-                      .optimize = optimizes,
-                      .storage = in_place ? Storage::InPlace : Storage::Copy};
+SharedModel load(const nb::dict& keywords, nb::handle note, nb::handle content) {
+  auto [request, common] = arguments_of<LoadRequest>(keywords);
   if (!content.is_none()) {
     const auto bytes = nb::cast<nb::bytes>(content);
     request.bytes = SharedBytes{std::as_bytes(std::span(bytes.c_str(), bytes.size()))};
   }
   Model model;
   run_without_gil({}, [&] {
-    const Registry registry = registry_with(options.plugins);
-    model = load_model(request, job_context(registry, options.threads, note));
+    const Registry registry = registry_with(common.plugins);
+    model = load_model(request, job_context(registry, common.threads, note));
   });
-  return {std::move(model), options.threads, options.time_limit, constants_of(request)};
+  return {std::move(model), common.threads, common.time_limit, constants_of(request)};
 }
 
 void define(nb::module_& module) {
@@ -85,8 +85,14 @@ void define(nb::module_& module) {
   nb::module_::import_("atexit").attr("register")(nb::cpp_function(stop_other_threads));
 
   module.attr("VERSION") = ingot_version();
-  module.attr("MAGIC") = nb::bytes(format::kMagic.data(), format::kMagic.size());
-  nb::class_<Options>(module, "Options").def(nb::init<const nb::dict&, const nb::dict&>());
+  module.attr("MAGIC") = nb::bytes(kIngotMark.data(), kIngotMark.size());
+  nb::dict options;
+  options["optimize"] = described<OptimizeRequest>();
+  options["quantize"] = described<QuantizeRequest>();
+  options["calibrate"] = described<CalibrateRequest>();
+  options["verify"] = described<VerifyRequest>();
+  options["Session"] = described<LoadRequest>();
+  module.attr("OPTIONS") = options;
   nb::class_<SharedModel>(module, "SharedModel")
       .def("inputs", &SharedModel::inputs)
       .def("outputs", &SharedModel::outputs)
@@ -97,8 +103,7 @@ void define(nb::module_& module) {
   module.def("quantize", quantize, nb::arg(), nb::arg(), nb::arg("metric").none());
   module.def("calibrate", calibrate);
   module.def("verify", verify);
-  module.def("load", load, nb::arg(), nb::arg(), nb::arg("content").none(), nb::arg("optimize"),
-             nb::arg("in_place"));
+  module.def("load", load, nb::arg(), nb::arg(), nb::arg("content").none());
 }
 
 }  // namespace

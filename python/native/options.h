@@ -1,20 +1,13 @@
-// A call's keyword arguments, as the flags that the command line would give.
+// Sets a request's options from a call's keyword arguments.
 #pragma once
 
-#include "pipeline/flags.h"
+#include "base/options.h"
 #include "python/native/calls.h"
 
 namespace ingot::python {
 
-struct Options {
-  /// `texts` maps each flag's name to a list of bytes, and `arrays` holds the values of --set.
-  /// Raises Invalid for a flag that takes another kind or number of values.
-  Options(const nb::dict& texts, const nb::dict& arrays);
-
-  JobFlags flags;
-  int threads = 0;
-  std::vector<std::string> plugins;
-  TimeLimit time_limit;
-};
+/// A value is a bool, an int, a float, bytes, an array, or a list or a dict of these, whose keys
+/// are bytes or None. Arrays are borrowed.
+void set_options(const OptionList& options, const nb::dict& arguments);
 
 }  // namespace ingot::python

@@ -2,9 +2,9 @@
 
 #include <array>
 
+#include "base/limits.h"
+#include "base/stop.h"
 #include "ir/element_type.h"
-#include "ir/limits.h"
-#include "ir/stop.h"
 
 namespace ingot::api {
 namespace {

@@ -1,7 +1,7 @@
 // Where C calls in: exceptions become statuses, and pointers are checked.
 #pragma once
 
-#include "ir/error.h"
+#include "base/error.h"
 #include "runtime/fork_guard.h"
 #include "runtime/include/ingot/runtime.h"
 

@@ -5,17 +5,13 @@
 namespace ingot::api {
 namespace {
 
-const char* label_of(const GraphInput& input, std::size_t axis) {
-  return axis < input.dim_labels.size() ? input.dim_labels[axis].c_str() : "";
-}
-
 /// A dimension has the label of the input's dimension that it certainly equals.
 std::vector<const char*> dim_names(const Graph& graph, const Type& type) {
   const auto name_of = [&](const Dim& dim) {
     for (const GraphInput& input : graph.inputs()) {
       const Dims shape = input.value->type.shape.value_or(Dims());
       const auto same = std::ranges::find(shape, dim);
-      if (!dim.is_number() && same != shape.end()) return label_of(input, same - shape.begin());
+      if (!dim.is_number() && same != shape.end()) return input.label(same - shape.begin()).c_str();
     }
     return "";
   };

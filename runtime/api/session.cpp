@@ -1,7 +1,7 @@
 // The functions of ingot/runtime.h that run a model.
 #include <mutex>
 
-#include "ir/stop.h"
+#include "base/stop.h"
 #include "runtime/api/boundary.h"
 #include "runtime/api/model.h"
 #include "runtime/frozen_inputs.h"
@@ -91,9 +91,7 @@ std::vector<std::span<std::byte>> buffers_of(const Graph& graph, std::span<Ingot
 StopConditions stop_conditions(const IngotSession& session) {
   StopConditions conditions{&session.cancelled};
   const std::chrono::milliseconds limit(session.time_limit_ms);
-  // A limit that nanoseconds cannot count is centuries away.
-  constexpr auto kLongest = floor<std::chrono::milliseconds>(std::chrono::nanoseconds::max());
-  if (limit.count() > 0) conditions.time_limit = std::min(limit, kLongest);
+  if (limit.count() > 0) conditions.time_limit = time_limit_of(limit);
   return conditions;
 }
 

@@ -5,7 +5,7 @@
 
 #include <cstring>
 
-#include "ir/files.h"
+#include "base/files.h"
 #include "ir/graph.h"
 #include "runtime/format/schema_generated.h"
 #include "runtime/format/self_test.h"

@@ -6,9 +6,9 @@
 #include <cstddef>
 #include <cstring>
 
-#include "ir/error.h"
-#include "ir/file_kind.h"
-#include "ir/mapping.h"
+#include "base/error.h"
+#include "base/file_kind.h"
+#include "base/mapping.h"
 
 namespace ingot::format {
 namespace {
@@ -39,8 +39,7 @@ std::uint64_t total_size(const std::vector<Bytes>& pieces) {
 
 Header read_header(const SharedBytes& file) {
   require(!file.bytes.empty(), "the file is empty");
-  const std::string_view magic(kMagic.data(), kMagic.size());
-  if (!magic.starts_with(file.text().substr(0, magic.size()))) {
+  if (!kIngotMark.starts_with(file.text().substr(0, kIngotMark.size()))) {
     refuse_file(file, "an .ingot file", "; `ingot optimize` makes one from an ONNX model");
   }
   require(file.bytes.size() >= sizeof(Header), "the file is truncated: it ends inside its header");

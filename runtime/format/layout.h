@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "ir/files.h"
+#include "base/file_kind.h"
 
 namespace ingot::format {
 
@@ -16,8 +16,11 @@ static_assert(std::endian::native == std::endian::little, "files are used in pla
 /// The newest version that this release reads, and the one that it writes.
 inline constexpr std::uint32_t kVersion = 1;
 
-/// The first byte and the line end reveal a transfer that took the file for text.
-inline constexpr std::array<char, 8> kMagic{'\x89', 'I', 'N', 'G', 'O', 'T', '\r', '\n'};
+inline constexpr auto kMagic = [] {
+  std::array<char, kIngotMark.size()> bytes{};
+  kIngotMark.copy(bytes.data(), bytes.size());
+  return bytes;
+}();
 
 /// The graph, the weights and each tensor in them start at a multiple of this.
 inline constexpr std::uint64_t kAlignment = 64;

@@ -1,6 +1,6 @@
 #include "runtime/format/loader.h"
 
-#include "ir/file_kind.h"
+#include "base/file_kind.h"
 #include "runtime/format/decode.h"
 #include "runtime/format/layout.h"
 

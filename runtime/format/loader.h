@@ -4,7 +4,7 @@
 // each operator checks its inputs as it does on import. Constants point into the file's bytes.
 #pragma once
 
-#include "ir/files.h"
+#include "base/files.h"
 #include "ir/graph.h"
 #include "ir/registry.h"
 #include "runtime/format/self_test.h"

@@ -1,7 +1,7 @@
 // What an .ingot file may store so that it can be checked on the machine that runs it.
 #pragma once
 
-#include "ir/compare/criteria.h"
+#include "compare/criteria.h"
 
 namespace ingot {
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <dnnl.hpp>
 
-#include "ir/error.h"
+#include "base/error.h"
 #include "runtime/kernels/dispatch.h"
 
 namespace ingot {

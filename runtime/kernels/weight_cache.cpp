@@ -1,6 +1,6 @@
 #include "runtime/kernels/weight_cache.h"
 
-#include "ir/mapping.h"
+#include "base/mapping.h"
 
 namespace ingot {
 

@@ -1,8 +1,8 @@
 #include "runtime/planning/plan.h"
 
+#include "base/limits.h"
+#include "base/stop.h"
 #include "ir/inference.h"
-#include "ir/limits.h"
-#include "ir/stop.h"
 #include "runtime/crowding.h"
 #include "runtime/kernels/threads.h"
 #include "runtime/planning/chains.h"

@@ -101,7 +101,7 @@ def test_a_budget_that_cannot_be_met_writes_nothing(branches, ingot, save_arrays
     ("flags", "words"),
     [
         ("--min-sqnr z=30", "'z', which is no output"),
-        ("--min-sqnr high", "takes a number"),
+        ("--min-sqnr high", "not a number"),
         ("--min-sqnr nan", "decibels"),
         ("--min-sqnr 20 --min-sqnr 30", "repeats"),
         ("--min-agreement 95", "from 0 to 1"),

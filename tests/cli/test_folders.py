@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from pathlib import PurePath
 
 import pytest
 
@@ -11,6 +12,7 @@ LIBRARY_HEADERS = {
     "FlatBuffers": "flatbuffers/",
     "Highway": "hwy/",
     "indicators": "indicators/",
+    "inja": "inja/",
     "libjpeg-turbo": ("jpeglib.h", "jerror.h", "turbojpeg.h"),
     "libpng": "png.h",
     "libzip": "zip.h",
@@ -27,25 +29,45 @@ SYSTEM_HEADER = re.compile(
     r"[a-z_]+|sys/\w+\.h|(dlfcn|fcntl|fnmatch|pthread|sched|std\w+|unistd)\.h"
 )
 
-BELOW_PIPELINE = ["ir/", "importer/", "passes/", "runtime/", "exporter/"]
-SHARED_BY_APPS = ["apps/console.h", "apps/table.h", "apps/verdicts.h"]
+IR = ["base/", "ir/"]
+RUNTIME = [*IR, "compare/", "runtime/"]
+SHARED_BY_APPS = ["apps/command_line.h", "apps/console.h", "apps/table.h", "apps/verdicts.h"]
 # The folders and libraries that each folder may use, beside itself. The longest match applies.
 MAY_USE = {
-    "ir/": [],
-    "importer/": ["ir/", "onnx", "protobuf", "libzip", "libjpeg-turbo", "libpng", "utf8proc"],
-    "passes/": ["ir/", "Eigen"],
-    "runtime/": ["ir/", "oneDNN", "Highway", "OpenMP", "FlatBuffers", "xxHash"],
+    "base/": [],
+    "ir/": IR,
+    "compare/": IR,
+    "compare/verdict_json.h": ["compare/", "nlohmann_json"],
+    "importer/": [*IR, "onnx", "protobuf", "libzip", "libjpeg-turbo", "libpng", "utf8proc"],
+    "passes/": [*IR, "Eigen"],
+    "runtime/": [*IR, "oneDNN", "Highway", "OpenMP", "FlatBuffers", "xxHash"],
+    "runtime/format/self_test.h": RUNTIME,
     "runtime/include/": ["plugin.h", "runtime.h"],
-    "exporter/": ["ir/", "runtime/format/", "FlatBuffers", "onnx", "protobuf", "libzip"],
-    "pipeline/": [*BELOW_PIPELINE, "nlohmann_json", "xxHash"],
-    "python/": ["ir/", "runtime/", "pipeline/", "nanobind"],
-    "apps/": ["ir/", "runtime/", "CLI11"],
-    "apps/ingot_run/": ["ir/", "runtime/", *SHARED_BY_APPS, "CLI11"],
-    "apps/ingot/": ["ir/", "pipeline/", *SHARED_BY_APPS, "CLI11", "indicators"],
+    "exporter/": [*IR, "runtime/format/", "FlatBuffers", "onnx", "protobuf", "libzip"],
+    "pipeline/": [*RUNTIME, "importer/", "passes/", "exporter/", "inja", "nlohmann_json", "xxHash"],
+    "python/": [*RUNTIME, "pipeline/", "nanobind"],
+    "apps/": RUNTIME,
+    "apps/command_line": ["apps/", *RUNTIME, "CLI11"],
+    "apps/ingot_run/": [*RUNTIME, *SHARED_BY_APPS],
+    "apps/ingot/": [*RUNTIME, "pipeline/", *SHARED_BY_APPS, "indicators"],
 }
+
+# Each may use only those before it. A part is a folder, or a header with its source.
+PIPELINE_PARTS = [
+    *["options", "job", "output_checks", "provenance", "data", "check"],
+    *["optimize", "loading", "verify", "quantize", "inspect", "bench", "run"],
+    *["diagnose/layers", "diagnose/blame", "diagnose", "reports", "reports/html", "commands"],
+]
+
+
+def pipeline_rank(path):
+    name = PurePath(path).relative_to("pipeline")
+    return PIPELINE_PARTS.index(str(name.parent) if name.parent.name else name.stem)
 
 
 def is_allowed(source, header):
+    if source.startswith("pipeline/") and header.startswith("pipeline/"):
+        return pipeline_rank(header) <= pipeline_rank(source)
     folder = max((folder for folder in MAY_USE if source.startswith(folder)), key=len)
     prefixes = [LIBRARY_HEADERS.get(name, name) for name in [folder, *MAY_USE[folder]]]
     is_system = SYSTEM_HEADER.fullmatch(header) is not None
@@ -76,7 +98,11 @@ def test_every_include_keeps_to_the_table(root):
 @pytest.mark.parametrize(
     ("source", "header"),
     [
-        ("ir/graph.cpp", "runtime/session.h"),
+        ("base/files.cpp", "ir/tensor.h"),
+        ("ir/graph.cpp", "compare/verdict.h"),
+        ("runtime/session.cpp", "compare/verdict.h"),
+        ("pipeline/optimize.cpp", "pipeline/reports/html/report.h"),
+        ("pipeline/data/dataset.h", "pipeline/verify/verify.h"),
         ("runtime/session.cpp", "onnx/onnx_pb.h"),
         ("exporter/ingot_writer.cpp", "runtime/session.h"),
         ("apps/ingot_run/main.cpp", "pipeline/job.h"),

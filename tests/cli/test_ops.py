@@ -10,7 +10,7 @@ from small_models import floats, node
 
 def test_the_docs_hold_the_report(ingot, root):
     is_current = ingot("ops").stdout == (root / "docs/operators.md").read_text()
-    assert is_current, "run: build/release/bin/ingot ops > docs/operators.md"
+    assert is_current, "run `make reference`"
 
 
 def test_every_operator_of_onnx_is_listed_once(ingot):
@@ -78,7 +78,16 @@ def test_every_unsupported_node_is_listed_at_once(ingot, make_model):
     assert found["second"]["op"] == "mine.Second"
     assert "flavour" in found["odd"]["reason"]
     assert report["partly_checked"] == 1
-    assert "node 'second' (mine.Second)" in ingot("ops", model, status=1).stdout
+    assert "mine.Second, 1 node: " in ingot("ops", model, status=1).stdout
+
+
+def test_nodes_that_lack_one_thing_share_a_heading(ingot, make_model):
+    nodes = [node("Odd", f"v{i}", f"v{i + 1}", name=f"odd{i}", domain="mine") for i in range(400)]
+    model = make_model(nodes, {"v0": floats(2)}, ["v400"], opset={"": 21, "mine": 1})
+    lines = ingot("ops", model, status=1).stdout.splitlines()
+    assert lines[0].startswith("mine.Odd, 400 nodes: ")
+    assert lines[1:5] == ["  'odd0'", "  'odd1'", "  'odd2'", "  397 more; --json lists all"]
+    assert len(lines) < 12
 
 
 def test_an_opset_that_is_too_new(ingot, make_model):

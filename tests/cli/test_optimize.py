@@ -154,3 +154,16 @@ def test_the_image_recipe_is_stored(ingot, make_model, optimized, tmp_path):
     np.testing.assert_allclose(np.load(tmp_path / "out.npz")["y"][0, :, 0, 0], [-2, -2, -1], 1e-6)
     ingot("run", stored, "--data", "photos", "--mean", 0, "-o", "out.npz")
     np.testing.assert_allclose(np.load(tmp_path / "out.npz")["y"][0, :, 0, 0], [-3, -2, -1], 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("command", "start"), [("optimize", "matches the original"), ("quantize --dynamic", "written")]
+)
+def test_the_result_leads_and_the_passes_are_explained_on_request(ingot, fashion, command, start):
+    words = [*command.split(), fashion / "model.onnx", "-o", "out.ingot"]
+    plain = ingot(*words).stdout
+    assert plain.startswith(start)
+    assert "fold-batchnorm" not in plain
+    explained = ingot(*words, "--explain").stdout
+    assert explained.startswith(plain)
+    assert "fold-batchnorm" in explained

@@ -184,7 +184,7 @@ def test_samples_of_zeros_set_no_range(chain, quantized):
         ("--method median", "minmax, percentile, entropy, mse"),
         ("--percentile 0.999", "above 50"),
         ("--method minmax --percentile 99", "--method percentile"),
-        ("--weights-only int2", "int8 or int4"),
+        ("--weights-only int2", "one of int8, int4"),
         ("--static --dynamic", "choose one"),
         ("--skip gptq", "error-feedback"),
     ],

@@ -7,6 +7,7 @@ from small_models import floats, node
 F32 = np.float32
 ROWS = 40
 CONSTANTS = {
+    "billion": np.array([10**9]),
     "w": floats(6, 6, seed=1),
     "zero": np.array(0),
     "first": [0],
@@ -22,6 +23,7 @@ INDEPENDENT = {
     "layer": [node("MatMul", "x w", "y")],
     "softmax": [node("Softmax", "x", "y", axis=1)],
     "sum of columns": [node("ReduceSum", "x second", "y")],
+    "up to a billion": [node("Slice", "x first billion first", "y")],
     "merged axis": [node("Reshape", "x pairs", "a"), node("Softmax", "a", "y")],
     "batch second": [
         node("Unsqueeze", "x first", "a"),

@@ -242,3 +242,35 @@ def test_onnx_that_the_checker_would_reject_is_not_written(ingot, make_model):
     model = make_model([node("Relu", "x", "y")], {"x": (F32, None)}, ["y"])
     assert "--shape" in ingot.refuses("optimize", model, "-o", "out.onnx")
     ingot("optimize", model, "-o", "out.onnx", "--shape", "x=2x3")
+
+
+def test_a_mask_spreads_one_key_over_several_values(make_model, run_model):
+    feed = {"q": floats(1, 2, 3, 8), "k": floats(1, 2, 1, 8, seed=1), "v": floats(1, 2, 5, 8)}
+    feed["bias"] = floats(1, 1, 3, 5, seed=2)
+    inputs = {"q": feed["q"], "k": (F32, [1, 2, "keys", 8]), "v": (F32, [1, 2, "values", 8])}
+    inputs["bias"] = (F32, [1, 1, 3, "values"])
+    nodes = [
+        node("Transpose", "k", "columns", perm=[0, 1, 3, 2]),
+        node("MatMul", "q columns", "scores"),
+        node("Add", "scores bias", "biased"),
+        node("Softmax", "biased", "weights"),
+        node("MatMul", "weights v", "y"),
+    ]
+    expected = attention(feed["q"], feed["k"], feed["v"], np.exp(feed["bias"]))
+    y = run_model(make_model(nodes, inputs, ["y"]), feed)["y"]
+    np.testing.assert_allclose(y, expected, atol=1e-5)
+
+
+def test_a_short_table_of_positions_is_quantized(make_model, quantized, run_file):
+    constants = {"table": floats(77, 64), "zero": np.array([0]), "w": floats(64, 64, seed=1)}
+    nodes = [
+        node("Shape", "x", "length", start=1, end=2),
+        node("Slice", "table zero length zero", "positions"),
+        node("Add", "x positions", "placed"),
+        node("MatMul", "placed w", "y"),
+    ]
+    model = make_model(nodes, {"x": (F32, [1, "tokens", 64])}, ["y"], constants)
+    x = floats(1, 9, 64, seed=2)
+    expected = (x + constants["table"][:9]) @ constants["w"]
+    y = run_file(quantized(model, None, "--weights-only", "int8")[0], {"x": x})["y"]
+    np.testing.assert_allclose(y, expected, atol=0.02 * np.abs(expected).max())

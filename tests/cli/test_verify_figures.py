@@ -73,7 +73,7 @@ def test_overlap_above_a_threshold(compare):
     overlap = compare(reference, found, "--threshold", "y=0.5")["outputs"][0]["overlap"]
     assert overlap == {"threshold": 0.5, "original": 3, "model": 2, "both": 1, "iou": 0.25}
     assert "25.0%" in compare(reference, found, "--threshold", "y=0.5", as_json=False)
-    for flag, cause in [("z=0.5", "'z'"), ("0.5", "OUTPUT=T"), ("y=nan", "finite")]:
+    for flag, cause in [("z=0.5", "'z'"), ("0.5", "a name, '=' and a value"), ("y=nan", "finite")]:
         assert cause in compare(reference, found, "--threshold", flag, status=2)["error"]
 
 

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "ir/text.h"
+#include "base/text.h"
 #include "tests/fuzz/targets/targets.h"
 
 namespace ingot::fuzz {

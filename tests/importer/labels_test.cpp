@@ -63,7 +63,8 @@ TEST(Labels, IdsMeanTheFilesWithTheirNumbers) {
 
 TEST(Labels, GoByOrderOnlyIfEveryWayToSortAgrees) {
   EXPECT_EQ(labels_in("3\n7\n", {"02.png", "10.png"}), (Extents{3, 7}));
-  for (const Names& files : {Names{"2.png", "10.png"}, Names{"B.png", "a.png"}}) {
+  for (const Names& files :
+       {Names{"2.png", "10.png"}, Names{"B.png", "a.png"}, Names{"cat-2/x.png", "cat/x.png"}}) {
     EXPECT_TRUE(raises(ErrorKind::Invalid, "comes first", [&] { labels_in("3\n7\n", files); }));
   }
 }
@@ -132,6 +133,8 @@ TEST(Labels, WhatIsAmbiguousOrIncompleteIsRefused) {
       {"\xff\xfe\x01\xdc", kFiles, "UTF-16 text is damaged"},
       {"version https://git-lfs.github.com/spec/v1\nsize 9\n", kFiles, "a Git LFS pointer"},
       {std::string("PK\x03\x04\0[Content_Types].xml", 24), kFiles, "save it as CSV"},
+      {"digit,fold\n0,0\n1,1\n", kFiles, "which of its 2 columns holds the class"},
+      {"id,label\n1,5\n2,6\n", {"img_2.png", "img_9.png"}, "could count the rows"},
       {"\n", kFiles, "no labels"}};
   for (const auto& [text, files, message] : cases) {
     EXPECT_TRUE(raises(ErrorKind::Invalid, message, [&] { labels_in(text, files); })) << text;

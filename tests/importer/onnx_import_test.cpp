@@ -1,7 +1,7 @@
 #include <onnx/defs/parser.h>
 
+#include "base/files.h"
 #include "importer/onnx/importer.h"
-#include "ir/files.h"
 #include "ir/interpreter.h"
 #include "tests/support/paths.h"
 #include "tests/support/tensors.h"

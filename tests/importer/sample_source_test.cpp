@@ -210,9 +210,8 @@ TEST_F(Samples, TestDataIsMatchedByNameAndHoldsContainers) {
 TEST(ImageRecipe, SurvivesItsTextForm) {
   ImageRecipe recipe;
   EXPECT_EQ(ImageRecipe::parse(to_string(recipe)), recipe);
-  recipe.set("preprocess", "imagenet");
-  recipe.set("bgr", "true");
-  recipe.set("multiple-of", "32");
+  recipe =
+      ImageOptions{.preset = ImagePreset::ImageNet, .multiple_of = 32, .bgr = true}.applied_to({});
   EXPECT_EQ(to_string(recipe),
             "resize=256x256 fit=short crop=224x224 multiple-of=32 bgr=true pixel-scale=255 "
             "mean=0.485,0.456,0.406 std=0.229,0.224,0.225");
@@ -227,7 +226,8 @@ TEST(ImageRecipe, RefusesBadValuesByTheirFlag) {
                                                                       {"std", "1,0,1"},
                                                                       {"pixel-scale", "nan"},
                                                                       {"preprocess", "coco"}}) {
-    EXPECT_TRUE(raises(ErrorKind::Invalid, "--" + flag, [&] { ImageRecipe().set(flag, value); }));
+    EXPECT_TRUE(
+        raises(ErrorKind::Invalid, "--" + flag, [&] { ImageRecipe::parse(flag + "=" + value); }));
   }
 }
 

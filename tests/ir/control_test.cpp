@@ -19,7 +19,7 @@ const Type kFloatList{.element = ElementType::F32, .is_sequence = true};
 
 Type floats_of(Dims dims) { return {ElementType::F32, std::move(dims)}; }
 Tensor number(std::int64_t value) { return Tensor::scalar(value); }
-Datum list_of(std::vector<Tensor> items) { return Sequence{ElementType::F32, std::move(items)}; }
+Datum list_of(const std::vector<Tensor>& items) { return Sequence{ElementType::F32, items}; }
 
 Graph make_graph(const Types& inputs, const Builder& build, Graph::Role role = Graph::Role::Main) {
   Graph graph(role);

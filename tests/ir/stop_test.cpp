@@ -1,4 +1,4 @@
-#include "ir/stop.h"
+#include "base/stop.h"
 
 #include "ir/ops/convolution/conv_transpose.h"
 #include "ir/ops/convolution/deform_conv.h"
@@ -55,9 +55,9 @@ TEST(StopScope, EndsReferenceKernelsWhoseWorkOutgrowsTheirTensors) {
 }
 
 TEST(TimeLimit, RoundsUpAndCannotOverflow) {
-  EXPECT_EQ(time_limit_of_seconds(1.5), 1500ms);
-  EXPECT_EQ(time_limit_of_seconds(1e-20), 1ns);
-  EXPECT_EQ(time_limit_of_seconds(HUGE_VAL), 100'000'000s);
+  EXPECT_EQ(time_limit_of(std::chrono::duration<double>(1.5)), 1500ms);
+  EXPECT_EQ(time_limit_of(std::chrono::duration<double>(1e-20)), 1ns);
+  EXPECT_EQ(time_limit_of(std::chrono::duration<double>(HUGE_VAL)), 100'000'000s);
 }
 
 }  // namespace

@@ -129,7 +129,7 @@ TEST_F(Recognize, HardSwishAndHardSigmoid) {
   x = fresh() * 5;
   give((x + 3).clip(0, 6) * (1.0 / 6) * x);
   x = fresh();
-  give(x * x.apply(HardSigmoid{1.0F / 6, 0.5F}));
+  give(x * x.apply(HardSigmoid{.alpha = 1.0F / 6, .beta = 0.5F}));
   give((fresh() * 2 + 0.5).clip(0, 1));
   give((fresh() * 5 + 3).apply(Relu{}).apply(Min{}, {x.number(6).value}) / 6);
   EXPECT_EQ(operators(), "Mul, HardSwish, Mul, HardSwish, HardSwish, HardSigmoid, HardSigmoid");

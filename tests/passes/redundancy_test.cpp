@@ -36,8 +36,8 @@ TEST_F(Redundancy, EqualNodesOnEqualConstantsAreOne) {
 TEST_F(Redundancy, OtherAttributesOrOperandOrderKeepNodesApart) {
   Value* x = input("x", {2});
   Value* z = input("z", {2});
-  output(add(Elu{1}, {x}));
-  output(add(Elu{1.0000001F}, {x}));
+  output(add(Elu{.alpha = 1}, {x}));
+  output(add(Elu{.alpha = 1.0000001F}, {x}));
   output(add(Sub{}, {x, z}));
   output(add(Sub{}, {z, x}));
   simplified();

@@ -3,6 +3,7 @@
 #include "ir/ops/convolution/conv.h"
 #include "ir/ops/elementwise/activations.h"
 #include "ir/ops/fused/layers.h"
+#include "pipeline/commands.h"
 #include "pipeline/optimize.h"
 #include "pipeline/verify/verify.h"
 #include "tests/pipeline/faulty_kernels.h"
@@ -112,19 +113,16 @@ struct Faults {
   PassWrapper passes;
   std::vector<KernelEntry> kernels = kernel_table();
 
-  JobContext context() const { return {.threads = 1, .kernel_table = &kernels}; }
+  JobContext context() const {
+    return {.threads = 1, .kernel_table = &kernels, .pass_wrapper = passes};
+  }
 
   /// Optimizes the folder's model.onnx, and verifies the result.
-  VerifyResult verify(const fs::path& folder, VerifyRequest request) const {
+  VerifyOutcome verify(const fs::path& folder, VerifyRequest request) const {
     request.original = folder / "model.onnx";
     if (request.model.empty()) request.model = folder / "model.ingot";
-    optimize_model({.model = request.original,
-                    .output = request.model,
-                    .passes = {.wrapper = passes},
-                    .check = false},
-                   context());
-    request.diagnosis.pass_wrapper = passes;
-    return verify_model(request, context());
+    optimize_command({{request.original, request.model}, /*no_check=*/true}, context());
+    return verify_command(request, context());
   }
 };
 
@@ -139,7 +137,7 @@ Blame blame_of(const Model& model, const Faults& faults, const std::string& file
   const ScratchFolder folder;
   const fs::path small = folder / "small";
   write_onnx(model, folder / "model.onnx");
-  const VerifyResult result = faults.verify(
+  const VerifyOutcome result = faults.verify(
       folder.path(), {.model = folder / file, .diagnosis = {.blame = true, .reproducer = small}});
   EXPECT_FALSE(result.passed());
   const Blame blame = result.diagnosis.blame.value();
@@ -258,10 +256,10 @@ TEST(Blame, SparesThisBuildForTheFaultOfAnother) {
   const ScratchFolder folder;
   write_onnx(plain_model(), folder / "model.onnx");
   Faults{wrapper_with_fault("fold-batchnorm", forget_bias)}.verify(folder.path(), {});
-  const Blame blame = *verify_model({.original = folder / "model.onnx",
-                                     .model = folder / "model.ingot",
-                                     .diagnosis = {.blame = true}},
-                                    {.threads = 1})
+  const Blame blame = *verify_command({.original = folder / "model.onnx",
+                                       .model = folder / "model.ingot",
+                                       .diagnosis = {.blame = true}},
+                                      {.threads = 1})
                            .diagnosis.blame;
   EXPECT_EQ(blame.cause, Cause::OtherModel);
   EXPECT_EQ(blame.name, "normed");
@@ -276,10 +274,8 @@ TEST(Blame, FollowsAFailedCheckOfOptimize) {
                    Names{"pad", "padded"}),
         std::tuple(Faults{.kernels = table_with_fault("Softmax")}, Cause::Kernel,
                    Names{"softmax"})}) {
-    const OptimizeResult result = optimize_model({.model = folder / "model.onnx",
-                                                  .output = folder / "model.ingot",
-                                                  .passes = {.wrapper = faults.passes}},
-                                                 faults.context());
+    const OptimizeOutcome result =
+        optimize_command({{folder / "model.onnx", folder / "model.ingot"}}, faults.context());
     ASSERT_TRUE(result.blame);
     EXPECT_EQ(result.blame->cause, cause);
     EXPECT_EQ(names_in(*result.blame), nodes);

@@ -107,12 +107,15 @@ TEST(Check, KeepsAWrongResultFromBeingWritten) {
   const ScratchFolder folder;
   write_onnx(model_of([](Sketch& s) { return s.op("Relu", {s.x}); }), folder / "relu.onnx");
   for (const char* output : {"out.ingot", "out.onnx"}) {
-    Compilation compilation({folder / "relu.onnx", folder / output}, {.threads = 1});
+    const CompileRequest request{folder / "relu.onnx", folder / output};
+    const JobContext context{.threads = 1};
+    Compilation compilation(request, {}, context);
     compilation.specialize();
+    compilation.keep_original();
     compilation.simplify();
     Graph& graph = compilation.model().graph;
     graph.set_output(0, graph.inputs()[0].value);
-    const OptimizeResult result = compilation.write();
+    const OptimizeResult result = compilation.write().result;
     EXPECT_FALSE(result.is_written());
     ASSERT_EQ(result.check.findings.size(), 1U);
     EXPECT_NE(result.check.findings[0].find("output 'y': off by up to"), std::string::npos);

@@ -1,8 +1,8 @@
 // Weights too large for an ONNX file, with the limit lowered.
+#include "base/staged_output.h"
 #include "exporter/onnx/onnx_writer.h"
 #include "importer/onnx/importer.h"
 #include "ir/interpreter.h"
-#include "ir/staged_output.h"
 #include "tests/support/paths.h"
 #include "tests/support/tensors.h"
 

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "ir/compare/verdict.h"
+#include "compare/verdict.h"
 #include "tests/support/tensors.h"
 
 namespace ingot::test {

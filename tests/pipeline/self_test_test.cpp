@@ -1,7 +1,8 @@
 // The self-test and `verify`, with kernels that are made to compute wrongly.
+#include "base/files.h"
 #include "exporter/ingot_writer.h"
-#include "ir/files.h"
 #include "pipeline/check/bounds.h"
+#include "pipeline/commands.h"
 #include "pipeline/quantize/quantize.h"
 #include "pipeline/verify/verify.h"
 #include "runtime/format/loader.h"
@@ -17,7 +18,7 @@ namespace fs = std::filesystem;
 fs::path demo_file(const char* name) { return source_folder() / "models/fashion" / name; }
 
 OptimizeRequest with_self_test(const fs::path& output) {
-  return {.model = demo_file("model.onnx"), .output = output, .self_test = SelfTestRequest()};
+  return {{.model = demo_file("model.onnx"), .output = output, .self_test = true}};
 }
 
 SelfTestResult self_test_of(const fs::path& path, const std::vector<KernelEntry>* table = nullptr) {
@@ -53,7 +54,7 @@ class SaturatingKernel final : public Kernel {
 TEST(SelfTest, FailsWhenAFloatKernelComputesWrongly) {
   const ScratchFolder folder;
   const fs::path file = folder / "model.ingot";
-  ASSERT_TRUE(optimize_model(with_self_test(file), {.threads = 1}).is_written());
+  ASSERT_TRUE(optimize_command(with_self_test(file), {.threads = 1}).is_written());
   EXPECT_TRUE(self_test_of(file).passed());
   for (const char* op : {"FusedConv", "FusedMatMul"}) {
     const std::vector<KernelEntry> table = table_with_fault(op);
@@ -66,11 +67,10 @@ TEST(SelfTest, FailsWhenAFloatKernelComputesWrongly) {
 TEST(SelfTest, FailsWhenAnInt8KernelComputesWrongly) {
   const ScratchFolder folder;
   const fs::path file = folder / "model.ingot";
-  QuantizeRequest request{
-      .optimize = with_self_test(file),
-      .data = demo_file("calibration.npz"),
-      .options = {.skipped = {Recovery::ErrorFeedback, Recovery::FloatFallback}}};
-  ASSERT_TRUE(quantize_model(request, {.threads = 1}).optimize.has_value());
+  QuantizeRequest request{with_self_test(file)};
+  request.data.source = demo_file("calibration.npz");
+  request.fast = true;
+  ASSERT_TRUE(quantize_command(request, {.threads = 1}).optimize.has_value());
   EXPECT_TRUE(self_test_of(file).passed());
   std::vector<KernelEntry> table = table_with_fault("FusedConv", SaturatingKernel::prepare);
   table.front().types = {ElementType::U8};
@@ -78,13 +78,14 @@ TEST(SelfTest, FailsWhenAnInt8KernelComputesWrongly) {
 
   // Even without a self-test, quantize runs the file that it wrote.
   fs::remove(file);
-  request.optimize.report = folder / "page.html";
-  request.optimize.self_test.reset();
-  const QuantizeResult result = quantize_model(request, {.threads = 1, .kernel_table = &table});
+  request.report = folder / "page.html";
+  request.self_test = false;
+  request.self_test_data = {};
+  const QuantizeResult result = quantize_command(request, {.threads = 1, .kernel_table = &table});
   ASSERT_FALSE(result.failures.empty());
   EXPECT_TRUE(result.failures[0].starts_with("the file differs"));
   EXPECT_FALSE(fs::exists(file));
-  const SharedBytes page = map_file(request.optimize.report);
+  const SharedBytes page = map_file(request.report);
   EXPECT_NE(page.text().find("model.ingot fails when it is read back"), std::string::npos);
 }
 
@@ -92,8 +93,8 @@ TEST(SelfTest, KeepsAFileThatFailsItFromBeingWritten) {
   const ScratchFolder folder;
   const std::vector<KernelEntry> table = table_with_fault("FusedMatMul");
   OptimizeRequest request = with_self_test(folder / "model.ingot");
-  request.check = false;
-  EXPECT_FALSE(optimize_model(request, {.threads = 1, .kernel_table = &table}).is_written());
+  request.no_check = true;
+  EXPECT_FALSE(optimize_command(request, {.threads = 1, .kernel_table = &table}).is_written());
   EXPECT_TRUE(fs::is_empty(folder.path()));
 }
 

@@ -1,4 +1,4 @@
-#include "pipeline/data/values.h"
+#include "pipeline/options/values.h"
 
 #include <limits>
 
@@ -9,6 +9,9 @@
 namespace ingot::test {
 namespace {
 
+Extents parse_extents(const std::string& text) { return OptionType<Extents>::read({text}); }
+Tensor parse_value(const std::string& text) { return OptionType<Tensor>::read({text}); }
+
 TEST(Values, ReadsWhatUsersType) {
   EXPECT_EQ(parse_extents("1x3x0"), (Extents{1, 3, 0}));
   EXPECT_EQ(parse_value("9007199254740993"), Tensor::scalar<std::int64_t>(9007199254740993));
@@ -17,7 +20,7 @@ TEST(Values, ReadsWhatUsersType) {
   for (const char* text : {"1x", "x1", "1x-3", "1,3", "99999999999999999999"}) {
     EXPECT_TRUE(raises(ErrorKind::Invalid, "not a shape", [&] { parse_extents(text); })) << text;
   }
-  for (const char* text : {"", "1,", "1 2", "one"}) {
+  for (const char* text : {",", "1,", "1 2", "one"}) {
     EXPECT_TRUE(raises(ErrorKind::Invalid, "not a number", [&] { parse_value(text); })) << text;
   }
 }

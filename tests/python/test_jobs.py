@@ -3,7 +3,9 @@
 import inspect
 import logging
 import re
+import runpy
 import tempfile
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -207,3 +209,26 @@ def test_notes_are_logged_and_warnings_raised(make_model, output, caplog, capfd)
     assert caught[0].filename == __file__
     assert "keep-input" in caplog.text
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("data", [X, {"x": X}, BATCHES, tuple(BATCHES)])
+def test_arrays_in_memory_need_no_temporary_file(chain, output, tmp_path, monkeypatch, data):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
+    assert ingot.quantize(chain.path, output, data).calibration_samples == len(X)
+    verdict = ingot.verify(chain.path, output, data, labels=chain(X).argmax(axis=1))
+    assert verdict.accuracy.original == 1
+
+
+def test_an_array_that_no_input_takes_may_hold_text(chain, output):
+    assert ingot.quantize(chain.path, output, {"x": X, "names": ["cat"] * len(X)}).passed
+
+
+def test_an_unknown_keyword_is_refused(chain, output):
+    with pytest.raises(TypeError, match="unexpected keyword argument 'quick'"):
+        ingot.quantize(chain.path, output, X, quick=True)
+
+
+def test_the_reference_and_the_stub_follow_the_declarations(root):
+    references = runpy.run_path(root / "cmake/write_reference.py")["references"]
+    for name, text in references(Path(ingot.__file__).parents[2]).items():
+        assert (root / name).read_text() == text, "run `make reference`"

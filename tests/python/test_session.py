@@ -50,7 +50,7 @@ def test_takes_the_arguments_of_onnx_runtime(chain):
     session = ingot.InferenceSession(chain.path, options, providers=["CPUExecutionProvider"])
     (y,) = session.run(output_names=["y"], input_feed={"x": X}, run_options=None)
     np.testing.assert_allclose(y, chain(X), atol=1e-5)
-    with pytest.raises(ingot.InvalidError, match="thread count is -1"):
+    with pytest.raises(ingot.InvalidError, match="-1 is not from 0"):
         ingot.Session(chain.path, SimpleNamespace(intra_op_num_threads=-1))
 
 

@@ -37,7 +37,8 @@ class HostProcess : public testing::Test {
     std::array<Session, kTeam> sessions{session(1), session(2), session(4)};
     for (Session& own : sessions) EXPECT_TRUE(is_right(own));
     int right = 0;
-#pragma omp parallel for num_threads(kTeam) default(none) shared(sessions, kTeam) reduction(+ : right)
+#pragma omp parallel for num_threads(kTeam) default(none) shared(sessions, kTeam) \
+    reduction(+ : right)
     for (int i = 0; i < kTeam; ++i) right += is_right(sessions[i]) ? 1 : 0;
     for (Session& own : sessions) EXPECT_TRUE(is_right(own));
     return right;

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "base/files.h"
 #include "ir/custom_operator.h"
-#include "ir/files.h"
 #include "runtime/plugin_call.h"
 #include "runtime/session.h"
 #include "tests/support/paths.h"

@@ -1,7 +1,7 @@
 // The threads and memory that the runtime takes.
 #include <fstream>
 
-#include "ir/files.h"
+#include "base/files.h"
 #include "ir/ops/linear/matmul.h"
 #include "runtime/cpu_quota.h"
 #include "runtime/kernels/threads.h"

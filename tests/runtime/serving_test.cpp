@@ -2,12 +2,12 @@
 #include <future>
 #include <thread>
 
+#include "base/stop.h"
 #include "ir/interpreter.h"
 #include "ir/ops/elementwise/activations.h"
 #include "ir/ops/elementwise/binary.h"
 #include "ir/ops/linear/matmul.h"
 #include "ir/ops/shape/reshape.h"
-#include "ir/stop.h"
 #include "runtime/session.h"
 #include "tests/support/child.h"
 #include "tests/support/graphs.h"

@@ -55,7 +55,7 @@ Value* cast(NodeImport& node, Value* value, ElementType to) {
   return value->type.element == to ? value : node.add(Cast{to}, {value});
 }
 
-Value* transpose(NodeImport& node, Value* value, const Permutation& permutation) {
+Value* transposed(NodeImport& node, Value* value, const Permutation& permutation) {
   return add_named(node, "Transpose", {value}, {{"perm", permutation}});
 }
 
@@ -78,8 +78,8 @@ Values pool(NodeImport& node) {
   if (!shape) unsupported("channels_last needs an input of known rank");
   const std::int64_t rank = std::ssize(*shape);
   require(rank >= 3, "the input needs a batch, an image and channels, but is {}", *shape);
-  node.set_input(0, transpose(node, node.input(0), to_channels_first(rank)));
-  return {transpose(node, unary(node)[0], to_channels_last(rank))};
+  node.set_input(0, transposed(node, node.input(0), to_channels_first(rank)));
+  return {transposed(node, unary(node)[0], to_channels_last(rank))};
 }
 
 /// The attribute `opset` says which version of Softmax is meant.
@@ -108,7 +108,7 @@ Values where(NodeImport& node) {
 
 /// C is added to the integer sums, so both scales and alpha apply to it. Without an output scale
 /// the result stays real.
-Values gemm(NodeImport& node) {
+Values quantized_gemm(NodeImport& node) {
   Gemm op;
   node.attributes("alpha", op.alpha);
   node.attributes("transA", op.trans_a);
@@ -155,7 +155,7 @@ Value* lstm_weights(NodeImport& node, std::size_t slot, std::size_t scale_slot) 
   };
   Value* codes = cast(node, node.input(slot), ElementType::F32);
   Value* steps = add_named(node, "Sub", {codes, parameter(scale_slot + 1)});
-  return transpose(node, add_named(node, "Mul", {steps, parameter(scale_slot)}), {0, 2, 1});
+  return transposed(node, add_named(node, "Mul", {steps, parameter(scale_slot)}), {0, 2, 1});
 }
 
 Values dynamic_quantize_lstm(NodeImport& node) {
@@ -177,7 +177,7 @@ Translations microsoft_translations() {
       {"com.microsoft.DynamicQuantizeLSTM", 1, 1, dynamic_quantize_lstm},
       {"com.microsoft.DynamicQuantizeMatMul", 1, 1, dynamic_quantize_matmul},
       {"com.microsoft.MatMulIntegerToFloat", 1, 1, matmul_integer_to_float},
-      {"com.microsoft.QGemm", 1, 1, gemm},
+      {"com.microsoft.QGemm", 1, 1, quantized_gemm},
       {"com.microsoft.QLinearAdd", 1, 1, binary},
       {"com.microsoft.QLinearAveragePool", 1, 1, pool},
       {"com.microsoft.QLinearConcat", 1, 1, concat},

@@ -1,8 +1,10 @@
 #include "importer/samples/rows/independence.h"
 
 #include "importer/samples/rows/facts.h"
+#include "ir/convert.h"
 #include "ir/inference.h"
 #include "ir/interpreter.h"
+#include "ir/ops/indexing/slice.h"
 
 namespace ingot {
 namespace rows {
@@ -29,12 +31,23 @@ bool is_at_most(const Type& type, std::int64_t elements) {
   return shape && element_count(*shape) <= elements;
 }
 
+constexpr std::size_t kSliceEnds = 2;
+
+/// TensorFlow's exporter writes a billion for "to the end", and no array has as many rows.
+Fact with_open_ends(const Fact& ends) {
+  constexpr std::int64_t kBillion = 1'000'000'000;
+  if (!ends.value) return ends;
+  Extents numbers = to_vector<std::int64_t>(*ends.value);
+  std::ranges::replace(numbers, kBillion, INT32_MAX);
+  const Tensor opened = convert(Tensor::vector(numbers), ends.value->type());
+  return {.type = Type::of(opened), .value = opened};
+}
+
 bool is_opaque(const Node& node) {
-  bool found = node.op().has(Trait::Opaque);
-  for (const Graph& body : node.bodies) {
-    for_each_node(body, [&](const Node& inner) { found |= inner.op().has(Trait::Opaque); });
-  }
-  return found;
+  const auto holds_one = [](const Graph& body) {
+    return std::ranges::any_of(body.nodes(), is_opaque);
+  };
+  return node.op().has(Trait::Opaque) || std::ranges::any_of(node.bodies, holds_one);
 }
 
 /// The node's outputs, if `value_of` gives all of its inputs. Otherwise none.
@@ -86,6 +99,9 @@ class Walk {
     std::vector<Operand> operands;
     for (const Value* input : node.inputs()) {
       const Fact* fact = inputs.emplace_back(input != nullptr ? &facts_[input->id()] : nullptr);
+      if (fact != nullptr && node.op().is<Slice>() && operands.size() == kSliceEnds) {
+        fact = &opened_ends_.emplace_back(with_open_ends(*fact));
+      }
       Operand& operand = operands.emplace_back();
       if (fact != nullptr) operand = {&fact->type, fact->value ? &*fact->value : nullptr};
     }
@@ -175,6 +191,7 @@ class Walk {
   /// Both by the value's id.
   Facts facts_;
   std::map<std::size_t, std::optional<Tensor>> probed_;
+  std::list<Fact> opened_ends_;
 };
 
 Fact input_fact(const GraphInput& input, const RowQuestion& question, const Dim& rows) {

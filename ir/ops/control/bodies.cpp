@@ -1,6 +1,6 @@
 #include "ir/ops/control/bodies.h"
 
-#include "ir/error.h"
+#include "base/error.h"
 
 namespace ingot {
 namespace {

@@ -1,6 +1,6 @@
 #include "ir/ops/control/pieces.h"
 
-#include "ir/error.h"
+#include "base/error.h"
 #include "ir/strided_copy.h"
 
 namespace ingot {

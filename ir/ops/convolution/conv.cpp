@@ -1,7 +1,7 @@
 #include "ir/ops/convolution/conv.h"
 
+#include "base/stop.h"
 #include "ir/convert.h"
-#include "ir/stop.h"
 
 namespace ingot {
 namespace {

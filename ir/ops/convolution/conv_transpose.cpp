@@ -1,8 +1,8 @@
 #include "ir/ops/convolution/conv_transpose.h"
 
+#include "base/stop.h"
 #include "ir/convert.h"
 #include "ir/dispatch.h"
-#include "ir/stop.h"
 
 namespace ingot {
 namespace {
@@ -44,7 +44,7 @@ void spread(const T* values, T weight, const Extents& offsets, T* plane) {
   }
 }
 
-void check_list(std::string_view name, const Extents& list, std::size_t rank) {
+void check_axis_list(std::string_view name, const Extents& list, std::size_t rank) {
   require((list.empty() || list.size() == rank) &&
               std::ranges::all_of(list, [](std::int64_t entry) { return entry >= 0; }),
           "{} is {}, but needs {} entries that are not negative", name, list, rank);
@@ -57,8 +57,8 @@ Dims ConvTranspose::output_dims(const Dims& data, const Dims& weights) const {
           "the data {} and the weights {} must have one rank, of at least 3", data, weights);
   const std::size_t rank = data.size() - 2;
   window.check(std::ssize(data) - 2);
-  check_list("output_padding", output_padding, rank);
-  check_list("output_shape", output_shape, rank);
+  check_axis_list("output_padding", output_padding, rank);
+  check_axis_list("output_shape", output_shape, rank);
   const Dim channels = unify(data[1], weights[0], "the channels of the data and the weights");
   require(group >= 1 && (!channels.is_number() || channels.number() % group == 0),
           "{} channels do not divide into {} groups", channels, group);

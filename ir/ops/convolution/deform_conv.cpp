@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/stop.h"
 #include "ir/convert.h"
-#include "ir/stop.h"
 
 namespace ingot {
 namespace {

@@ -12,16 +12,28 @@ inline std::optional<Activation> if_f32(const Activation& function, const Operan
   return in.element(0) == ElementType::F32 ? std::optional(function) : std::nullopt;
 }
 
+struct FloatFunction {
+  static constexpr Signature kSignature = unary_signature(kFloats);
+
+  Types infer(const Operands& in) const { return {in.like(0)}; }
+};
+
+/// For an operator whose `function` says all that it does.
+template <class Self>
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility)
+struct Fusable : FloatFunction {
+  void evaluate(Inputs in, Outputs out) const { evaluate_activation(own(), in, out); }
+  std::optional<Activation> activation(const Operands& in) const { return if_f32(own(), in); }
+  Activation own() const { return static_cast<const Self&>(*this).function(); }
+};
+
 /// The activations without attributes.
 template <Activation::Kind Kind>
-struct FixedActivation {
+struct FixedActivation : Fusable<FixedActivation<Kind>> {
   static constexpr std::string_view kName = names_of(Kind)[static_cast<std::size_t>(Kind)];
   static constexpr Signature kSignature =
       unary_signature(Kind == Activation::Kind::Relu ? kNumbers : kFloats);
 
-  Types infer(const Operands& in) const { return {in.like(0)}; }
-  void evaluate(Inputs in, Outputs out) const { evaluate_activation(function(), in, out); }
-  std::optional<Activation> activation(const Operands& in) const { return if_f32(function(), in); }
   Activation function() const {
     if (Kind == Activation::Kind::HardSwish) return {Kind, 1.0F / 6, 0.5F};
     return {Kind};
@@ -47,35 +59,26 @@ struct Clip {
   std::optional<Activation> activation(const Operands& in) const;
 };
 
-struct LeakyRelu {
+struct LeakyRelu : Fusable<LeakyRelu> {
   static constexpr std::string_view kName = "LeakyRelu";
-  static constexpr Signature kSignature = unary_signature(kFloats);
 
   float alpha = 0.01F;
 
   static void fields(auto& self, auto& visit) { visit("alpha", self.alpha); }
-  Types infer(const Operands& in) const { return {in.like(0)}; }
-  void evaluate(Inputs in, Outputs out) const { evaluate_activation(function(), in, out); }
-  std::optional<Activation> activation(const Operands& in) const { return if_f32(function(), in); }
   Activation function() const { return {Activation::Kind::LeakyRelu, alpha}; }
 };
 
-struct Elu {
+struct Elu : Fusable<Elu> {
   static constexpr std::string_view kName = "Elu";
-  static constexpr Signature kSignature = unary_signature(kFloats);
 
   float alpha = 1;
 
   static void fields(auto& self, auto& visit) { visit("alpha", self.alpha); }
-  Types infer(const Operands& in) const { return {in.like(0)}; }
-  void evaluate(Inputs in, Outputs out) const { evaluate_activation(function(), in, out); }
-  std::optional<Activation> activation(const Operands& in) const { return if_f32(function(), in); }
   Activation function() const { return {Activation::Kind::Elu, alpha}; }
 };
 
-struct HardSigmoid {
+struct HardSigmoid : Fusable<HardSigmoid> {
   static constexpr std::string_view kName = "HardSigmoid";
-  static constexpr Signature kSignature = unary_signature(kFloats);
 
   float alpha = 0.2F;
   float beta = 0.5F;
@@ -84,22 +87,15 @@ struct HardSigmoid {
     visit("alpha", self.alpha);
     visit("beta", self.beta);
   }
-  Types infer(const Operands& in) const { return {in.like(0)}; }
-  void evaluate(Inputs in, Outputs out) const { evaluate_activation(function(), in, out); }
-  std::optional<Activation> activation(const Operands& in) const { return if_f32(function(), in); }
   Activation function() const { return {Activation::Kind::HardSigmoid, alpha, beta}; }
 };
 
-struct Swish {
+struct Swish : Fusable<Swish> {
   static constexpr std::string_view kName = "Swish";
-  static constexpr Signature kSignature = unary_signature(kFloats);
 
   float alpha = 1;
 
   static void fields(auto& self, auto& visit) { visit("alpha", self.alpha); }
-  Types infer(const Operands& in) const { return {in.like(0)}; }
-  void evaluate(Inputs in, Outputs out) const { evaluate_activation(function(), in, out); }
-  std::optional<Activation> activation(const Operands& in) const { return if_f32(function(), in); }
   Activation function() const { return {Activation::Kind::Swish, alpha}; }
 };
 
@@ -109,16 +105,12 @@ constexpr auto names_of(GeluApproximation /*approximation*/) {
   return std::to_array<std::string_view>({"none", "tanh"});
 }
 
-struct Gelu {
+struct Gelu : Fusable<Gelu> {
   static constexpr std::string_view kName = "Gelu";
-  static constexpr Signature kSignature = unary_signature(kFloats);
 
   GeluApproximation approximate = GeluApproximation::None;
 
   static void fields(auto& self, auto& visit) { visit("approximate", self.approximate); }
-  Types infer(const Operands& in) const { return {in.like(0)}; }
-  void evaluate(Inputs in, Outputs out) const { evaluate_activation(function(), in, out); }
-  std::optional<Activation> activation(const Operands& in) const { return if_f32(function(), in); }
   Activation function() const {
     return {approximate == GeluApproximation::Tanh ? Activation::Kind::GeluTanh
                                                    : Activation::Kind::Gelu};
@@ -126,9 +118,8 @@ struct Gelu {
 };
 
 /// gamma * Elu(x).
-struct Selu {
+struct Selu : FloatFunction {
   static constexpr std::string_view kName = "Selu";
-  static constexpr Signature kSignature = unary_signature(kFloats);
 
   float alpha = 1.67326319F;
   float gamma = 1.05070102F;
@@ -137,54 +128,45 @@ struct Selu {
     visit("alpha", self.alpha);
     visit("gamma", self.gamma);
   }
-  Types infer(const Operands& in) const { return {in.like(0)}; }
   void evaluate(Inputs in, Outputs out) const;
 };
 
 /// alpha * (exp(x / alpha) - 1) below zero.
-struct Celu {
+struct Celu : FloatFunction {
   static constexpr std::string_view kName = "Celu";
-  static constexpr Signature kSignature = unary_signature(kFloats);
 
   float alpha = 1;
 
   static void fields(auto& self, auto& visit) { visit("alpha", self.alpha); }
-  Types infer(const Operands& in) const { return {in.like(0)}; }
   void evaluate(Inputs in, Outputs out) const;
 };
 
 /// log(1 + exp(x)).
-struct Softplus {
+struct Softplus : FloatFunction {
   static constexpr std::string_view kName = "Softplus";
-  static constexpr Signature kSignature = unary_signature(kFloats);
 
-  Types infer(const Operands& in) const { return {in.like(0)}; }
   void evaluate(Inputs in, Outputs out) const;
 };
 
 /// x / (1 + |x|).
-struct Softsign {
+struct Softsign : FloatFunction {
   static constexpr std::string_view kName = "Softsign";
-  static constexpr Signature kSignature = unary_signature(kFloats);
 
-  Types infer(const Operands& in) const { return {in.like(0)}; }
   void evaluate(Inputs in, Outputs out) const;
 };
 
 /// Zero up to and including alpha, and x above.
-struct ThresholdedRelu {
+struct ThresholdedRelu : FloatFunction {
   static constexpr std::string_view kName = "ThresholdedRelu";
-  static constexpr Signature kSignature = unary_signature(kFloats);
 
   float alpha = 1;
 
   static void fields(auto& self, auto& visit) { visit("alpha", self.alpha); }
-  Types infer(const Operands& in) const { return {in.like(0)}; }
   void evaluate(Inputs in, Outputs out) const;
 };
 
 /// Zero within [-lambd, lambd]. Other values move towards zero by `bias`.
-struct Shrink {
+struct Shrink : FloatFunction {
   static constexpr std::string_view kName = "Shrink";
   static constexpr Signature kSignature = unary_signature(kNumbers);
 
@@ -195,7 +177,6 @@ struct Shrink {
     visit("bias", self.bias);
     visit("lambd", self.lambd);
   }
-  Types infer(const Operands& in) const { return {in.like(0)}; }
   void evaluate(Inputs in, Outputs out) const;
 };
 

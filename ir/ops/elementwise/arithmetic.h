@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "ir/error.h"
+#include "base/error.h"
 
 namespace ingot::arithmetic {
 

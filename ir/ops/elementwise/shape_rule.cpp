@@ -1,6 +1,6 @@
 #include "ir/ops/elementwise/shape_rule.h"
 
-#include "ir/error.h"
+#include "base/error.h"
 
 namespace ingot {
 namespace {

@@ -3,10 +3,10 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/stop.h"
 #include "ir/assumption.h"
 #include "ir/convert.h"
 #include "ir/ops/one_way_broadcast.h"
-#include "ir/stop.h"
 
 namespace ingot {
 namespace {
@@ -201,6 +201,10 @@ Types FusedAttention::infer(const Operands& in) const {
   require_serves_queries(value, query, "values");
   unify(query[kSize], key[kSize], "the head sizes of queries and keys");
   Dims scores = query;
+  for (std::size_t slot = kFirstOperand; slot < in.size(); ++slot) {
+    const Dims& operand = in.dims(slot);
+    require_no_growth(std::span(operand).last(operand.empty() ? 0 : 1), {&key[kSequence], 1});
+  }
   scores.back() = unify(key[kSequence], value[kSequence], "the numbers of keys and values");
 
   std::size_t slot = kFirstOperand;

@@ -7,6 +7,7 @@ namespace ingot {
 /// An epilogue by itself: one sweep that dequantizes, takes its steps and quantizes.
 struct FusedElementwise {
   static constexpr std::string_view kName = "FusedElementwise";
+  static constexpr std::array kReplaces{"Add", "BatchNormalization", "Mul", "Relu"};
   static constexpr Signature kSignature{
       .inputs = {1, kVariadic},
       .types = {ElementType::F32, ElementType::U8},

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
+#include "base/stop.h"
 #include "ir/ops/fused/layer_sums.h"
-#include "ir/stop.h"
 #include "ir/strided_copy.h"
 
 namespace ingot {

@@ -35,6 +35,7 @@ struct FusedLayer {
 /// The weights keep ONNX's layout, whatever the data's.
 struct FusedConv : FusedLayer {
   static constexpr std::string_view kName = "FusedConv";
+  static constexpr std::array kReplaces{"Conv"};
 
   Conv conv;
   /// The data, the operands and the output are [batch, ..., channels].
@@ -53,6 +54,7 @@ struct FusedConv : FusedLayer {
 /// Multiplies [..., depth] by the weights [depth, channels].
 struct FusedMatMul : FusedLayer {
   static constexpr std::string_view kName = "FusedMatMul";
+  static constexpr std::array kReplaces{"Gemm", "MatMul"};
 
   /// The weights are [channels, depth].
   bool transposed_weights = false;

@@ -8,6 +8,8 @@ namespace ingot {
 /// Max or average pooling in either layout, of f32 or quantized data, with an epilogue.
 struct FusedPool {
   static constexpr std::string_view kName = "FusedPool";
+  static constexpr std::array kReplaces{"AveragePool", "GlobalAveragePool", "GlobalMaxPool",
+                                        "MaxPool"};
   static constexpr Signature kSignature{.inputs = {1, kVariadic},
                                         .types = {ElementType::F32, ElementType::U8},
                                         .traits = Trait::Internal | Trait::AnyRank};

@@ -10,6 +10,7 @@ namespace ingot {
 /// scales and zero points have one entry for each output channel.
 struct FusedConvTranspose {
   static constexpr std::string_view kName = "FusedConvTranspose";
+  static constexpr std::array kReplaces{"ConvTranspose"};
   static constexpr Signature kSignature = FusedLayer::kSignature;
   static constexpr std::size_t kFirstOperand = FusedLayer::kFirstOperand;
 

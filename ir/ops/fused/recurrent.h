@@ -16,6 +16,7 @@ struct FusedRecurrent {
   static constexpr std::size_t kXScale = 10;
 
   static constexpr std::string_view kName = "FusedRecurrent";
+  static constexpr std::array kReplaces{"GRU", "LSTM", "RNN"};
   static constexpr Signature kSignature{.inputs = {3, kXScale + 1},
                                         .outputs = {1, 3},
                                         .types = {ElementType::F32, ElementType::U8},

@@ -2,9 +2,9 @@
 
 #include <numeric>
 
+#include "base/stop.h"
 #include "ir/convert.h"
 #include "ir/ops/indexing/indices.h"
-#include "ir/stop.h"
 
 namespace ingot {
 namespace {

@@ -1,7 +1,7 @@
 // Indices that come from data, and so are checked while a node runs.
 #pragma once
 
-#include "ir/error.h"
+#include "base/error.h"
 #include "ir/operands.h"
 
 namespace ingot {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "base/stop.h"
 #include "ir/convert.h"
-#include "ir/stop.h"
 
 namespace ingot {
 namespace {

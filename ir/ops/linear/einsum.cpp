@@ -1,8 +1,8 @@
 #include "ir/ops/linear/einsum.h"
 
+#include "base/stop.h"
 #include "ir/convert.h"
 #include "ir/ops/linear/einsum_equation.h"
-#include "ir/stop.h"
 
 namespace ingot {
 namespace {

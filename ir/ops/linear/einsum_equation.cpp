@@ -4,7 +4,7 @@
 #include <ranges>
 #include <set>
 
-#include "ir/error.h"
+#include "base/error.h"
 
 namespace ingot {
 namespace {
@@ -35,8 +35,7 @@ Names read_term(std::string_view term, std::int64_t ellipsis_rank) {
 }
 
 std::vector<Names> read_inputs(std::string_view text, const std::vector<Dims>& shapes) {
-  std::vector<std::string_view> terms;
-  for (const auto term : std::views::split(text, ',')) terms.emplace_back(term.begin(), term.end());
+  std::vector<std::string> terms = split(text, ',');
   if (terms.empty()) terms.emplace_back();
   require(terms.size() == shapes.size(), "the equation has {}, but the node has {}",
           counted(terms.size(), "term"), counted(shapes.size(), "input"));

@@ -2,10 +2,10 @@
 
 #include <cmath>
 
+#include "base/stop.h"
 #include "ir/convert.h"
 #include "ir/dispatch.h"
 #include "ir/ops/one_way_broadcast.h"
-#include "ir/stop.h"
 #include "ir/strided_copy.h"
 
 namespace ingot {

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
+#include "base/stop.h"
 #include "ir/convert.h"
 #include "ir/ops/normalization/moments.h"
-#include "ir/stop.h"
 #include "ir/strided_copy.h"
 
 namespace ingot {

@@ -36,8 +36,8 @@ void check_granularity(const Operands& in, std::int64_t axis, std::int64_t block
 }
 
 /// A scale or zero point as one number for the whole of the data, or one for each element.
-std::vector<double> spread(const Tensor& parameter, const Extents& shape, std::int64_t axis,
-                           std::int64_t block_size) {
+std::vector<double> spread_parameter(const Tensor& parameter, const Extents& shape,
+                                     std::int64_t axis, std::int64_t block_size) {
   std::vector<double> given = to_vector<double>(parameter);
   if (given.size() == 1) return given;
   const AxisSplit split(shape, normalize_axis(axis, std::ssize(shape)));
@@ -56,7 +56,7 @@ std::vector<double> spread(const Tensor& parameter, const Extents& shape, std::i
 }
 
 std::vector<double> spread_zero_point(Inputs in, std::int64_t axis, std::int64_t block_size) {
-  return in.has(2) ? spread(in[2], in[0].shape(), axis, block_size) : std::vector{0.0};
+  return in.has(2) ? spread_parameter(in[2], in[0].shape(), axis, block_size) : std::vector{0.0};
 }
 
 double element_for(std::span<const double> spread_parameter, std::size_t i) {
@@ -119,7 +119,7 @@ void QuantizeLinear::evaluate(Inputs in, Outputs out) const {
   ElementType division = precision == ElementType::Undefined ? in[1].type() : precision;
   if (!kFloats.contains(division)) division = ElementType::F64;
   const std::vector<double> scales =
-      spread(convert(in[1], division), in[0].shape(), axis, block_size);
+      spread_parameter(convert(in[1], division), in[0].shape(), axis, block_size);
   Tensor steps = rounded_to(in[0], division);
   const std::span<double> values = steps.mutable_values<double>();
   for (std::size_t i = 0; i < values.size(); ++i) values[i] /= element_for(scales, i);
@@ -141,7 +141,7 @@ Types DequantizeLinear::infer(const Operands& in) const {
 }
 
 void DequantizeLinear::evaluate(Inputs in, Outputs out) const {
-  const std::vector<double> scales = spread(in[1], in[0].shape(), axis, block_size);
+  const std::vector<double> scales = spread_parameter(in[1], in[0].shape(), axis, block_size);
   const std::vector<double> zero_points = spread_zero_point(in, axis, block_size);
   Tensor reals = convert(in[0], ElementType::F64);
   const std::span<double> values = reals.mutable_values<double>();

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <optional>
 
-#include "ir/error.h"
+#include "base/error.h"
 
 namespace ingot {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
+#include "base/stop.h"
 #include "ir/convert.h"
-#include "ir/stop.h"
 
 namespace ingot {
 namespace {

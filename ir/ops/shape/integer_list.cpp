@@ -1,7 +1,7 @@
 #include "ir/ops/shape/integer_list.h"
 
+#include "base/error.h"
 #include "ir/convert.h"
-#include "ir/error.h"
 
 namespace ingot {
 

@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::int64_t kFilled = -1;
 
-Dims spread(const Dims& pads, const Extents& axes, std::int64_t rank) {
+Dims spread_pads(const Dims& pads, const Extents& axes, std::int64_t rank) {
   require(pads.size() == 2 * axes.size(), "the pads {} must have two entries for each of {} axes",
           pads, axes.size());
   Dims all(2 * rank, 0);
@@ -53,7 +53,7 @@ Dims pads_of_every_axis(const Operands& in) {
   const std::optional<Extents> axes = listed_axes(in, 3, in.rank(0));
   const std::optional<Dims> pads = integer_list(in, 1);
   if (!axes) return Dims(2 * in.rank(0));
-  return spread(pads.value_or(Dims(2 * axes->size())), *axes, in.rank(0));
+  return spread_pads(pads.value_or(Dims(2 * axes->size())), *axes, in.rank(0));
 }
 
 Types Pad::infer(const Operands& in) const {
@@ -72,7 +72,8 @@ Types Pad::infer(const Operands& in) const {
 void Pad::evaluate(Inputs in, Outputs out) const {
   if (out[0].size() == 0) return;
   const std::int64_t rank = in[0].rank();
-  const Dims pads = spread(to_dims(to_vector<std::int64_t>(in[1])), listed_axes(in, 3, rank), rank);
+  const Dims pads =
+      spread_pads(to_dims(to_vector<std::int64_t>(in[1])), listed_axes(in, 3, rank), rank);
   std::vector<Extents> sources;
   sources.reserve(rank);
   for (std::int64_t axis = 0; axis < rank; ++axis) {

@@ -1,6 +1,6 @@
 #include "ir/ops/shape/reshape.h"
 
-#include "ir/limits.h"
+#include "base/limits.h"
 #include "ir/ops/shape/integer_list.h"
 
 namespace ingot {

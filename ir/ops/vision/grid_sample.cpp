@@ -1,7 +1,7 @@
 #include "ir/ops/vision/grid_sample.h"
 
+#include "base/stop.h"
 #include "ir/convert.h"
-#include "ir/stop.h"
 
 namespace ingot {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
+#include "base/stop.h"
 #include "ir/convert.h"
 #include "ir/dispatch.h"
-#include "ir/stop.h"
 
 namespace ingot {
 namespace {

@@ -9,10 +9,8 @@
 namespace ingot {
 namespace {
 
-using Layer = FusedLayer;
-
 /// A dynamically quantized layer multiplies by its rows' scales, and only then adds its bias.
-constexpr std::size_t kRowScale = Layer::kFirstOperand;
+constexpr std::size_t kRowScale = FusedLayer::kFirstOperand;
 constexpr std::size_t kLateBias = kRowScale + 1;
 
 /// A weights-only product has a row of weights for each channel.
@@ -22,7 +20,7 @@ std::int64_t channel_axis_of(const Node& projection) {
 }
 
 std::int64_t channels_of(const Node& projection) {
-  return projection.input(Layer::kWeights)->constant()->shape()[channel_axis_of(projection)];
+  return projection.input(FusedLayer::kWeights)->constant()->shape()[channel_axis_of(projection)];
 }
 
 bool scales_rows(const Node& projection) {
@@ -51,7 +49,7 @@ const Node* projection_of(const Node& attention, std::size_t slot) {
       !has_columns(attention.op().as<FusedAttention>()->views[slot].layout)) {
     return nullptr;
   }
-  for (std::size_t i = Layer::kWeights; i < node->inputs().size(); ++i) {
+  for (std::size_t i = FusedLayer::kWeights; i < node->inputs().size(); ++i) {
     const Value* input = node->input(i);
     if (i != kRowScale && input != nullptr && input->constant() == nullptr) return nullptr;
   }
@@ -62,7 +60,7 @@ const Node* projection_of(const Node& attention, std::size_t slot) {
 }
 
 bool can_merge(const Node& a, const Node& b) {
-  if (a.input(Layer::kData) != b.input(Layer::kData)) return false;
+  if (a.input(FusedLayer::kData) != b.input(FusedLayer::kData)) return false;
   if (!a.op().is<FusedMatMul>() || !b.op().is<FusedMatMul>()) return a.op() == b.op();
   const auto& first = *a.op().as<FusedMatMul>();
   const auto& second = *b.op().as<FusedMatMul>();
@@ -91,8 +89,8 @@ class Merger {
       op.views[slot].offset += channels;
       channels += channels_of(part);
     }
-    std::vector inputs{parts[0]->input(Layer::kData)};
-    for (std::size_t slot = Layer::kWeights; slot < Layer::kFirstOperand; ++slot) {
+    std::vector inputs{parts[0]->input(FusedLayer::kData)};
+    for (std::size_t slot = FusedLayer::kWeights; slot < FusedLayer::kFirstOperand; ++slot) {
       inputs.push_back(joined(parts, slot, channels));
     }
     inputs.push_back(parts[0]->input(kRowScale));
@@ -128,7 +126,7 @@ class Merger {
         std::ranges::find_if(parts, [&](const Node* part) { return part->input(slot) != nullptr; });
     if (present == parts.end()) return nullptr;
     const Tensor& sample = *(*present)->input(slot)->constant();
-    const std::int64_t axis = slot == Layer::kWeights ? channel_axis_of(*parts[0]) : 0;
+    const std::int64_t axis = slot == FusedLayer::kWeights ? channel_axis_of(*parts[0]) : 0;
     Extents key{axis};
     for (const Node* part : parts) {
       const Value* given = part->input(slot);

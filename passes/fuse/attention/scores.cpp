@@ -12,7 +12,7 @@
 namespace ingot {
 namespace {
 
-using Kind = ScoreStep::Kind;
+using ScoreKind = ScoreStep::Kind;
 
 /// A scale, a soft cap, a few masks and the reshapes around them.
 constexpr int kLongestPath = 10;
@@ -35,15 +35,15 @@ bool keeps_rank(const Node& node, std::size_t slot) {
 std::optional<std::pair<ScoreStep, std::size_t>> as_step(const Node& node, std::size_t slot) {
   if (!keeps_rank(node, slot)) return std::nullopt;
   const Operator& op = node.op();
-  if (op.is<Tanh>()) return {{{Kind::Tanh}, 0}};
-  if (op.is<Add>()) return {{{Kind::Add}, 1 - slot}};
-  if (op.is<Mul>()) return {{{Kind::Multiply}, 1 - slot}};
-  if (op.is<Sub>() && slot == 0) return {{{Kind::Subtract}, 1}};
-  if (op.is<Div>() && slot == 0) return {{{Kind::Divide}, 1}};
+  if (op.is<Tanh>()) return {{{ScoreKind::Tanh}, 0}};
+  if (op.is<Add>()) return {{{ScoreKind::Add}, 1 - slot}};
+  if (op.is<Mul>()) return {{{ScoreKind::Multiply}, 1 - slot}};
+  if (op.is<Sub>() && slot == 0) return {{{ScoreKind::Subtract}, 1}};
+  if (op.is<Div>() && slot == 0) return {{{ScoreKind::Divide}, 1}};
   if (!op.is<Where>() || slot == 0) return std::nullopt;
   const std::optional<double> fill = node.operands().scalar(slot == 1 ? 2 : 1);
   if (!fill) return std::nullopt;
-  return {{{slot == 1 ? Kind::Keep : Kind::Hide, static_cast<float>(*fill)}, 0}};
+  return {{{slot == 1 ? ScoreKind::Keep : ScoreKind::Hide, static_cast<float>(*fill)}, 0}};
 }
 
 /// Whether a reshape keeps the queries and keys apart. Masks never enlarge the scores, so the
@@ -146,7 +146,7 @@ std::optional<std::pair<Value*, double>> as_scaling(const Node& node) {
 
 std::optional<ScorePath> find_score_path(const Value* weights) {
   std::optional<ScorePath> path = path_to(weights, true, 0);
-  if (path && !path->op.steps.empty() && path->op.steps.back().kind == Kind::Add &&
+  if (path && !path->op.steps.empty() && path->op.steps.back().kind == ScoreKind::Add &&
       is_causal_bias(path->operands.back().first, *path->nodes.front()->output()->type.shape)) {
     path->op.steps.pop_back();
     path->operands.pop_back();

@@ -6,13 +6,13 @@
 #include "pipeline/diagnose/blame/bisection.h"
 #include "pipeline/diagnose/blame/kernel_search.h"
 #include "pipeline/diagnose/blame/shrink.h"
-#include "pipeline/diagnose/error_power.h"
-#include "pipeline/diagnose/layer_errors.h"
+#include "pipeline/diagnose/layers/error_power.h"
+#include "pipeline/diagnose/layers/layer_errors.h"
 
 namespace ingot {
 namespace {
 
-constexpr unsigned kNoiseTrials = 4;
+constexpr unsigned kRoundingTrials = 4;
 
 /// In the graph's order, each once. A name that it lacks is left out.
 std::vector<BlamedNode> nodes_named(const Graph& graph, const std::vector<std::string>& names) {
@@ -282,7 +282,7 @@ class Investigation {
   void note_rounding() {
     NoisyRunner runner(original_.graph.clone(), context_.threads);
     const Feed feed = feed_taken_by(original_.graph, mismatch_.sample.feed);
-    for (unsigned trial = 0; trial < kNoiseTrials && !blame_.is_rounding; ++trial) {
+    for (unsigned trial = 0; trial < kRoundingTrials && !blame_.is_rounding; ++trial) {
       const std::optional<std::vector<Datum>> outputs = runner.run(feed, trial);
       if (!outputs) continue;
       const Judgement noise = oracle_->judge({named_outputs(original_.graph, *outputs)});

@@ -1,8 +1,8 @@
 // Picks the one sample on which a culprit is sought.
 #pragma once
 
-#include "ir/compare/verdict.h"
-#include "pipeline/diagnose/layer_errors.h"
+#include "compare/verdict.h"
+#include "pipeline/diagnose/layers/layer_errors.h"
 
 namespace ingot {
 

@@ -6,8 +6,8 @@
 #include "ir/interpreter.h"
 #include "pipeline/diagnose/blame/bisection.h"
 #include "pipeline/diagnose/blame/trace.h"
-#include "pipeline/diagnose/error_power.h"
-#include "pipeline/diagnose/probes.h"
+#include "pipeline/diagnose/layers/error_power.h"
+#include "pipeline/diagnose/layers/probes.h"
 
 namespace ingot {
 namespace {

@@ -1,7 +1,7 @@
 // Tells whether a graph computes the right outputs for one sample.
 #pragma once
 
-#include "ir/compare/verdict.h"
+#include "compare/verdict.h"
 #include "runtime/session.h"
 
 namespace ingot {

@@ -1,10 +1,10 @@
 #include "pipeline/diagnose/blame/reproducer.h"
 
+#include "base/shell_word.h"
+#include "base/staged_output.h"
 #include "exporter/data_writer.h"
 #include "exporter/onnx/onnx_writer.h"
 #include "ir/precision.h"
-#include "ir/shell_word.h"
-#include "ir/staged_output.h"
 #include "pipeline/optimize.h"
 #include "pipeline/verify/verify.h"
 
@@ -35,12 +35,7 @@ std::vector<std::string> commands_for(const Route& route, const ReproducerCheck&
                   disabled.empty() ? "" : " --disable " + shell_word(join(disabled, ","))));
   }
   std::string verify = formatted("ingot verify {} {} --data .", kModelFile, candidate);
-  const Thresholds& bounds = check.thresholds;
-  for (const auto& [flag, bound] :
-       {std::pair("min-sqnr", bounds.min_sqnr), std::pair("min-agreement", bounds.min_agreement),
-        std::pair("rtol", bounds.rtol), std::pair("atol", bounds.atol)}) {
-    if (bound) verify += formatted(" --{} {}", flag, *bound);
-  }
+  for (const std::string& flag : check.thresholds.flags()) verify += " " + flag;
   if (check.strict) verify += " --strict";
   if (threads > 0) verify += formatted(" --threads {}", threads);
   commands.push_back(verify);
@@ -52,20 +47,20 @@ bool passes(const fs::path& folder, const Route& route, const ReproducerCheck& c
             const JobContext& context) {
   const JobContext quiet{.registry = context.registry,
                          .threads = context.threads,
-                         .kernel_table = context.kernel_table};
+                         .kernel_table = context.kernel_table,
+                         .pass_wrapper = route.passes.wrapper};
   const StagedOutput optimized(folder.parent_path() / route.file_name());
   VerifyRequest request{.original = folder / kModelFile,
                         .model = folder / kModelFile,
                         .data = {folder},
-                        .thresholds = check.thresholds,
-                        .strict = check.strict};
+                        .strict = check.strict,
+                        .thresholds = check.thresholds};
   if (route.end != Route::End::Original) {
     request.model = optimized.path();
-    optimize_model({.model = request.original,
-                    .output = request.model,
-                    .passes = route.passes,
-                    .check = false},
-                   quiet);
+    const CompileRequest files{.model = request.original,
+                               .output = request.model,
+                               .passes = {.disabled = route.passes.disabled}};
+    optimize_model({files, /*no_check=*/true}, quiet).file->commit();
   }
   return verify_model(request, quiet).passed();
 }

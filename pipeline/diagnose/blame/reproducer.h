@@ -1,7 +1,7 @@
 // Writes an excerpt in ONNX's test-data layout, and sees it fail the way that a user would.
 #pragma once
 
-#include "ir/compare/verdict.h"
+#include "compare/verdict.h"
 #include "pipeline/diagnose/blame/blame.h"
 #include "pipeline/diagnose/blame/excerpt.h"
 #include "pipeline/diagnose/blame/route.h"

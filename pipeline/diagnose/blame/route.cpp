@@ -1,8 +1,8 @@
 #include "pipeline/diagnose/blame/route.h"
 
+#include "base/staged_output.h"
 #include "exporter/ingot_writer.h"
 #include "exporter/onnx/onnx_writer.h"
-#include "ir/staged_output.h"
 #include "passes/rewrite/pass.h"
 #include "runtime/format/loader.h"
 

@@ -1,7 +1,7 @@
 // One run of a graph, of which every value is kept.
 #pragma once
 
-#include "pipeline/diagnose/data_flow.h"
+#include "pipeline/diagnose/layers/data_flow.h"
 #include "runtime/session.h"
 
 namespace ingot {

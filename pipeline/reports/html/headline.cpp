@@ -1,6 +1,7 @@
 #include "pipeline/reports/html/headline.h"
 
-#include "ir/figures.h"
+#include "base/figures.h"
+#include "pipeline/quantize/advice.h"
 
 namespace ingot {
 namespace {
@@ -35,12 +36,9 @@ void add_sizes(Headline& headline, const std::optional<ModelSize>& before, const
 }
 
 void add_lowest_sqnr(Headline& headline) {
-  const OutputVerdict* worst = nullptr;
-  for (const JudgedOutput& output : headline.outputs) {
-    const Fidelity& fidelity = output.verdict.fidelity;
-    if (fidelity.finite == 0) continue;
-    if (worst == nullptr || fidelity.sqnr_db < worst->fidelity.sqnr_db) worst = &output.verdict;
-  }
+  std::vector<OutputVerdict> verdicts;
+  for (const JudgedOutput& output : headline.outputs) verdicts.push_back(output.verdict);
+  const OutputVerdict* worst = worst_of(verdicts);
   if (worst == nullptr) return;
   headline.tiles.push_back({headline.outputs.size() > 1 ? "Lowest SQNR" : "SQNR",
                             sqnr_text(worst->fidelity.sqnr_db), worst->name});
@@ -53,30 +51,8 @@ void add_accuracy(Headline& headline, const Accuracy& accuracy) {
                                       percent(accuracy.original), 100 * low, 100 * high)});
 }
 
-std::string basis_of(const QuantizeResult& result) {
-  const std::string calibration =
-      result.calibration_samples > 0
-          ? "Calibrated on " + counted(result.calibration_samples, "sample")
-          : "Not calibrated";
-  const std::int64_t rows = result.scores.rows;
-  const auto compared = [&](std::string_view noun, std::string_view remark = "") {
-    return formatted("{}, and compared with the original on {}{}.", calibration,
-                     counted(rows, noun), remark);
-  };
-  switch (result.compared_on) {
-    case ComparedOn::Generated:
-      return compared("generated sample", ", which tell little");
-    case ComparedOn::Calibration:
-      return compared("sample", " of the data");
-    case ComparedOn::HeldOut:
-      return compared("held-out sample");
-    default:
-      return calibration + ", and not compared with the original.";
-  }
-}
-
-JudgedOutput judge(const OutputScore& score, const QuantizeRequest& request, bool meets_budget) {
-  if (!meets_budget && !request.budget.failures(score, false).empty()) {
+JudgedOutput judge(const OutputScore& score, const QuantizeResult& result) {
+  if (!result.meets_budget && !result.budget.failures(score, false).empty()) {
     return {score.verdict, Outcome::Failed, "missed"};
   }
   if (!score.verdict.failures.empty()) return {score.verdict, Outcome::Warning, "poor"};
@@ -84,20 +60,13 @@ JudgedOutput judge(const OutputScore& score, const QuantizeRequest& request, boo
 }
 
 std::string bounds_text(const Thresholds& given, Standard standard) {
-  std::vector<std::string> flags;
-  const auto add = [&](std::string_view flag, std::optional<double> bound) {
-    if (bound) flags.push_back(formatted("{} {:g}", flag, *bound));
-  };
-  add("--min-sqnr", given.min_sqnr);
-  add("--min-agreement", given.min_agreement);
-  add("--rtol", given.rtol);
-  add("--atol", given.atol);
+  const std::vector<std::string> flags = given.flags();
   return flags.empty() ? formatted("the {} standard", standard) : join(flags, " ");
 }
 
 }  // namespace
 
-Headline headline_of(const OptimizeRequest& request, const OptimizeResult& result) {
+Headline headline_of(const OptimizeRequest& request, const OptimizeOutcome& result) {
   Headline headline = about("optimize", request.model, request.output);
   const CheckResult& check = result.check;
   const std::string& original = headline.original_file;
@@ -119,7 +88,7 @@ Headline headline_of(const OptimizeRequest& request, const OptimizeResult& resul
 }
 
 Headline headline_of(const QuantizeRequest& request, const QuantizeResult& result) {
-  Headline headline = about("quantize", request.optimize.model, request.optimize.output);
+  Headline headline = about("quantize", request.model, request.output);
   headline.basis = basis_of(result);
   headline.findings = result.optimize ? result.warnings : result.failures;
   if (!result.meets_budget) {
@@ -130,7 +99,7 @@ Headline headline_of(const QuantizeRequest& request, const QuantizeResult& resul
     headline.basis += " Nothing was written. This page shows what it would have been.";
   } else if (!result.warnings.empty()) {
     conclude(headline, Outcome::Warning, "warning", "was written, but needs a look");
-  } else if (!request.budget.empty()) {
+  } else if (!result.budget.empty()) {
     conclude(headline, Outcome::Passed, "passed", "meets its budget");
   } else if (result.compared_on == ComparedOn::Calibration) {
     conclude(headline, Outcome::Passed, "passed", "is close to " + headline.original_file);
@@ -139,7 +108,7 @@ Headline headline_of(const QuantizeRequest& request, const QuantizeResult& resul
   }
 
   for (const OutputScore& score : result.scores.outputs) {
-    headline.outputs.push_back(judge(score, request, result.meets_budget));
+    headline.outputs.push_back(judge(score, result));
   }
   add_lowest_sqnr(headline);
   for (const OutputScore& score : result.scores.outputs) {
@@ -161,7 +130,7 @@ Headline headline_of(const QuantizeRequest& request, const QuantizeResult& resul
   return headline;
 }
 
-Headline headline_of(const VerifyRequest& request, const VerifyResult& result,
+Headline headline_of(const VerifyRequest& request, const VerifyOutcome& result,
                      const std::optional<ModelSize>& original, const ModelSize& model) {
   Headline headline = about("verify", request.original, request.model);
   const std::string reference = original ? headline.original_file : "the stored outputs";

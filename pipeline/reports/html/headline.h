@@ -1,8 +1,8 @@
 // What the top of the page says about each job's result.
 #pragma once
 
+#include "pipeline/diagnose/diagnosis.h"
 #include "pipeline/quantize/quantize.h"
-#include "pipeline/verify/verify.h"
 
 namespace ingot {
 
@@ -44,9 +44,9 @@ struct Headline {
   PassLog passes;
 };
 
-Headline headline_of(const OptimizeRequest& request, const OptimizeResult& result);
+Headline headline_of(const OptimizeRequest& request, const OptimizeOutcome& result);
 Headline headline_of(const QuantizeRequest& request, const QuantizeResult& result);
-Headline headline_of(const VerifyRequest& request, const VerifyResult& result,
+Headline headline_of(const VerifyRequest& request, const VerifyOutcome& result,
                      const std::optional<ModelSize>& original, const ModelSize& model);
 
 }  // namespace ingot

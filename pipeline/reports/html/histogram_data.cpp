@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "ir/figures.h"
+#include "base/figures.h"
 #include "pipeline/reports/html/histogram_plot.h"
 #include "pipeline/reports/html/page_data.h"
 
@@ -72,6 +72,7 @@ void add_histograms(const Study& study, json& page) {
   const std::string& obstacle = study.histograms.obstacle;
   page["why_no_histograms"] = obstacle.empty() ? "No activation was seen to be stored in 8 bits"
                                                : "Not measured: " + obstacle;
+  page["histograms"] = nullptr;
   if (!study.histograms.result) return;
   const std::vector<ActivationHistogram>& histograms = *study.histograms.result;
   std::map<ValueSource, std::size_t> counts;
@@ -87,7 +88,8 @@ void add_histograms(const Study& study, json& page) {
     json card = card_of(histogram, plot, is_judged);
     card["number"] = place;
     card["link"] = link_to(study.model.place_of(*histogram.tensor.value->producer()));
-    card["source"] = histogram.source == usual ? "" : source_text(histogram.source, study);
+    card["source"] =
+        histogram.source == usual ? json() : json(source_text(histogram.source, study));
     cards.emplace(is_judged ? plot.sqnr_db : kExactSqnr, std::move(card));
   }
   json rows;

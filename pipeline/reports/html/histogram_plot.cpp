@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "ir/compare/fidelity.h"
+#include "compare/fidelity.h"
 
 namespace ingot {
 namespace {

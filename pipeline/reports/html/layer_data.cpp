@@ -1,18 +1,13 @@
 // For errors.html, float_layers.html and time.html.
 
-#include "ir/figures.h"
+#include "base/figures.h"
+#include "ir/precision.h"
 #include "pipeline/reports/html/page_data.h"
 
 namespace ingot {
 namespace {
 
 using nlohmann::json;
-
-std::string precision_text(const std::string& precision,
-                           const std::optional<std::string>& weights) {
-  return !weights || weights == precision ? precision
-                                          : formatted("{}, {} weights", precision, *weights);
-}
 
 std::string harm_text(const Study& study, const std::string& layer) {
   const auto harm = study.harms.find(layer);

@@ -10,12 +10,5 @@ add_custom_command(OUTPUT ${page_entries}
   VERBATIM)
 add_custom_target(ingot_page DEPENDS ${page_entries})
 add_dependencies(ingot_generated ingot_page)
-add_dependencies(ingot_pipeline ingot_page)
-
-set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/page_files.cpp
-  PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
-
-# As for the other reports, compile time is what counts where the JSON library is used.
-file(GLOB page_data_sources ${CMAKE_CURRENT_LIST_DIR}/*_data.cpp ${CMAKE_CURRENT_LIST_DIR}/report.cpp)
-set_source_files_properties(${page_data_sources}
-  PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+add_dependencies(ingot_report_json ingot_page)
+target_include_directories(ingot_report_json PRIVATE ${PROJECT_BINARY_DIR}/generated)

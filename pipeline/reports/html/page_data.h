@@ -20,7 +20,7 @@ inline nlohmann::json table_of(nlohmann::json rows) {
   constexpr std::size_t kRowsShown = 8;
   const std::size_t count = rows.size();
   if (count == 0) return nullptr;
-  return {{"rows", std::move(rows)}, {"count", count}, {"has_more", count > kRowsShown}};
+  return {{"rows", std::move(rows)}, {"more", count > kRowsShown ? count : 0}};
 }
 
 /// For bar.html.
@@ -29,8 +29,8 @@ inline std::string bar_length(double share) {
 }
 
 /// For node_name.html, where a row's name leads to a node of the model.
-inline std::string link_to(std::optional<std::size_t> place) {
-  return place ? std::to_string(*place) : "";
+inline nlohmann::json link_to(std::optional<std::size_t> place) {
+  return place ? nlohmann::json(std::to_string(*place)) : nullptr;
 }
 
 }  // namespace ingot

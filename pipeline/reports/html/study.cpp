@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kMostSamples = 32;
 constexpr std::size_t kMostSteps = 256;
-constexpr unsigned kGeneratedSamples = 2;
+constexpr unsigned kGeneratedForStudy = 2;
 
 /// Gives a fault in the model or the data as the reason why there is no result.
 template <class Work>
@@ -40,12 +40,12 @@ std::vector<Sample> for_original(std::vector<Sample> samples, const Model& origi
 std::vector<Sample> choose_samples(const StudySubject& subject, const JobContext& context) {
   const StateLinks& state = subject.data.state;
   std::vector<Sample> samples;
-  if (subject.data.path.empty()) {
+  if (subject.data.source.empty()) {
     // A generated input can ask for an endless loop or a huge tensor.
     Model limited = clone(subject.model);
     add_limits(limited.graph);
     Runner trial(std::move(limited), {context.threads}, state);
-    for (unsigned seed = 0; seed < kGeneratedSamples; ++seed) {
+    for (unsigned seed = 0; seed < kGeneratedForStudy; ++seed) {
       samples.push_back(
           generate_sample(trial.graph(), {.sizes = subject.sizes, .seed = seed},
                           [&](const Sample& tried) { trial.run(tried, iteration_limit()); }));
@@ -143,7 +143,7 @@ std::vector<FloatLayer> float_layers_in(const Model& model, std::optional<Model>
 
 Study::Study(StudySubject subject, const JobContext& context)
     : model(subject.model.graph),
-      is_generated(subject.data.path.empty()),
+      is_generated(subject.data.source.empty()),
       harms(std::move(subject.harms)) {
   if (subject.original) link_twins(original.emplace(subject.original->graph), model);
   std::vector<ActivationHistogram> tensors =

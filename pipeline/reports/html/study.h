@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pipeline/bench.h"
-#include "pipeline/diagnose/layer_errors.h"
+#include "pipeline/diagnose/layers/layer_errors.h"
 #include "pipeline/reports/html/activations.h"
 
 namespace ingot {

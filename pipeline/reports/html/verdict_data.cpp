@@ -1,6 +1,6 @@
 // For verdict.html and record.html.
 
-#include "ir/figures.h"
+#include "base/figures.h"
 #include "pipeline/reports/html/page_data.h"
 
 namespace ingot {
@@ -134,7 +134,6 @@ void add_verdict(const Headline& headline, const Study& study, json& page) {
                {"badge", headline.badge},
                {"title", headline.title},
                {"basis", headline.basis},
-               {"has_findings", !headline.findings.empty()},
                {"findings", headline.findings},
                {"tiles", tiles_of(headline.tiles, study.times.result)},
                {"outputs", outputs_table(headline.outputs)},

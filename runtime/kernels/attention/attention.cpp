@@ -36,7 +36,7 @@ struct Head {
 };
 
 /// Some queries of one head.
-struct Block {
+struct QueryBlock {
   Head head;
   std::int64_t first;
   /// Keys that the causal mask hides from all of them are not read.
@@ -191,11 +191,11 @@ class AttentionKernel final : public Kernel {
     return true;
   }
 
-  std::int64_t keys_read_by(const Block& block, std::int64_t row) const {
+  std::int64_t keys_read_by(const QueryBlock& block, std::int64_t row) const {
     return block.skips_keys ? keys_seen_by(block.first + row) : keys_;
   }
 
-  bool has_no_weights(Inputs in, const Block& block, std::int64_t row, float total) const {
+  bool has_no_weights(Inputs in, const QueryBlock& block, std::int64_t row, float total) const {
     if (op_.zero_nan_weights && std::isnan(total)) return true;
     if (!op_.hides_rows) return false;
     const std::array query{block.head.batch, block.head.index, block.first + row};
@@ -203,7 +203,8 @@ class AttentionKernel final : public Kernel {
   }
 
   /// Turns a block of scores into weights that are not yet normalized, and gives each row's total.
-  void weigh(Inputs in, const Block& block, Rows<float> scores, Extent size, float* totals) const {
+  void weigh(Inputs in, const QueryBlock& block, Rows<float> scores, Extent size,
+             float* totals) const {
     const auto [head, first, skips_keys] = block;
     Rows<const float> last_mask{};
     std::size_t operand = 0;
@@ -242,7 +243,7 @@ class AttentionKernel final : public Kernel {
     }
   }
 
-  void attend(Inputs in, const Sources& sources, const Block& block, float* memory,
+  void attend(Inputs in, const Sources& sources, const QueryBlock& block, float* memory,
               Tensor& result) const {
     const Head head = block.head;
     const std::int64_t first = block.first;

@@ -1,10 +1,8 @@
 #include "runtime/kernels/attention/loops.h"
 
-#include <cmath>
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "runtime/kernels/attention/loops.cpp"
 #include <hwy/foreach_target.h>
+
+#include <cmath>
 // These must follow foreach_target.h.
 #include <hwy/contrib/math/math-inl.h>
 
@@ -18,8 +16,6 @@ using attention::Extent;
 using attention::OperandRow;
 using attention::ProductSize;
 using attention::Rows;
-
-constexpr std::int64_t kLanes = hn::MaxLanes(kFloatLanes);
 
 /// Six rows of this many sums fill three quarters of the registers.
 constexpr int kPanelVectors = kLanes >= 16 ? 4 : 2;

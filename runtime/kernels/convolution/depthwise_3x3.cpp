@@ -1,11 +1,8 @@
 // The nine weights of a vector of channels stay in registers while the window slides along a row.
 // Each input column is loaded once, and added to the sums of all windows that hold it.
-#include "runtime/kernels/convolution/depthwise_loops.h"
-
-// Highway compiles this file once for each instruction set.
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "runtime/kernels/convolution/depthwise_3x3.cpp"
 #include <hwy/foreach_target.h>
+
+#include "runtime/kernels/convolution/depthwise_loops.h"
 // This must follow foreach_target.h.
 #include "runtime/kernels/convolution/depthwise_loops-inl.h"
 

@@ -1,13 +1,10 @@
 // Wider kernels do not fit the registers. The sums of a strip of pixels do, and take one row of the
 // kernel after the other.
+#include <hwy/foreach_target.h>
+
 #include <utility>
 
 #include "runtime/kernels/convolution/depthwise_loops.h"
-
-// Highway compiles this file once for each instruction set.
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "runtime/kernels/convolution/depthwise_strips.cpp"
-#include <hwy/foreach_target.h>
 // This must follow foreach_target.h.
 #include "runtime/kernels/convolution/depthwise_loops-inl.h"
 

@@ -1,8 +1,5 @@
 #include "runtime/kernels/convolution/pooling_loops.h"
 
-// Highway compiles this file once for each instruction set.
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "runtime/kernels/convolution/pooling_loops.cpp"
 #include <hwy/foreach_target.h>
 // This must follow foreach_target.h.
 #include "runtime/kernels/gemm/finish-inl.h"

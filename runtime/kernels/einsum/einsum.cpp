@@ -9,7 +9,7 @@
 namespace ingot {
 namespace {
 
-constexpr ElementType kF32 = ElementType::F32;
+constexpr ElementType kOperandType = ElementType::F32;
 
 /// An input or a partial result.
 struct Factor {
@@ -23,7 +23,7 @@ CopyPlan plan_layout(const Factor& factor, const Labels& order, const Extents& s
   const Extents extents = permute(sizes, order);
   return {{.extents = extents, .strides = permute(factor.strides, order)},
           {.extents = extents, .strides = strides_of(extents)},
-          kF32};
+          kOperandType};
 }
 
 Factor dense_factor(const Labels& order, const Extents& sizes) {
@@ -50,7 +50,7 @@ class EinsumKernel final : public Kernel {
     for (std::size_t matrix = 0; matrix < kMatrices; ++matrix) {
       std::int64_t bytes = 0;
       for (const Step& step : steps_) {
-        bytes = std::max<std::int64_t>(bytes, byte_size(kF32, step.shapes[matrix]));
+        bytes = std::max<std::int64_t>(bytes, byte_size(kOperandType, step.shapes[matrix]));
       }
       offsets_[matrix + 1] =
           offsets_[matrix] + (ceil_divide(bytes, kTensorAlignment) * kTensorAlignment);
@@ -74,7 +74,7 @@ class EinsumKernel final : public Kernel {
     for (std::size_t i = 0; i < steps_.size(); ++i) {
       const Step& step = steps_[i];
       const auto matrix = [&](Matrix which) -> Datum {
-        return Tensor::wrap(kF32, step.shapes[which], scratch + offsets_[which]);
+        return Tensor::wrap(kOperandType, step.shapes[which], scratch + offsets_[which]);
       };
       step.lay_out_left.run(result, scratch + offsets_[kLeft]);
       step.lay_out_right.run(
@@ -101,10 +101,10 @@ class EinsumKernel final : public Kernel {
 
 std::unique_ptr<Kernel> prepare_product(const std::array<Extents, 3>& shapes,
                                         WeightCache& weights) {
-  const Type left{kF32, to_dims(shapes[0])};
-  const Type right{kF32, to_dims(shapes[1])};
+  const Type left{kOperandType, to_dims(shapes[0])};
+  const Type right{kOperandType, to_dims(shapes[1])};
   return onednn::prepare_matmul(
-      {MatMul{}, Operands({{&left}, {&right}}, 1), {{kF32, to_dims(shapes[2])}}, weights});
+      {MatMul{}, Operands({{&left}, {&right}}, 1), {{kOperandType, to_dims(shapes[2])}}, weights});
 }
 
 }  // namespace

@@ -1,11 +1,9 @@
+#include <hwy/foreach_target.h>
+
 #include <cmath>
 #include <limits>
 
 #include "runtime/kernels/elementwise/loops.h"
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "runtime/kernels/elementwise/vector_loops.cpp"
-#include <hwy/foreach_target.h>
 // These must follow foreach_target.h.
 #include <hwy/contrib/math/math-inl.h>
 

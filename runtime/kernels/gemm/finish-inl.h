@@ -12,7 +12,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace ingot::HWY_NAMESPACE {
 
-inline constexpr std::int64_t kLanes = hn::MaxLanes(kFloatLanes);
 /// AVX-512 has 32 registers, and reads or writes part of a vector as quickly as all of it.
 inline constexpr bool kIsAvx512 = HWY_TARGET <= HWY_AVX3;
 

@@ -1,14 +1,11 @@
 #include "runtime/kernels/gemm/finish.h"
 
+#include <hwy/foreach_target.h>
+
 #include <cmath>
 
 #include "runtime/kernels/nan_sources.h"
 #include "runtime/kernels/vector/rows.h"
-
-// Highway compiles this file once for each instruction set.
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "runtime/kernels/gemm/finish.cpp"
-#include <hwy/foreach_target.h>
 // This must follow foreach_target.h.
 #include "runtime/kernels/gemm/finish-inl.h"
 
@@ -80,9 +77,6 @@ HWY_EXPORT(finish_sums);
 namespace gemm {
 namespace {
 
-/// Floats this large are whole numbers, and the low byte of this one is zero.
-constexpr float kRounder = 0x1.8p23F;
-
 void recognize_short_form(Finish& finish) {
   using Kind = Activation::Kind;
   std::span<const Finish::Step> rest = finish.steps;
@@ -106,9 +100,9 @@ void recognize_short_form(Finish& finish) {
 
 void set_codes(Finish& finish, const Quantization& output) {
   finish.code_scale = 1 / output.scale;
-  finish.code_shift = kRounder + static_cast<float>(output.zero_point);
+  finish.code_shift = HWY_NAMESPACE::kRounder + static_cast<float>(output.zero_point);
   const auto code = [&](float real) {
-    return kRounder + static_cast<float>(output.quantize(real));
+    return HWY_NAMESPACE::kRounder + static_cast<float>(output.quantize(real));
   };
   const bool clips_last = finish.clips && !finish.scales_columns;
   finish.lowest_code = code(clips_last ? finish.alpha : -INFINITY);

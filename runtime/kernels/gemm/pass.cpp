@@ -1,15 +1,11 @@
 #include "runtime/kernels/gemm/pass.h"
 
+#include <hwy/foreach_target.h>
 #include <unistd.h>
 
 #include <cstring>
 
 #include "runtime/kernels/integer/byte_instructions.h"
-
-// Highway compiles this file once for each instruction set.
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "runtime/kernels/gemm/pass.cpp"
-#include <hwy/foreach_target.h>
 // This must follow foreach_target.h.
 #include "runtime/kernels/gemm/finish-inl.h"
 

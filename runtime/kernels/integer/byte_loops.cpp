@@ -1,11 +1,8 @@
 #include "runtime/kernels/integer/byte_loops.h"
 
-#include "ir/partial_sums.h"
-
-// Highway compiles this file once for each instruction set.
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "runtime/kernels/integer/byte_loops.cpp"
 #include <hwy/foreach_target.h>
+
+#include "ir/partial_sums.h"
 // This must follow foreach_target.h.
 #include "runtime/kernels/integer/lanes-inl.h"
 

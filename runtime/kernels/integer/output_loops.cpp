@@ -1,12 +1,9 @@
 #include "runtime/kernels/integer/output_loops.h"
 
+#include <hwy/foreach_target.h>
+
 #include <array>
 #include <cmath>
-
-// Highway compiles this file once for each instruction set.
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "runtime/kernels/integer/output_loops.cpp"
-#include <hwy/foreach_target.h>
 // This must follow foreach_target.h.
 #include "runtime/kernels/vector/lanes-inl.h"
 
@@ -16,12 +13,8 @@ namespace {
 
 using integer::OutputPass;
 
-constexpr std::int64_t kLanes = hn::MaxLanes(kFloatLanes);
 /// So many vectors of f32 make one of u8, and share the tests for which steps there are.
 constexpr int kVectors = 4;
-
-/// Adding this rounds to a whole number, and leaves that number in the low bits.
-constexpr float kRounder = 0x1.8p23F;
 
 /// What a pass needs in every lane.
 struct Constants {
@@ -63,8 +56,9 @@ HWY_INLINE void update(std::array<Floats, Count>& values, std::int64_t channel, 
 }
 
 template <int Count>
-HWY_INLINE void store_codes(const std::array<Floats, Count>& values, const Constants& constants,
-                            std::uint8_t* codes, std::size_t size) {
+HWY_INLINE void store_output_codes(const std::array<Floats, Count>& values,
+                                   const Constants& constants, std::uint8_t* codes,
+                                   std::size_t size) {
   const hn::Repartition<std::int16_t, Lanes> words;
   const auto two = [&](int i) HWY_ATTR {
     return hn::OrderedDemote2To(words, constants.code(values[i]), constants.code(values[i + 1]));
@@ -128,7 +122,7 @@ HWY_INLINE void run_columns(const OutputPass& pass, const Constants& constants,
         });
         watch.refuse_any();
       }
-      store_codes<Count>(values, constants, pass.target[row] + channel, size);
+      store_output_codes<Count>(values, constants, pass.target[row] + channel, size);
       continue;
     }
     if (constants.clamps) {

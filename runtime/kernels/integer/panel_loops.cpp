@@ -1,14 +1,11 @@
 #include "runtime/kernels/integer/panel_loops.h"
 
+#include <hwy/foreach_target.h>
+
 #include <array>
 #include <cstring>
 
 #include "runtime/kernels/integer/byte_instructions.h"
-
-// Highway compiles this file once for each instruction set.
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "runtime/kernels/integer/panel_loops.cpp"
-#include <hwy/foreach_target.h>
 // This must follow foreach_target.h.
 #include "runtime/kernels/integer/lanes-inl.h"
 

@@ -7,7 +7,7 @@ namespace ingot::integer {
 namespace {
 
 /// A band's points are read once for each panel, so they should stay in the second-level cache.
-constexpr std::int64_t kBandBytes = 128 * 1024;
+constexpr std::int64_t kTileBandBytes = 128 * 1024;
 /// With fewer squares a band does not repay reading the weights, which are 8 times as large.
 constexpr std::int64_t kLeastBandSquares = 18;
 constexpr std::int64_t kMostBandSquares = 36;
@@ -70,7 +70,7 @@ class WinogradSums final : public NodeSums {
         weights_(cached_.weights->value()),
         padding_(squares.channels, static_cast<std::uint8_t>(zero_point)),
         grid_(squares.count,
-              std::clamp(kBandBytes / (kPoints * 2 * squares.channels), kLeastBandSquares,
+              std::clamp(kTileBandBytes / (kPoints * 2 * squares.channels), kLeastBandSquares,
                          kMostBandSquares),
               1, squares.maps),
         points_stride_(odd_stride<std::int16_t>(grid_.tile_rows() * squares.channels)),

@@ -1,8 +1,5 @@
 #include "runtime/kernels/integer/winograd_transforms.h"
 
-// Highway compiles this file once for each instruction set.
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "runtime/kernels/integer/winograd_transforms.cpp"
 #include <hwy/foreach_target.h>
 // This must follow foreach_target.h.
 #include "runtime/kernels/integer/lanes-inl.h"

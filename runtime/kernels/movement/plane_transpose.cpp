@@ -1,10 +1,8 @@
+#include <hwy/foreach_target.h>
+
 #include <algorithm>
 
 #include "runtime/kernels/movement/plane.h"
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "runtime/kernels/movement/plane_transpose.cpp"
-#include <hwy/foreach_target.h>
 // Must follow foreach_target.h.
 #include <hwy/highway.h>
 
@@ -26,11 +24,11 @@ template <class T>
 using Wide = hn::CappedTag<T, 2 * kSide<T>>;
 
 template <class D>
-constexpr std::int64_t kLanes = hn::MaxLanes(D());
+constexpr std::int64_t kTileSide = hn::MaxLanes(D());
 
 template <class D, class T>
 HWY_INLINE hn::Vec<D> load_column(D d, const T* source, std::int64_t stride) {
-  if constexpr (kLanes<D> == kSide<T>) {
+  if constexpr (kTileSide<D> == kSide<T>) {
     return hn::LoadU(d, source);
   } else {
     const Narrow<T> half;
@@ -38,7 +36,7 @@ HWY_INLINE hn::Vec<D> load_column(D d, const T* source, std::int64_t stride) {
   }
 }
 
-/// kSide rows of kLanes columns. Zipping the first half of the lines with the second, once for
+/// kSide rows of kTileSide columns. Zipping the first half of the lines with the second, once for
 /// each bit of a line's number, transposes them.
 template <class D, class T>
 HWY_INLINE void transpose_tile(D d, const Plane& plane, const T* source, T* target) {
@@ -71,8 +69,8 @@ template <class D, class T = hn::TFromD<D>>
 void transpose_tiles(Plane plane, const std::byte* source, std::byte* target) {
   for (std::int64_t row = 0; row < plane.rows; row += kSide<T>) {
     const std::int64_t r = std::min(row, plane.rows - kSide<T>);
-    for (std::int64_t column = 0; column < plane.columns; column += kLanes<D>) {
-      const std::int64_t c = std::min(column, plane.columns - kLanes<D>);
+    for (std::int64_t column = 0; column < plane.columns; column += kTileSide<D>) {
+      const std::int64_t c = std::min(column, plane.columns - kTileSide<D>);
       transpose_tile(D(), plane, reinterpret_cast<const T*>(source) + r + (c * plane.source_column),
                      reinterpret_cast<T*>(target) + (r * plane.target_row) + c);
     }
@@ -84,8 +82,8 @@ template <class T, int Count>
 void interleave(Plane plane, const std::byte* source, std::byte* target) {
   const Wide<T> d;
   const std::int64_t stride = plane.source_column;
-  for (std::int64_t row = 0; row < plane.rows; row += kLanes<Wide<T>>) {
-    const std::int64_t r = std::min(row, plane.rows - kLanes<Wide<T>>);
+  for (std::int64_t row = 0; row < plane.rows; row += kTileSide<Wide<T>>) {
+    const std::int64_t r = std::min(row, plane.rows - kTileSide<Wide<T>>);
     const T* from = reinterpret_cast<const T*>(source) + r;
     T* to = reinterpret_cast<T*>(target) + (r * Count);
     const auto first = hn::LoadU(d, from);
@@ -105,8 +103,8 @@ void interleave(Plane plane, const std::byte* source, std::byte* target) {
 template <class T, int Count>
 void separate(Plane plane, const std::byte* source, std::byte* target) {
   const Wide<T> d;
-  for (std::int64_t column = 0; column < plane.columns; column += kLanes<Wide<T>>) {
-    const std::int64_t c = std::min(column, plane.columns - kLanes<Wide<T>>);
+  for (std::int64_t column = 0; column < plane.columns; column += kTileSide<Wide<T>>) {
+    const std::int64_t c = std::min(column, plane.columns - kTileSide<Wide<T>>);
     const T* from = reinterpret_cast<const T*>(source) + (c * Count);
     hn::Vec<Wide<T>> lines[Count];
     if constexpr (Count == 2) {
@@ -126,7 +124,7 @@ template <class T>
 PlaneCopier copier_for(const Plane& plane) {
   constexpr PlaneCopier kInterleave[] = {interleave<T, 2>, interleave<T, 3>, interleave<T, 4>};
   constexpr PlaneCopier kSeparate[] = {separate<T, 2>, separate<T, 3>, separate<T, 4>};
-  constexpr std::int64_t kWide = kLanes<Wide<T>>;
+  constexpr std::int64_t kWide = kTileSide<Wide<T>>;
   const auto are_few = [](std::int64_t lines) { return lines >= 2 && lines <= kMaxInterleaved; };
   if (are_few(plane.columns) && plane.target_row == plane.columns && plane.rows >= kWide) {
     return kInterleave[plane.columns - 2];

@@ -61,8 +61,8 @@ class LayerKernel final : public Kernel {
 };
 
 template <bool Centers>
-std::unique_ptr<Kernel> prepare_layer(const TrailingNormalization<Centers>& op,
-                                      const KernelRequest& request) {
+std::unique_ptr<Kernel> prepare_normalizing_layer(const TrailingNormalization<Centers>& op,
+                                                  const KernelRequest& request) {
   const Extents shape = request.input_shape(0);
   if (!scales_span_rows(request, shape, op.axis)) return nullptr;
   const AxisSplit split(shape, normalize_axis(op.axis, std::ssize(shape)));
@@ -193,8 +193,9 @@ bool scales_span_rows(const KernelRequest& request, Extents shape, std::int64_t 
 
 std::unique_ptr<Kernel> prepare_layer_normalization(const KernelRequest& request) {
   if (!is_all_f32(request)) return nullptr;
-  if (const auto* op = request.op.as<LayerNormalization>()) return prepare_layer(*op, request);
-  return prepare_layer(*request.op.as<RMSNormalization>(), request);
+  if (const auto* op = request.op.as<LayerNormalization>())
+    return prepare_normalizing_layer(*op, request);
+  return prepare_normalizing_layer(*request.op.as<RMSNormalization>(), request);
 }
 
 std::unique_ptr<Kernel> prepare_group_normalization(const KernelRequest& request) {

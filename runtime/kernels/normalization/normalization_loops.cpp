@@ -1,11 +1,9 @@
 #include "runtime/kernels/normalization/normalization_loops.h"
 
+#include <hwy/foreach_target.h>
+
 #include <algorithm>
 #include <cmath>
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "runtime/kernels/normalization/normalization_loops.cpp"
-#include <hwy/foreach_target.h>
 // These must follow foreach_target.h.
 #include <hwy/contrib/math/math-inl.h>
 
@@ -14,8 +12,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace ingot::HWY_NAMESPACE {
 namespace {
-
-constexpr std::int64_t kLanes = hn::MaxLanes(kFloatLanes);
 
 /// Stores `compute(read)` at each position, where `read(array)` reads that position of an array.
 template <class Compute>

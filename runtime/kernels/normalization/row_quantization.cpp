@@ -2,14 +2,11 @@
 #include "ir/ops/fused/row_quantization.h"
 
 #include <hwy/cache_control.h>
+#include <hwy/foreach_target.h>
 
 #include "runtime/kernels/normalization/normalization.h"
 #include "runtime/kernels/normalization/normalization_loops.h"
 #include "runtime/kernels/threads.h"
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "runtime/kernels/normalization/row_quantization.cpp"
-#include <hwy/foreach_target.h>
 // This must follow foreach_target.h.
 #include "runtime/kernels/vector/codes-inl.h"
 

@@ -1,7 +1,5 @@
 #include "runtime/kernels/quantization/scaling_loops.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "runtime/kernels/quantization/scaling_loops.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

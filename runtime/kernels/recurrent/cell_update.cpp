@@ -1,7 +1,5 @@
 #include "runtime/kernels/recurrent/cell_update.h"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "runtime/kernels/recurrent/cell_update.cpp"
 #include <hwy/foreach_target.h>
 // These must follow foreach_target.h.
 #include <hwy/contrib/math/math-inl.h>
@@ -11,8 +9,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace ingot::HWY_NAMESPACE {
 namespace {
-
-constexpr std::int64_t kLanes = hn::MaxLanes(kFloatLanes);
 
 enum Function : std::size_t { kF, kG, kH };
 enum GruGate : std::int64_t { kUpdate, kReset, kGruCandidate };

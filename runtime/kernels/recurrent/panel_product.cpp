@@ -1,18 +1,14 @@
 #include "runtime/kernels/recurrent/panel_product.h"
 
-#include <algorithm>
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "runtime/kernels/recurrent/panel_product.cpp"
 #include <hwy/foreach_target.h>
+
+#include <algorithm>
 
 #include "runtime/kernels/vector/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ingot::HWY_NAMESPACE {
 namespace {
-
-constexpr std::int64_t kLanes = hn::MaxLanes(kFloatLanes);
 
 HWY_INLINE Floats load_weights(const float* from) { return hn::LoadU(kFloatLanes, from); }
 HWY_INLINE Floats load_weights(const std::int8_t* from) {
@@ -22,8 +18,8 @@ HWY_INLINE Floats load_weights(const std::int8_t* from) {
 
 /// The unrolled loops keep all sums of the tile in registers.
 template <int Rows, int Panels, class Weight>
-HWY_INLINE void multiply_tile(const PanelProduct& product, const Weight* weights, std::int64_t row,
-                              std::int64_t panel) {
+HWY_INLINE void multiply_state_tile(const PanelProduct& product, const Weight* weights,
+                                    std::int64_t row, std::int64_t panel) {
   const std::int64_t depth = product.depth;
   const float* input = product.input + (row * product.input_stride);
   weights += panel * depth * kLanes;
@@ -58,14 +54,14 @@ template <int Rows, int Panels, class Weight>
 HWY_INLINE void multiply_rows(const PanelProduct& product, const Weight* weights, std::int64_t row,
                               std::int64_t panel, std::int64_t last) {
   for (; panel + Panels <= last; panel += Panels)
-    multiply_tile<Rows, Panels>(product, weights, row, panel);
+    multiply_state_tile<Rows, Panels>(product, weights, row, panel);
   if constexpr (Panels > 1)
     multiply_rows<Rows, (Panels + 1) / 2>(product, weights, row, panel, last);
 }
 
 template <class Weight>
-void multiply_by(const PanelProduct& product, const Weight* weights, std::int64_t first,
-                 std::int64_t last) {
+void multiply_states_by(const PanelProduct& product, const Weight* weights, std::int64_t first,
+                        std::int64_t last) {
   // Four rows of three panels fill AVX2's registers. A single row takes more panels, so that enough
   // sums are in flight. All rows visit one band of weights while it is in the cache.
   constexpr int kBand = 6;
@@ -81,11 +77,11 @@ void multiply_by(const PanelProduct& product, const Weight* weights, std::int64_
   }
 }
 
-void multiply(const PanelProduct& product, std::int64_t first, std::int64_t last) {
+void multiply_states(const PanelProduct& product, std::int64_t first, std::int64_t last) {
   if (product.codes != nullptr) {
-    multiply_by(product, product.codes, first, last);
+    multiply_states_by(product, product.codes, first, last);
   } else {
-    multiply_by(product, product.weights, first, last);
+    multiply_states_by(product, product.weights, first, last);
   }
 }
 
@@ -100,13 +96,13 @@ HWY_AFTER_NAMESPACE();
 
 namespace ingot {
 
-HWY_EXPORT(multiply);
+HWY_EXPORT(multiply_states);
 HWY_EXPORT(lane_count);
 
 std::int64_t panel_lanes() { return INGOT_DISPATCH(lane_count)(); }
 
 void multiply_panels(const PanelProduct& product, std::int64_t first, std::int64_t last) {
-  INGOT_DISPATCH(multiply)(product, first, last);
+  INGOT_DISPATCH(multiply_states)(product, first, last);
 }
 
 }  // namespace ingot

@@ -1,11 +1,9 @@
+#include <hwy/foreach_target.h>
+
 #include <algorithm>
 #include <limits>
 
 #include "runtime/kernels/reduction/loops.h"
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "runtime/kernels/reduction/fold_loops.cpp"
-#include <hwy/foreach_target.h>
 // These must follow foreach_target.h.
 #include <hwy/contrib/math/math-inl.h>
 

@@ -1,14 +1,11 @@
 // Running sums and norms. They add in f64, so that long lines neither drift nor overflow.
+#include <hwy/foreach_target.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 
 #include "runtime/kernels/reduction/loops.h"
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "runtime/kernels/reduction/line_loops.cpp"
-#include <hwy/foreach_target.h>
-
 #include "runtime/kernels/vector/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -23,7 +20,7 @@ constexpr std::size_t kWideLanes = hn::MaxLanes(kWide);
 using Doubles = hn::Vec<decltype(kWide)>;
 
 /// So many columns at a time keep their totals in the first-level cache.
-constexpr std::size_t kStrip = 256;
+constexpr std::size_t kLineStrip = 256;
 
 HWY_INLINE Doubles widened(const float* from, std::size_t count) {
   return hn::PromoteTo(kWide, load(kNarrow, from, count));
@@ -42,10 +39,10 @@ HWY_INLINE void for_each_wide(std::size_t count, const Work& work) {
 /// Calls `work(offset, columns, totals)` for each strip of the block, with totals of zero.
 template <class Work>
 HWY_INLINE void for_each_strip(const Block& block, const Work& work) {
-  HWY_ALIGN std::array<double, kStrip> totals;
+  HWY_ALIGN std::array<double, kLineStrip> totals;
   for (std::size_t outer = 0; outer < block.outer; ++outer) {
-    for (std::size_t column = 0; column < block.columns; column += kStrip) {
-      const std::size_t columns = std::min(kStrip, block.columns - column);
+    for (std::size_t column = 0; column < block.columns; column += kLineStrip) {
+      const std::size_t columns = std::min(kLineStrip, block.columns - column);
       for_each_wide(columns, [&](std::size_t i, std::size_t /*count*/)
                                  HWY_ATTR { hn::Store(hn::Zero(kWide), kWide, &totals[i]); });
       work((outer * block.size * block.inner) + column, columns, totals.data());

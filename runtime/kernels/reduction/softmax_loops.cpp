@@ -1,11 +1,9 @@
+#include <hwy/foreach_target.h>
+
 #include <array>
 #include <limits>
 
 #include "runtime/kernels/reduction/loops.h"
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "runtime/kernels/reduction/softmax_loops.cpp"
-#include <hwy/foreach_target.h>
 // These must follow foreach_target.h.
 #include <hwy/contrib/math/math-inl.h>
 
@@ -45,7 +43,7 @@ struct Columns {
 
 /// A NaN, or a largest value that is infinite, makes the sum NaN and so the whole line.
 template <bool Logarithmic, class Lines>
-HWY_INLINE void normalize(const float* x, float* y, const Lines lines) {
+HWY_INLINE void normalize_lines(const float* x, float* y, const Lines lines) {
   const Floats nothing = splat(-std::numeric_limits<float>::infinity());
   const auto read = [&](std::size_t at, std::size_t n) HWY_ATTR {
     return n == hn::Lanes(kFloatLanes) ? hn::LoadU(kFloatLanes, x + at)
@@ -95,7 +93,7 @@ HWY_INLINE void normalize_short_rows(const float* x, float* y, std::size_t rows,
       for (std::size_t row = 0; row < count; ++row)
         columns[(i * lanes) + row] = x[((first + row) * size) + i];
     }
-    normalize<Logarithmic>(columns.data(), columns.data(), Columns{size, lanes, lanes});
+    normalize_lines<Logarithmic>(columns.data(), columns.data(), Columns{size, lanes, lanes});
     for (std::size_t i = 0; i < size; ++i) {
       for (std::size_t row = 0; row < count; ++row)
         y[((first + row) * size) + i] = columns[(i * lanes) + row];
@@ -112,11 +110,11 @@ HWY_FLATTEN void softmax_loop(const float* x, float* y, Block block) {
   const std::size_t step = block.size * block.inner;
   for (std::size_t i = 0; i < block.outer; ++i, x += step, y += step) {
     if (block.inner == 1) {
-      normalize<Logarithmic>(x, y, Row{block.size});
+      normalize_lines<Logarithmic>(x, y, Row{block.size});
       continue;
     }
     for_each_vector(block.columns, [&](std::size_t at, std::size_t n) HWY_ATTR {
-      normalize<Logarithmic>(x + at, y + at, Columns{block.size, block.inner, n});
+      normalize_lines<Logarithmic>(x + at, y + at, Columns{block.size, block.inner, n});
     });
   }
 }

@@ -10,7 +10,7 @@ namespace ingot {
 namespace {
 
 /// The points whose corners are found once for all channels.
-constexpr std::int64_t kBlock = 256;
+constexpr std::int64_t kPointBlock = 256;
 
 /// Up to this size, every index along an axis is exact in f32.
 constexpr std::int64_t kLongestAxis = std::int64_t{1} << 24;
@@ -55,22 +55,22 @@ class GridSampleKernel final : public Kernel {
     const float* data = in[0].bits<float>().data();
     const float* grid = in[1].bits<float>().data();
     float* result = out[0].mutable_bits<float>().data();
-    const std::int64_t blocks = ceil_divide(points_, kBlock);
+    const std::int64_t blocks = ceil_divide(points_, kPointBlock);
     const auto work = [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t job = begin; job < end; ++job) {
         const std::int64_t image = job / blocks;
-        const std::int64_t start = job % blocks * kBlock;
+        const std::int64_t start = job % blocks * kPointBlock;
         sample(data + (image * channels_ * height_ * width_),
-               grid + (2 * ((image * points_) + start)), std::min(kBlock, points_ - start),
+               grid + (2 * ((image * points_) + start)), std::min(kPointBlock, points_ - start),
                result + (image * channels_ * points_) + start);
       }
     };
-    parallel_for(in[0].shape()[0] * blocks, 4 * channels_ * std::min(kBlock, points_), work);
+    parallel_for(in[0].shape()[0] * blocks, 4 * channels_ * std::min(kPointBlock, points_), work);
   }
 
  private:
   void sample(const float* image, const float* grid, std::int64_t count, float* result) const {
-    std::array<Corners, kBlock> corners;
+    std::array<Corners, kPointBlock> corners;
     for (std::int64_t i = 0; i < count; ++i) {
       const Neighbours x = neighbours_of(op_, grid[2 * i], width_);
       const Neighbours y = neighbours_of(op_, grid[(2 * i) + 1], height_);

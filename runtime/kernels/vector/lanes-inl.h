@@ -23,8 +23,12 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Lanes = hn::ScalableTag<float>;
 using Floats = hn::Vec<Lanes>;
 inline constexpr Lanes kFloatLanes;
+inline constexpr std::int64_t kLanes = hn::MaxLanes(kFloatLanes);
 inline constexpr hn::Rebind<std::int32_t, Lanes> kIntegerLanes;
 inline constexpr hn::Rebind<std::uint8_t, Lanes> kByteLanes;
+
+/// Adding this rounds to a whole number, and leaves that number in the low bits.
+inline constexpr float kRounder = 0x1.8p23F;
 
 HWY_INLINE Floats splat(float value) { return hn::Set(kFloatLanes, value); }
 
@@ -112,15 +116,15 @@ HWY_INLINE Floats hyperbolic_tangent(Floats x) {
 HWY_INLINE Floats exp_of_negative(Floats x) {
   constexpr float kUnderflows = -87.3F;
   // Adding this rounds to an integer n, and leaves the exponent field of 2^n in the low bits.
-  constexpr float kRounder = 0x1.8p23F + 127;
+  constexpr float kBiasedRounder = kRounder + 127;
   // The first part of ln 2 is so short that its product with n is exact.
   constexpr float kLn2High = 0x1.62e4p-1F;
   constexpr auto kLn2Low = static_cast<float>(std::numbers::ln2 - kLn2High);
 
   const auto vanishes = hn::Lt(x, splat(kUnderflows));
   x = hn::IfThenZeroElse(vanishes, x);
-  const Floats rounded = hn::MulAdd(x, splat(std::numbers::log2e_v<float>), splat(kRounder));
-  const Floats n = hn::Sub(rounded, splat(kRounder));
+  const Floats rounded = hn::MulAdd(x, splat(std::numbers::log2e_v<float>), splat(kBiasedRounder));
+  const Floats n = hn::Sub(rounded, splat(kBiasedRounder));
   const Floats rest = hn::NegMulAdd(n, splat(kLn2Low), hn::NegMulAdd(n, splat(kLn2High), x));
   // A minimax fit for |rest| <= ln 2 / 2.
   const Floats fraction = polynomial(rest, 0.00829023682F, 0.0418981239F, 0.166676387F,
@@ -132,9 +136,9 @@ HWY_INLINE Floats exp_of_negative(Floats x) {
 
 /// 2^(x * factor), to a relative 2e-7, for a power in f32's normal range. It carries NaN.
 HWY_INLINE Floats power_of_two(Floats x, float factor = 1) {
-  constexpr float kRounder = 0x1.8p23F + 127;
-  const Floats rounded = hn::MulAdd(x, splat(factor), splat(kRounder));
-  const Floats rest = hn::MulSub(x, splat(factor), hn::Sub(rounded, splat(kRounder)));
+  constexpr float kBiasedRounder = kRounder + 127;
+  const Floats rounded = hn::MulAdd(x, splat(factor), splat(kBiasedRounder));
+  const Floats rest = hn::MulSub(x, splat(factor), hn::Sub(rounded, splat(kBiasedRounder)));
   // A minimax fit for |rest| <= 1/2.
   const Floats fraction = polynomial(rest, 0.00132647387F, 0.00967151667F, 0.0555073375F,
                                      0.24022242F, 0.693146978F, 1.0F);

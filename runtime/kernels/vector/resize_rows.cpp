@@ -1,8 +1,5 @@
 #include "runtime/kernels/vector/resize_rows.h"
 
-// Highway compiles this file once for each instruction set.
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "runtime/kernels/vector/resize_rows.cpp"
 #include <hwy/foreach_target.h>
 // This must follow foreach_target.h.
 #include <hwy/highway.h>
@@ -13,10 +10,10 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr hn::CappedTag<float, RowFilter::kPadding> kFloatLanes;
-constexpr hn::RebindToSigned<decltype(kFloatLanes)> kIndexLanes;
+constexpr hn::CappedTag<float, RowFilter::kPadding> kRowLanes;
+constexpr hn::RebindToSigned<decltype(kRowLanes)> kIndexLanes;
 
-std::int64_t lane_count() { return hn::Lanes(kFloatLanes); }
+std::int64_t resize_lanes() { return hn::Lanes(kRowLanes); }
 
 /// `Width` is the number of rows, or 0 if that is known only at run time.
 template <int Width>
@@ -24,23 +21,23 @@ HWY_INLINE void blend_fixed(const float* input, std::int64_t length,
                             const std::int64_t* HWY_RESTRICT rows, std::int64_t width,
                             const float* HWY_RESTRICT weights, float* HWY_RESTRICT out) {
   const auto sum = [&](const auto& load) HWY_ATTR {
-    auto total = hn::Zero(kFloatLanes);
+    auto total = hn::Zero(kRowLanes);
     for (std::int64_t k = 0; k < (Width > 0 ? Width : width); ++k) {
-      total = hn::MulAdd(load(input + (rows[k] * length)), hn::Set(kFloatLanes, weights[k]), total);
+      total = hn::MulAdd(load(input + (rows[k] * length)), hn::Set(kRowLanes, weights[k]), total);
     }
     return total;
   };
-  const std::int64_t lanes = lane_count();
+  const std::int64_t lanes = resize_lanes();
   if (length < lanes) {
-    hn::StoreN(sum([&](const float* row) HWY_ATTR { return hn::LoadN(kFloatLanes, row, length); }),
-               kFloatLanes, out, length);
+    hn::StoreN(sum([&](const float* row) HWY_ATTR { return hn::LoadN(kRowLanes, row, length); }),
+               kRowLanes, out, length);
     return;
   }
   for (std::int64_t next = 0; next < length; next += lanes) {
     // The last vector overlaps the one before it.
     const std::int64_t at = std::min(next, length - lanes);
-    hn::StoreU(sum([&](const float* row) HWY_ATTR { return hn::LoadU(kFloatLanes, row + at); }),
-               kFloatLanes, out + at);
+    hn::StoreU(sum([&](const float* row) HWY_ATTR { return hn::LoadU(kRowLanes, row + at); }),
+               kRowLanes, out + at);
   }
 }
 
@@ -60,20 +57,20 @@ void blend(const float* input, std::int64_t length, const std::int64_t* rows, st
 
 template <class Fetch>
 HWY_INLINE void filter_with(const RowFilter& filter, const Fetch& fetch, float* HWY_RESTRICT out) {
-  const std::int64_t lanes = lane_count();
+  const std::int64_t lanes = resize_lanes();
   const std::int64_t length = filter.output_size * filter.inner;
   const std::int64_t stride = filter.stride;
   const std::int64_t end = filter.width * stride;
   const float* weights = filter.weights.data();
   for (std::int64_t at = 0; at < length; at += lanes) {
-    auto total = hn::Zero(kFloatLanes);
+    auto total = hn::Zero(kRowLanes);
     for (std::int64_t tap = at; tap < end; tap += stride) {
-      total = hn::MulAdd(fetch(tap), hn::LoadU(kFloatLanes, weights + tap), total);
+      total = hn::MulAdd(fetch(tap), hn::LoadU(kRowLanes, weights + tap), total);
     }
     if (at + lanes <= length) {
-      hn::StoreU(total, kFloatLanes, out + at);
+      hn::StoreU(total, kRowLanes, out + at);
     } else {
-      hn::StoreN(total, kFloatLanes, out + at, length - at);
+      hn::StoreN(total, kRowLanes, out + at, length - at);
     }
   }
 }
@@ -82,14 +79,14 @@ void filter_elements(const RowFilter& filter, const float* in, float* out) {
   const std::int32_t* elements = filter.elements.data();
   const std::int32_t* windows = filter.windows.data();
   const auto gather = [=](std::size_t tap) HWY_ATTR {
-    return hn::GatherIndex(kFloatLanes, in, hn::LoadU(kIndexLanes, elements + tap));
+    return hn::GatherIndex(kRowLanes, in, hn::LoadU(kIndexLanes, elements + tap));
   };
   const auto shuffle = [=](std::size_t tap) HWY_ATTR {
-    const std::int32_t first = windows[tap / hn::Lanes(kFloatLanes)];
+    const std::int32_t first = windows[tap / hn::Lanes(kRowLanes)];
     const auto places =
         hn::Sub(hn::LoadU(kIndexLanes, elements + tap), hn::Set(kIndexLanes, first));
-    return hn::TableLookupLanes(hn::LoadU(kFloatLanes, in + first),
-                                hn::IndicesFromVec(kFloatLanes, places));
+    return hn::TableLookupLanes(hn::LoadU(kRowLanes, in + first),
+                                hn::IndicesFromVec(kRowLanes, places));
   };
   if (filter.windows.empty()) {
     filter_with(filter, gather, out);
@@ -108,7 +105,7 @@ HWY_AFTER_NAMESPACE();
 namespace ingot {
 namespace {
 
-HWY_EXPORT(lane_count);
+HWY_EXPORT(resize_lanes);
 HWY_EXPORT(blend);
 HWY_EXPORT(filter_elements);
 
@@ -132,7 +129,7 @@ void blend_rows(const float* input, std::int64_t length, std::span<const std::in
 
 RowFilter::RowFilter(const AxisTaps& taps, std::int64_t inner_size)
     : width(taps.width), output_size(taps.output_size), inner(inner_size) {
-  const std::int64_t lanes = INGOT_DISPATCH(lane_count)();
+  const std::int64_t lanes = INGOT_DISPATCH(resize_lanes)();
   if (inner >= lanes) {
     runs = taps.indices;
     weights.assign(taps.weights.begin(), taps.weights.end());

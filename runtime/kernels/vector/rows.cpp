@@ -1,11 +1,8 @@
 #include "runtime/kernels/vector/rows.h"
 
-#include <numbers>
-
-// Highway compiles this file once for each instruction set.
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "runtime/kernels/vector/rows.cpp"
 #include <hwy/foreach_target.h>
+
+#include <numbers>
 // These must follow foreach_target.h.
 #include <hwy/contrib/math/math-inl.h>
 

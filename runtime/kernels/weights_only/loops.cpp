@@ -1,13 +1,11 @@
 #include "runtime/kernels/weights_only/loops.h"
 
-#include <algorithm>
-#include <array>
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "runtime/kernels/weights_only/loops.cpp"
 #include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+
+#include <algorithm>
+#include <array>
 
 HWY_BEFORE_NAMESPACE();
 namespace ingot::weights_only::HWY_NAMESPACE {

@@ -1,11 +1,8 @@
 #include "runtime/kernels/winograd/transforms.h"
 
-#include "runtime/kernels/threads.h"
-
-// Highway compiles this file once for each instruction set.
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "runtime/kernels/winograd/transforms.cpp"
 #include <hwy/foreach_target.h>
+
+#include "runtime/kernels/threads.h"
 // This must follow foreach_target.h.
 #include "runtime/kernels/gemm/finish-inl.h"
 

@@ -9,7 +9,7 @@
 #include <iostream>
 #include <set>
 
-#include "ir/text.h"
+#include "base/text.h"
 #include "tests/fuzz/fuzzer/mutators.h"
 #include "tests/fuzz/targets/targets.h"
 

@@ -127,11 +127,11 @@ void write_profile_seeds(const fs::path& folder) {
   // Few different values keep the histograms short.
   std::ranges::generate(samples.mutable_values<float>(),
                         [i = 0]() mutable { return (++i % 3) - 1; });
-  const CalibrateRequest request{{profiled_model(), scratch_path("seed.json")},
-                                 scratch_path("seed.npy")};
-  write_npy(request.data, samples);
+  const CalibrateRequest request{
+      profiled_model(), scratch_path("seed.json"), {scratch_path("seed.npy")}};
+  write_npy(request.data.source.path, samples);
   calibrate_model(request, {});
-  std::string text(map_file(request.optimize.output).text());
+  std::string text(map_file(request.output).text());
   const std::string hash = model_hash(profiled_model());
   text.replace(text.find(hash), hash.size(), kHashPlaceholder);
   std::erase(text, ' ');
@@ -140,9 +140,9 @@ void write_profile_seeds(const fs::path& folder) {
 }
 
 void write_self_test_seed(const fs::path& folder) {
-  OptimizeRequest request{profiled_model(), scratch_path("seed.ingot")};
-  request.self_test.emplace();
-  optimize_model(request, {});
+  OptimizeRequest request{{profiled_model(), scratch_path("seed.ingot")}};
+  request.self_test = true;
+  optimize_model(request, {}).file->commit();
   write_seed(folder / "ingot/self_test", map_file(request.output).text());
 }
 

@@ -75,7 +75,7 @@ void fuzz_onnx(const SharedBytes& input, Trial& trial) {
     Model model = import_onnx(input);
     run_generated(clone(model), KernelChoice::ReferenceOnly, trial);
     run_generated(clone(model), KernelChoice::Fastest, trial);
-    specialize_model(model, {}, {});
+    specialize_model(model, {}, {}, {});
     simplify(model.graph);
     trial.attempt([&] { write_onnx(model, scratch_path("simplified.onnx")); });
     fuse(model.graph);

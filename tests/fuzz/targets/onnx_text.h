@@ -2,7 +2,7 @@
 
 #include <onnx/defs/parser.h>
 
-#include "ir/error.h"
+#include "base/error.h"
 
 namespace ingot::fuzz {
 

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "ir/limits.h"
-#include "ir/stop.h"
+#include "base/limits.h"
+#include "base/stop.h"
 
 namespace ingot::fuzz {
 namespace {

@@ -3,7 +3,7 @@
 #include <ctime>
 #include <fstream>
 
-#include "ir/error.h"
+#include "base/error.h"
 #include "tests/support/paths.h"
 
 namespace ingot::fuzz {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "ir/files.h"
+#include "base/files.h"
 
 namespace ingot::fuzz {
 

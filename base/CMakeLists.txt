@@ -1,0 +1,1 @@
+ingot_add_library(ingot_base)

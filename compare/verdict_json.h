@@ -1,0 +1,37 @@
+// A verdict as JSON, for both programs. The library is slow to compile, so only sources include it.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "compare/verdict.h"
+
+namespace ingot {
+
+using Json = nlohmann::ordered_json;
+
+/// In ASCII. Broken UTF-8 becomes U+FFFD, and a number that is not finite becomes null.
+inline std::string text_of(const Json& object) {
+  return object.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
+}
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+/// The pooled figures.
+inline Json json_of(const OutputVerdict& output) {
+  const Fidelity& fidelity = output.fidelity;
+  const auto measured = [&](double figure) { return fidelity.finite > 0 ? Json(figure) : Json(); };
+  return {{"name", output.name},
+          {"passed", output.failures.empty()},
+          {"max_abs_error", measured(fidelity.max_abs_error)},
+          {"sqnr_db", measured(fidelity.sqnr_db)},
+          {"cosine", measured(fidelity.cosine)},
+          {"top1_agreement", or_null(fidelity.agreement())},
+          {"nan_mismatches", fidelity.nan_mismatches},
+          {"infinity_mismatches", fidelity.infinity_mismatches},
+          {"failures", output.failures}};
+}
+
+}  // namespace ingot
