@@ -46,7 +46,7 @@ PictureFormat picture_format(std::string_view bytes) {
 
 PictureFormat picture_format_of_file(const std::filesystem::path& path) {
   try {
-    return picture_format(map_file(path).text());
+    return picture_format(read_file(path, 0, kTellsTheKind).text());
   } catch (const Error&) {
     return PictureFormat::None;
   }

@@ -88,9 +88,8 @@ double counted_work(const Layer& layer, const Symbols& symbols, double elements)
   return elements / double(layer.input_channels()) / stride * weight_count(layer, symbols);
 }
 
-std::vector<double> multiply_adds(const Graph& graph, const std::vector<Layer>& layers,
+std::vector<double> multiply_adds(const Symbols& symbols, const std::vector<Layer>& layers,
                                   const Profile* profile) {
-  const Symbols symbols = nominal_sizes(graph);
   std::vector<double> nominal;
   std::vector<std::optional<double>> counted;
   double counted_sum = 0;
@@ -126,7 +125,7 @@ double sum_of(const std::vector<double>& values) {
 std::vector<WorkShare> work_shares(const Graph& graph, const std::vector<Layer>& layers,
                                    const Profile* profile) {
   const Symbols symbols = nominal_sizes(graph);
-  const std::vector<double> work = multiply_adds(graph, layers, profile);
+  const std::vector<double> work = multiply_adds(symbols, layers, profile);
   std::vector<double> weights;
   for (const Layer& layer : layers) weights.push_back(weight_count(layer, symbols));
   const double all_work = std::max(sum_of(work), 1.0);
@@ -140,7 +139,7 @@ std::vector<WorkShare> work_shares(const Graph& graph, const std::vector<Layer>&
 
 double total_multiply_adds(const Graph& graph, const std::vector<Layer>& layers,
                            const Profile* profile) {
-  return sum_of(multiply_adds(graph, layers, profile));
+  return sum_of(multiply_adds(nominal_sizes(graph), layers, profile));
 }
 
 }  // namespace ingot

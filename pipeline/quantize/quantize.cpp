@@ -57,7 +57,8 @@ Budget budget_of(const QuantizeRequest& request) {
 
 void check_request(const QuantizeRequest& request, const QuantizeOptions& options,
                    const Budget& budget) {
-  protect_inputs({request.output}, inputs_of(request));
+  // Compilation protects the model and the data.
+  protect_inputs({request.output}, {.other_files = inputs_of(request).other_files});
   const bool has_data = !request.data.source.empty();
   require(has_data || !request.profiles.empty() || !options.needs_ranges(),
           "quantize needs samples, with --data, or a --profile; --dynamic and --weights-only need "

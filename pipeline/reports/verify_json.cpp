@@ -113,7 +113,7 @@ std::string json_text(const VerifyOutcome& result) {
                  {"generated_inputs", Json::array()},
                  {"failures", result.failures},
                  {"outputs", Json::array()},
-                 {"accuracy", result.accuracy ? json_of(*result.accuracy) : Json()},
+                 {"accuracy", object_or_null(result.accuracy)},
                  {"instruction_set", json_of(result.instruction_set)},
                  {"isas", Json::array()}};
   for (const auto& [name, shapes] : result.generated_inputs) {
@@ -126,7 +126,7 @@ std::string json_text(const VerifyOutcome& result) {
   object["layers"] = Json::array();
   for (const LayerError& layer : errors.layers) object["layers"].push_back(json_of(layer));
   object["layer_samples"] = errors.samples;
-  object["blame"] = result.diagnosis.blame ? json_of(*result.diagnosis.blame) : Json();
+  object["blame"] = object_or_null(result.diagnosis.blame);
   return text_of(object);
 }
 
