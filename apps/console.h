@@ -20,8 +20,9 @@ inline ExitStatus status_of(bool passed) {
 /// Only on a terminal is a long line broken: in a log, it stays one to search for.
 void print_remark(std::string_view kind, std::string_view message);
 
-/// Writes to standard output, and raises File unless all of it has arrived. From here on a closed
-/// pipe is such an error too, and no longer ends the program with its temporary files in place.
+/// Writes to standard output, and raises File unless all of it has arrived. For a command that
+/// holds temporary files: from here on a closed pipe is such an error too, so that they are
+/// removed.
 void print_now(std::string_view text);
 
 /// Raises File unless all that was written to standard output has arrived.

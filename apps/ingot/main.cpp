@@ -1,5 +1,7 @@
 // ingot: hands each command to its job in pipeline/, and prints the result.
 
+#include <iostream>
+
 #include "apps/command_line.h"
 #include "apps/ingot/all_isas.h"
 #include "apps/ingot/progress.h"
@@ -23,9 +25,8 @@ class Terminal {
   }
 
   template <class Result>
-  void print(const Result& result, const std::string& more = {}) const {
-    print_now(common_.json ? json_text(result) + "\n"
-                           : fitted(paragraphs({summary(result), more})));
+  std::string text(const Result& result, const std::string& more = {}) const {
+    return common_.json ? json_text(result) + "\n" : fitted(paragraphs({summary(result), more}));
   }
 
  private:
@@ -37,14 +38,14 @@ class Terminal {
 template <auto Job, class Request>
 ExitStatus print_job(const Request& request, const CommonOptions& common) {
   const Terminal terminal(common);
-  terminal.print(Job(request, terminal.context()));
+  std::cout << terminal.text(Job(request, terminal.context()));
   return ExitStatus::Done;
 }
 
 ExitStatus optimize(const OptimizeRequest& request, const CommonOptions& common) {
   const Terminal terminal(common);
   const auto announce = [&](const OptimizeOutcome& result) {
-    terminal.print(result, request.explain ? explanation(result.passes) : "");
+    print_now(terminal.text(result, request.explain ? explanation(result.passes) : ""));
   };
   return status_of(optimize_command(request, terminal.context(), announce).is_written());
 }
@@ -52,8 +53,8 @@ ExitStatus optimize(const OptimizeRequest& request, const CommonOptions& common)
 ExitStatus quantize(const QuantizeRequest& request, const CommonOptions& common) {
   const Terminal terminal(common);
   const auto announce = [&](const QuantizeResult& result) {
-    terminal.print(result,
-                   request.explain && result.optimize ? explanation(result.optimize->passes) : "");
+    print_now(terminal.text(
+        result, request.explain && result.optimize ? explanation(result.optimize->passes) : ""));
     for (const std::string& warning : result.warnings) print_remark("warning", warning);
   };
   return status_of(quantize_command(request, terminal.context(), announce).failures.empty());
@@ -65,7 +66,7 @@ ExitStatus verify(const VerifyRequest& request, const CommonOptions& common) {
     others = verify_under_other_isas(checked_request(request), common, terminal_progress());
   const Terminal terminal(common);
   const VerifyOutcome result = verify_command(request, terminal.context(), others);
-  terminal.print(result);
+  std::cout << terminal.text(result);
   return status_of(result.passed());
 }
 
@@ -74,11 +75,11 @@ ExitStatus ops(const OpsRequest& request, const CommonOptions& common) {
   if (request.model.empty()) {
     // A Markdown page, whose rows must stay whole.
     const SupportReport report = support_report(*terminal.context().registry);
-    print_now(common.json ? json_text(report) + "\n" : to_markdown(report));
+    std::cout << (common.json ? json_text(report) + "\n" : to_markdown(report));
     return ExitStatus::Done;
   }
   const Coverage coverage = cover_model(request.model, terminal.context());
-  terminal.print(coverage);
+  std::cout << terminal.text(coverage);
   return status_of(coverage.obstacles.empty());
 }
 

@@ -1,5 +1,7 @@
 // ingot-run: the deployed runtime alone, with nothing of ONNX or protobuf.
 
+#include <iostream>
+
 #include "apps/command_line.h"
 #include "apps/ingot_run/jobs.h"
 #include "apps/table.h"
@@ -12,7 +14,7 @@ ExitStatus run(const RuntimeRequest& request, const CommonOptions& common) {
   require(bounds.empty() || !request.expected_folder.empty(), "{} needs --expect",
           join(bounds, " "));
   const auto print = [&](const auto& outcome) {
-    print_now(common.json ? json_text(outcome) + "\n" : fitted(summary(outcome)));
+    std::cout << (common.json ? json_text(outcome) + "\n" : fitted(summary(outcome)));
     return status_of(outcome.passed());
   };
   return request.self_test ? print(run_stored_self_test(request, common))

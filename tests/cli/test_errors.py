@@ -2,6 +2,7 @@
 
 import os
 import pty
+import signal
 import subprocess
 import zipfile
 
@@ -147,3 +148,13 @@ def test_progress_shows_on_a_terminal_only(ingot, make_model, save_arrays):
     os.close(reader)
     os.close(terminal)
     assert b"running" in shown
+
+
+@pytest.mark.parametrize("command", ["ops", "inspect"])
+def test_a_reader_that_has_left_ends_a_listing_without_a_word(ingot, fashion, command):
+    reader, writer = os.pipe()
+    os.close(reader)
+    words = [ingot.path, command, fashion / "model.onnx"]
+    ended = subprocess.run(words, stdout=writer, stderr=subprocess.PIPE, check=False)
+    os.close(writer)
+    assert (ended.returncode, ended.stderr) == (-signal.SIGPIPE, b"")
