@@ -6,8 +6,8 @@
 #include "ir/ops/control/bodies.h"
 #include "ir/ops/control/if.h"
 #include "ir/strided_copy.h"
-#include "runtime/crowding.h"
-#include "runtime/kernels/threads.h"
+#include "runtime/cpu/crowding.h"
+#include "runtime/cpu/threads.h"
 #include "runtime/planning/chains.h"
 
 namespace ingot {

@@ -2,11 +2,11 @@
 
 #include "base/limits.h"
 #include "ir/assumption.h"
+#include "runtime/cpu/fork_guard.h"
+#include "runtime/cpu/thread_probe.h"
+#include "runtime/cpu/threads.h"
 #include "runtime/executor.h"
-#include "runtime/fork_guard.h"
-#include "runtime/kernels/threads.h"
 #include "runtime/output_buffers.h"
-#include "runtime/thread_probe.h"
 
 namespace ingot {
 namespace {

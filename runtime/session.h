@@ -64,7 +64,7 @@ using OutputBuffers = std::span<const std::span<std::byte>>;
 /// Plans for each new set of input shapes, and keeps the most recent plans.
 ///
 /// A StopScope (base/stop.h) around a run cancels it, limits its time or polls. A forked child may
-/// go on using sessions, unless one was running at that moment (runtime/fork_guard.h).
+/// go on using sessions, unless one was running at that moment (runtime/cpu/fork_guard.h).
 class Session {
  public:
   explicit Session(std::shared_ptr<const Program> program, SessionOptions options = {});

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compare/verdict.h"
-#include "runtime/kernels/instruction_set.h"
+#include "runtime/cpu/instruction_set.h"
 #include "runtime/run_self_test.h"
 
 namespace ingot::cli {

@@ -74,12 +74,9 @@ bool is_f32_elementwise(const Node& node) {
          node.input(0)->type.element == ElementType::F32;
 }
 
-/// A step that is not basic would take a layer's whole epilogue out of its kernel and into a sweep.
-/// It is better off in a chain of its own, unless it is the layer's activation.
+/// Any other step would take a layer out of its fastest kernel, and is better off in a chain.
 bool suits(const EpilogueStep& step, const Node& producer) {
-  return step.is_basic() || step.kind == EpilogueStep::Kind::PRelu ||
-         step.kind == EpilogueStep::Kind::Softplus || step.kind == EpilogueStep::Kind::Softsign ||
-         producer.op().is<FusedElementwise>();
+  return step.suits_layers() || producer.op().is<FusedElementwise>();
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 #include "passes/quantize/work.h"
 #include "pipeline/quantize/correlations.h"
 #include "pipeline/quantize/watch.h"
-#include "runtime/kernels/threads.h"
+#include "runtime/cpu/threads.h"
 
 namespace ingot {
 namespace {

@@ -6,7 +6,7 @@
 #include "pipeline/data/generated.h"
 #include "pipeline/job.h"
 #include "pipeline/verify/accuracy.h"
-#include "runtime/kernels/instruction_set.h"
+#include "runtime/cpu/instruction_set.h"
 
 namespace ingot {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "runtime/fork_guard.h"
+#include "runtime/cpu/fork_guard.h"
 #include "runtime/include/ingot/runtime.h"
 
 namespace ingot::api {

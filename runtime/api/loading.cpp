@@ -1,7 +1,7 @@
 // The functions of ingot/runtime.h that make a model.
 #include "runtime/api/boundary.h"
 #include "runtime/api/model.h"
-#include "runtime/fork_guard.h"
+#include "runtime/cpu/fork_guard.h"
 #include "runtime/format/loader.h"
 #include "runtime/plugin.h"
 

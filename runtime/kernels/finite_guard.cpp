@@ -2,8 +2,8 @@
 
 #include <atomic>
 
-#include "runtime/kernels/threads.h"
-#include "runtime/kernels/vector/rows.h"
+#include "runtime/cpu/threads.h"
+#include "runtime/simd/rows.h"
 
 namespace ingot {
 namespace {

@@ -1,6 +1,6 @@
 #include "runtime/kernels/inner_kernel.h"
 
-#include "runtime/kernels/integer/tile.h"
+#include "runtime/cpu/sizes.h"
 #include "runtime/planning/kernel_selection.h"
 
 namespace ingot {
@@ -29,9 +29,7 @@ InnerKernel::InnerKernel(const Operator& op, const std::vector<Tensor>& inputs,
   kernel_ = select_kernel(op, operands, outputs, {weights, KernelChoice::Fastest});
 }
 
-std::size_t InnerKernel::scratch_bytes() const {
-  return integer::aligned_bytes(kernel_->scratch_bytes());
-}
+std::size_t InnerKernel::scratch_bytes() const { return aligned_size(kernel_->scratch_bytes()); }
 
 void InnerKernel::feed(std::size_t slot, const void* data) {
   point_at(inputs_[slot].tensor(), data);

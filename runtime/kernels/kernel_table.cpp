@@ -1,25 +1,24 @@
 #include "ir/ops/quantization/quantize_linear.h"
 #include "runtime/kernels/attention/attention.h"
 #include "runtime/kernels/convolution/kernels.h"
-#include "runtime/kernels/einsum/einsum.h"
+#include "runtime/kernels/convolution/transposed.h"
+#include "runtime/kernels/convolution/winograd/convolution.h"
 #include "runtime/kernels/elementwise/kernel.h"
-#include "runtime/kernels/integer/kernels.h"
+#include "runtime/kernels/elementwise/sweep.h"
+#include "runtime/kernels/image/grid_sample.h"
+#include "runtime/kernels/image/resize.h"
+#include "runtime/kernels/image/roi_align.h"
 #include "runtime/kernels/kernel.h"
+#include "runtime/kernels/matmul/einsum.h"
 #include "runtime/kernels/matmul/matmul.h"
 #include "runtime/kernels/movement/movement.h"
 #include "runtime/kernels/normalization/normalization.h"
-#include "runtime/kernels/onednn/kernels.h"
-#include "runtime/kernels/phases/conv_transpose.h"
+#include "runtime/kernels/pooling/kernels.h"
+#include "runtime/kernels/quantization/integer_kernels.h"
 #include "runtime/kernels/quantization/kernels.h"
 #include "runtime/kernels/recurrent/recurrent.h"
 #include "runtime/kernels/reduction/kernels.h"
-#include "runtime/kernels/vector/epilogue_sweep.h"
-#include "runtime/kernels/vector/grid_sample.h"
-#include "runtime/kernels/vector/pooling.h"
-#include "runtime/kernels/vector/resize.h"
-#include "runtime/kernels/vector/roi_align.h"
-#include "runtime/kernels/weights_only/kernels.h"
-#include "runtime/kernels/winograd/convolution.h"
+#include "runtime/onednn/kernels.h"
 
 namespace ingot {
 namespace {
@@ -43,7 +42,7 @@ std::vector<KernelEntry> layer_entries() {
       {{"FusedConv"}, kVector, kF32, winograd::prepare_convolution},
       {{"FusedConv"}, kVector, kF32AndU8, convolution::prepare_direct},
       {{"FusedConv"}, kVector, kF32AndU8, convolution::prepare_depthwise},
-      {{"FusedPool"}, kVector, kF32AndU8, convolution::prepare_pooling},
+      {{"FusedPool"}, kVector, kF32AndU8, prepare_channels_last_pooling},
       {{"FusedConv"}, kOneDnn, kF32AndU8, onednn::prepare_convolution},
       {{"AveragePool", "GlobalAveragePool", "GlobalMaxPool"},
        kOneDnn,
@@ -62,7 +61,7 @@ std::vector<KernelEntry> layer_entries() {
       {{"Einsum"}, kOneDnn, kF32, prepare_einsum},
       {{"FusedMatMul"}, kVector, kF32AndU8, matmul::prepare, /*spends_weights=*/true},
       {{"FusedMatMul"}, kOneDnn, kF32AndU8, onednn::prepare_matmul},
-      {{"FusedWeightsOnlyMatMul"}, kVector, kF32, weights_only::prepare_matmul},
+      {{"FusedWeightsOnlyMatMul"}, kVector, kF32, matmul::prepare_weights_only},
 
       // Quantized operators and conversions.
       {{"MatMulInteger"}, kOneDnn, {ElementType::U8}, onednn::prepare_integer_matmul},
@@ -123,10 +122,7 @@ std::vector<KernelEntry> other_entries() {
       {{"Split"}, kVector, kAllTypes, prepare_split},
       {{"Pad"}, kVector, kAllTypes, prepare_pad},
       {{"Gather"}, kVector, kAllTypes, prepare_gather},
-      {{"FusedEmbedding"},
-       kVector,
-       {ElementType::I32, ElementType::I64},
-       weights_only::prepare_embedding},
+      {{"FusedEmbedding"}, kVector, {ElementType::I32, ElementType::I64}, prepare_embedding},
       {{"GatherElements", "GatherND", "ScatterElements", "ScatterND"},
        kVector,
        kNumbers | kBooleans,

@@ -1,6 +1,6 @@
 #include "runtime/planning/chains.h"
 
-#include "runtime/kernels/threads.h"
+#include "runtime/cpu/threads.h"
 
 namespace ingot {
 namespace {

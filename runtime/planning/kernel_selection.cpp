@@ -2,7 +2,7 @@
 
 #include "ir/convert.h"
 #include "ir/custom_operator.h"
-#include "runtime/kernels/threads.h"
+#include "runtime/cpu/threads.h"
 
 namespace ingot {
 namespace {

@@ -3,8 +3,8 @@
 #include "base/limits.h"
 #include "base/stop.h"
 #include "ir/inference.h"
-#include "runtime/crowding.h"
-#include "runtime/kernels/threads.h"
+#include "runtime/cpu/crowding.h"
+#include "runtime/cpu/threads.h"
 #include "runtime/planning/chains.h"
 #include "runtime/planning/constant_node.h"
 

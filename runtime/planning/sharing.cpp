@@ -3,8 +3,8 @@
 #include <ranges>
 
 #include "ir/ops/shape/concat.h"
+#include "runtime/cpu/threads.h"
 #include "runtime/kernels/movement/copy_kernel.h"
-#include "runtime/kernels/threads.h"
 
 namespace ingot {
 namespace {

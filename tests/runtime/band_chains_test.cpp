@@ -4,7 +4,7 @@
 #include "ir/ops/fused/layers.h"
 #include "ir/ops/fused/pool.h"
 #include "ir/ops/shape/concat.h"
-#include "runtime/kernels/threads.h"
+#include "runtime/cpu/threads.h"
 #include "runtime/planning/plan.h"
 #include "tests/runtime/dice.h"
 

@@ -1,7 +1,7 @@
 // Ingot's own kernels for channels-last images, on seeded random shapes.
 #include "ir/ops/fused/layers.h"
 #include "ir/ops/fused/pool.h"
-#include "runtime/kernels/gemm/machine.h"
+#include "runtime/cpu/machine.h"
 #include "tests/runtime/dice.h"
 #include "tests/runtime/kernel_check.h"
 
@@ -86,7 +86,7 @@ TEST(ConvolutionKernels, Direct) {
 }
 
 TEST(ConvolutionKernels, DirectInInt8) {
-  if (!gemm::machine().has_vnni) GTEST_SKIP() << "this CPU has no AVX-512 VNNI";
+  if (!machine().prefers_vnni()) GTEST_SKIP() << "this CPU has no VNNI, or has AMX";
   for (unsigned seed = 0; seed < 150; ++seed) check_direct(seed, true);
   check_large_direct(true);
 }

@@ -6,7 +6,7 @@
 #include "ir/ops/fused/layers.h"
 #include "ir/ops/linear/matmul.h"
 #include "ir/ops/normalization/softmax.h"
-#include "runtime/kernels/instruction_set.h"
+#include "runtime/cpu/instruction_set.h"
 #include "runtime/session.h"
 #include "tests/support/tensors.h"
 

@@ -7,9 +7,9 @@
 #include "ir/ops/quantization/integer_matmul.h"
 #include "ir/ops/shape/concat.h"
 #include "ir/partial_sums.h"
-#include "runtime/kernels/integer/byte_instructions.h"
-#include "runtime/kernels/integer/packed_weights.h"
-#include "runtime/kernels/integer/winograd_choice.h"
+#include "runtime/cpu/machine.h"
+#include "runtime/kernels/convolution/winograd_int8/choice.h"
+#include "runtime/product/exact/packed_weights.h"
 #include "tests/runtime/dice.h"
 #include "tests/runtime/kernel_check.h"
 
@@ -17,25 +17,20 @@ namespace ingot::test {
 namespace {
 
 using enum ElementType;
-using integer::ByteInstructions;
 using Kind = EpilogueStep::Kind;
 
 constexpr Tolerance kExact{.relative = 0, .absolute = 0};
 constexpr std::string_view kWinograd = "vector:winograd_int8";
 
 std::string own_kernel(int pairs) {
+  if (machine().has_vnni()) return "vector:vnni_int8";
   return pairs == 0 ? "vector:widening_int8" : formatted("vector:partial_sums_int8:{}", pairs);
 }
 
 /// With VNNI a layer goes to oneDNN.
-std::string layer_kernel(int pairs) {
-  return integer::byte_instructions() == ByteInstructions::Pairs ? own_kernel(pairs) : "";
-}
+std::string layer_kernel(int pairs) { return !machine().has_vnni() ? own_kernel(pairs) : ""; }
 
-bool uses_winograd() {
-  return integer::byte_instructions() == ByteInstructions::Pairs ||
-         integer::byte_instructions() == ByteInstructions::Vnni512;
-}
+bool uses_winograd() { return machine().dot_products != DotProducts::Amx; }
 
 Tensor filled(const Extents& shape, ElementType type, double value) {
   return random_tensor(shape, 0, value, value, type);
@@ -83,6 +78,7 @@ TEST(PartialSums, AreExactAtTheBoundAndShortenOnePastIt) {
 }
 
 TEST(PartialSums, PackingProvesWhatTheQuantizerPromises) {
+  if (machine().has_vnni()) GTEST_SKIP() << "VNNI needs no bound";
   Dice dice(1);
   std::set<int> seen;
   for (int trial = 0; trial < 300; ++trial) {
@@ -244,7 +240,7 @@ TEST(IntegerWinograd, GivesTheSumsOfTheDirectConvolution) {
 }
 
 TEST(IntegerWinograd, MakesPointsInEachRunForFewSquares) {
-  if (integer::byte_instructions() != ByteInstructions::Pairs) GTEST_SKIP() << "VNNI is faster";
+  if (machine().has_vnni()) GTEST_SKIP() << "VNNI is faster";
   Dice dice(1);
   for (const std::int64_t height : {7, 8, 11}) {
     const FusedConv op{{Quantization{1, dice.between(0, 255)}}, {{.pads = {1, 1, 1, 1}}}, true};
@@ -258,7 +254,7 @@ TEST(IntegerWinograd, MakesPointsInEachRunForFewSquares) {
 }
 
 TEST(IntegerWinograd, TakesNarrowLayersWithoutVnni) {
-  if (integer::byte_instructions() != ByteInstructions::Pairs) GTEST_SKIP() << "VNNI is faster";
+  if (machine().has_vnni()) GTEST_SKIP() << "VNNI is faster";
   Dice dice(1);
   for (int trial = 0; trial < 12; ++trial) {
     FusedConv op{

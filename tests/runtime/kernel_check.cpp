@@ -2,8 +2,8 @@
 
 #include <random>
 
+#include "runtime/cpu/threads.h"
 #include "runtime/executor.h"
-#include "runtime/kernels/threads.h"
 
 namespace ingot::test {
 
@@ -50,7 +50,9 @@ testing::AssertionResult matches_on_its_inputs(const KernelCase& test, std::stri
   const auto [expected, refusal] =
       attempt([&] { return evaluate_all(test.op, test.inputs, test.output_count); });
 
-  for (const int threads : {1, 2}) {
+  // Cases take turns with the larger teams.
+  const int many = std::array{3, 7, 16}[std::hash<std::string>()(join(shapes)) % 3];
+  for (const int threads : {1, 2, many}) {
     // A session would keep a node as small as most of these on one thread.
     Executor executor(
         graph, {.weights = weights, .choice = KernelChoice::Fastest, .least_shared_work = 0});

@@ -1,5 +1,5 @@
 #include "ir/ops/fused/layers.h"
-#include "runtime/kernels/integer/byte_instructions.h"
+#include "runtime/cpu/machine.h"
 #include "tests/runtime/dice.h"
 #include "tests/runtime/kernel_check.h"
 
@@ -45,10 +45,8 @@ TEST(MatMulKernels, Float) {
 }
 
 TEST(MatMulKernels, Int8NeverFallsToTheReference) {
-  const integer::ByteInstructions instructions = integer::byte_instructions();
-  const std::string_view kernel = instructions == integer::ByteInstructions::Vnni512 ? "matmul_vnni"
-                                  : instructions == integer::ByteInstructions::Pairs ? "vector"
-                                                                                     : "onednn";
+  const std::string_view other = machine().has_vnni() ? "onednn" : "vector";
+  const std::string_view kernel = machine().prefers_vnni() ? "matmul_vnni" : other;
   Dice dice(2);
   for (const auto& size : kSizes) {
     for (int trial = 0; trial < 8; ++trial) {

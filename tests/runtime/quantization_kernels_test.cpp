@@ -5,7 +5,7 @@
 #include "ir/ops/quantization/cast.h"
 #include "ir/ops/quantization/integer_conv.h"
 #include "ir/ops/quantization/integer_matmul.h"
-#include "runtime/kernels/quantization/codes.h"
+#include "runtime/product/exact/codes.h"
 #include "tests/runtime/kernel_check.h"
 
 namespace ingot::test {

@@ -3,8 +3,8 @@
 
 #include "base/files.h"
 #include "ir/ops/linear/matmul.h"
-#include "runtime/cpu_quota.h"
-#include "runtime/kernels/threads.h"
+#include "runtime/cpu/cpu_quota.h"
+#include "runtime/cpu/threads.h"
 #include "runtime/planning/kernel_selection.h"
 #include "tests/support/paths.h"
 #include "tests/support/tensors.h"

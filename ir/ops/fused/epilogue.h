@@ -67,8 +67,13 @@ struct EpilogueStep {
 
   bool has_operand() const { return kind >= Kind::Add && kind <= Kind::PRelu; }
 
-  /// Whether it is an activation, Add or Multiply, which every layer's kernel does as it writes.
+  /// Whether it is an activation, Add or Multiply.
   bool is_basic() const { return kind <= Kind::Multiply; }
+
+  /// Whether a layer's kernel does it as it writes.
+  bool suits_layers() const {
+    return is_basic() || kind == Kind::PRelu || kind == Kind::Softplus || kind == Kind::Softsign;
+  }
 
   /// The reference meaning. It carries NaN.
   double operator()(double x, double y = 0) const;

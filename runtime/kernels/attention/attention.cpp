@@ -4,30 +4,21 @@
 #include <cmath>
 #include <utility>
 
+#include "runtime/cpu/threads.h"
+#include "runtime/kernels/attention/head_products.h"
 #include "runtime/kernels/attention/loops.h"
-#include "runtime/kernels/movement/plane.h"
-#include "runtime/kernels/threads.h"
-#include "runtime/kernels/vector/rows.h"
+#include "runtime/simd/rows.h"
 
 namespace ingot {
 namespace {
 
 using enum HeadView::Axis;
 using attention::Extent;
-using attention::Panels;
-using attention::Rows;
 using Attention = FusedAttention;
 
 constexpr std::int64_t kBlockRows = 48;
 
-/// Fewer queries than this read the keys and values where they are.
-constexpr std::int64_t kLeastRowsToPack = 4;
-
 constexpr std::int64_t kLineFloats = kTensorAlignment / sizeof(float);
-
-std::int64_t round_up(std::int64_t count, std::int64_t unit) {
-  return ceil_divide(count, unit) * unit;
-}
 
 /// A head of the queries.
 struct Head {
@@ -82,14 +73,17 @@ class AttentionKernel final : public Kernel {
     const std::int64_t cost = std::min(queries_, kBlockRows) * keys_ * key_size_;
     const auto work = [&](std::int64_t begin, std::int64_t end) {
       float* memory = reinterpret_cast<float*>(scratch) + (thread_index() * thread_floats_);
+      attention::HeadProducts products(sizes_, reinterpret_cast<std::byte*>(memory + products_at_));
       bool skips_keys = false;
       for (std::int64_t item = begin; item < end; ++item) {
         const Head head{item / blocks / heads, item / blocks % heads};
         if (item == begin || item % blocks == 0) {
-          pack(sources, head, memory);
+          products.read(rows_of(sources, Attention::kKey, head),
+                        rows_of(sources, Attention::kValue, head));
           skips_keys = op_.causal && queries_ > 1 && has_finite_keys_and_values(sources, head);
         }
-        attend(in, sources, {head, item % blocks * kBlockRows, skips_keys}, memory, out[0]);
+        attend(in, sources, {head, item % blocks * kBlockRows, skips_keys}, products, memory,
+               out[0]);
       }
     };
     parallel_for(result_.extents[kBatch] * heads * blocks, cost, work);
@@ -101,8 +95,7 @@ class AttentionKernel final : public Kernel {
 
   /// A thread has the scores of one block, then its sums, then a head's packed keys and values.
   void plan_scratch() {
-    packs_keys_ = queries_ >= kLeastRowsToPack;
-    packs_values_ = packs_keys_ || value_size_ % loops_.lanes != 0;
+    sizes_ = {std::min(queries_, kBlockRows), keys_, key_size_, value_size_, op_.scale};
     // An odd number of lines, so that the rows do not compete for one set of the cache.
     score_stride_ = round_up(keys_, 2 * kLineFloats) + kLineFloats;
     sum_stride_ = round_up(value_size_, kLineFloats);
@@ -111,19 +104,18 @@ class AttentionKernel final : public Kernel {
     };
     reserve(std::min(queries_, kBlockRows), score_stride_);
     sums_at_ = reserve(std::min(queries_, kBlockRows), sum_stride_);
-    if (packs_keys_) keys_at_ = reserve(key_size_, round_up(keys_, loops_.panel_width));
-    if (packs_values_) values_at_ = reserve(keys_, round_up(value_size_, loops_.panel_width));
+    products_at_ = reserve(1, attention::HeadProducts::bytes_for(sizes_) / gemm::kWordBytes);
   }
 
   /// The rows of the head that serves a head of the queries.
   template <class T>
-  Rows<T> rows_of(T* data, const StridedView& view, Head head) const {
+  Strided<T> rows_of(T* data, const StridedView& view, Head head) const {
     const std::int64_t group = result_.extents[kHeads] / view.extents[kHeads];
     return {data + view.offset + (head.batch % view.extents[kBatch] * view.strides[kBatch]) +
                 (head.index / group * view.strides[kHeads]),
             view.strides[kSequence]};
   }
-  Rows<const float> rows_of(const Sources& sources, std::size_t slot, Head head) const {
+  Strided<const float> rows_of(const Sources& sources, std::size_t slot, Head head) const {
     return rows_of(sources[slot], read_[slot], head);
   }
 
@@ -149,31 +141,6 @@ class AttentionKernel final : public Kernel {
     parallel_for(fresh.extents[kBatch] * heads, keys_ * size, copy);
   }
 
-  /// Fills the columns that only pad a vector with zeros, since stale ones could be subnormal.
-  void pack_panel(const float* source, const Plane& plane, float* panel) const {
-    if (plane.columns % loops_.lanes != 0) std::fill_n(panel, plane.rows * plane.target_row, 0.0F);
-    PlaneCopier copier = plane.source_row == 1 && plane.source_column != 1
-                             ? transposing_copier(plane, ElementType::F32)
-                             : nullptr;
-    if (copier == nullptr) copier = row_copier(plane, ElementType::F32);
-    copier(plane, reinterpret_cast<const std::byte*>(source), reinterpret_cast<std::byte*>(panel));
-  }
-
-  void pack(const Sources& sources, Head head, float* memory) const {
-    const std::int64_t width = loops_.panel_width;
-    const Rows keys = rows_of(sources, Attention::kKey, head);
-    for (std::int64_t key = 0; packs_keys_ && key < keys_; key += width) {
-      pack_panel(keys[key], {key_size_, std::min(width, keys_ - key), 1, keys.stride, width},
-                 memory + keys_at_ + (key * key_size_));
-    }
-    const Rows values = rows_of(sources, Attention::kValue, head);
-    for (std::int64_t column = 0; packs_values_ && column < value_size_; column += width) {
-      pack_panel(values.data + column,
-                 {keys_, std::min(width, value_size_ - column), values.stride, 1, width},
-                 memory + values_at_ + (column * keys_));
-    }
-  }
-
   std::int64_t keys_seen_by(std::int64_t query) const {
     return op_.causal ? std::max<std::int64_t>(query + 1 + keys_ - queries_, 0) : keys_;
   }
@@ -181,7 +148,7 @@ class AttentionKernel final : public Kernel {
   /// A NaN or infinity gets through a mask, so only finite keys and values can be skipped.
   bool has_finite_keys_and_values(const Sources& sources, Head head) const {
     for (const std::size_t slot : {Attention::kKey, Attention::kValue}) {
-      const Rows rows = rows_of(sources, slot, head);
+      const Strided rows = rows_of(sources, slot, head);
       const std::int64_t size = read_[slot].extents[kSize];
       const std::int64_t adjacent = rows.stride == size ? keys_ : 1;
       for (std::int64_t key = 0; key < keys_; key += adjacent) {
@@ -203,13 +170,13 @@ class AttentionKernel final : public Kernel {
   }
 
   /// Turns a block of scores into weights that are not yet normalized, and gives each row's total.
-  void weigh(Inputs in, const QueryBlock& block, Rows<float> scores, Extent size,
+  void weigh(Inputs in, const QueryBlock& block, Strided<float> scores, Extent size,
              float* totals) const {
     const auto [head, first, skips_keys] = block;
-    Rows<const float> last_mask{};
+    Strided<const float> last_mask{};
     std::size_t operand = 0;
     for (const ScoreStep& step : op_.steps) {
-      Rows<const std::byte> values{};
+      Strided<const std::byte> values{};
       bool is_uniform = false;
       if (step.has_operand()) {
         const Extents& strides = operand_strides_[operand];
@@ -243,34 +210,25 @@ class AttentionKernel final : public Kernel {
     }
   }
 
-  void attend(Inputs in, const Sources& sources, const QueryBlock& block, float* memory,
-              Tensor& result) const {
+  void attend(Inputs in, const Sources& sources, const QueryBlock& block,
+              attention::HeadProducts& products, float* memory, Tensor& result) const {
     const Head head = block.head;
     const std::int64_t first = block.first;
     const std::int64_t rows = std::min(kBlockRows, queries_ - first);
     const std::int64_t count = std::max<std::int64_t>(keys_read_by(block, rows - 1), 1);
-    const std::int64_t width = loops_.panel_width;
-    const Rows<float> scores{memory, score_stride_};
-    Rows queries = rows_of(sources, Attention::kQuery, head);
+    const Strided<float> scores{memory, score_stride_};
+    Strided queries = rows_of(sources, Attention::kQuery, head);
     queries.data = queries[first];
-    if (packs_keys_) {
-      loops_.multiply(queries, {{memory + keys_at_, width}, width * key_size_}, scores,
-                      {rows, key_size_, count}, op_.scale);
-    } else {
-      loops_.multiply_transposed(queries, rows_of(sources, Attention::kKey, head), scores,
-                                 {rows, key_size_, count}, op_.scale);
-    }
+    products.score(queries, {rows, count}, scores);
 
     std::array<float, kBlockRows> totals{};
     weigh(in, block, scores, {rows, count}, totals.data());
 
-    const Rows<float> sums{memory + sums_at_, sum_stride_};
-    const Panels values = packs_values_ ? Panels{{memory + values_at_, width}, width * keys_}
-                                        : Panels{rows_of(sources, Attention::kValue, head), width};
-    loops_.multiply({scores.data, scores.stride}, values, sums, {rows, count, value_size_}, 1);
+    const Strided<float> sums{memory + sums_at_, sum_stride_};
+    products.mix({scores.data, scores.stride}, {rows, count}, sums);
     const auto block_of = [&](auto* data) {
-      const Rows all = rows_of(data, result_, head);
-      return Rows{all[first], all.stride};
+      const Strided all = rows_of(data, result_, head);
+      return Strided{all[first], all.stride};
     };
     if (op_.output) {
       loops_.write_codes({sums.data, sums.stride}, totals.data(), {rows, value_size_}, *op_.output,
@@ -293,13 +251,11 @@ class AttentionKernel final : public Kernel {
   std::int64_t key_size_ = 0;
   std::int64_t value_size_ = 0;
 
-  bool packs_keys_ = false;
-  bool packs_values_ = false;
+  attention::HeadSizes sizes_{};
   std::int64_t score_stride_ = 0;
   std::int64_t sum_stride_ = 0;
   std::int64_t sums_at_ = 0;
-  std::int64_t keys_at_ = 0;
-  std::int64_t values_at_ = 0;
+  std::int64_t products_at_ = 0;
   std::int64_t thread_floats_ = 0;
 };
 

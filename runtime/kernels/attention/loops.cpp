@@ -6,7 +6,7 @@
 // These must follow foreach_target.h.
 #include <hwy/contrib/math/math-inl.h>
 
-#include "runtime/kernels/vector/codes-inl.h"
+#include "runtime/simd/codes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ingot::HWY_NAMESPACE {
@@ -14,96 +14,42 @@ namespace {
 
 using attention::Extent;
 using attention::OperandRow;
-using attention::ProductSize;
-using attention::Rows;
 
-/// Six rows of this many sums fill three quarters of the registers.
-constexpr int kPanelVectors = kLanes >= 16 ? 4 : 2;
-constexpr std::int64_t kPanelWidth = kPanelVectors * kLanes;
-
-/// A product with some rows of one panel.
-struct Band {
-  Rows<const float> left;
-  Rows<const float> right;
-  Rows<float> result;
-  std::int64_t depth;  ///< At least 1.
-  float scale;         ///< Of the whole sum, with what it accumulates.
-  bool accumulates;
-};
-
-/// Not inlined, so that no value of the caller's loop takes a register from the tile.
-template <int Height, int Vectors>
-HWY_NOINLINE void multiply_tile(const Band& band, std::int64_t row) {
-  const Rows<const float> left{band.left[row], band.left.stride};
-  const Rows<float> result{band.result[row], band.result.stride};
-  const auto target = [&](int i) { return result[i / Vectors] + (i % Vectors * kLanes); };
-  Floats sums[Height * Vectors];
-  if (band.accumulates) {
-    HWY_UNROLL(24)
-    for (int i = 0; i < Height * Vectors; ++i) sums[i] = hn::LoadU(kFloatLanes, target(i));
-  } else {
-    HWY_UNROLL(24)
-    for (int i = 0; i < Height * Vectors; ++i) sums[i] = splat(0);
-  }
-  std::int64_t k = 0;
-  do {
-    HWY_UNROLL(24)
-    for (int i = 0; i < Height * Vectors; ++i) {
-      sums[i] = hn::MulAdd(splat(left[i / Vectors][k]),
-                           hn::LoadU(kFloatLanes, band.right[k] + (i % Vectors * kLanes)), sums[i]);
-    }
-  } while (++k < band.depth);
-  const Floats scale = splat(band.scale);
-  HWY_UNROLL(24)
-  for (int i = 0; i < Height * Vectors; ++i)
-    hn::StoreU(hn::Mul(sums[i], scale), kFloatLanes, target(i));
-}
-
-template <int Vectors>
-HWY_INLINE void multiply_band(const Band& band, std::int64_t rows, std::int64_t columns) {
-  if constexpr (Vectors > 1) {
-    if (columns <= (Vectors - 1) * kLanes) return multiply_band<Vectors - 1>(band, rows, columns);
-  }
-  std::int64_t row = 0;
-  // A narrow tile needs more rows to keep enough sums in flight.
-  if constexpr (2 * Vectors <= kPanelVectors) {
-    for (; row + 8 <= rows; row += 8) multiply_tile<8, Vectors>(band, row);
-  }
-  for (; row + 6 <= rows; row += 6) multiply_tile<6, Vectors>(band, row);
-  for (; row + 4 <= rows; row += 4) multiply_tile<4, Vectors>(band, row);
-  for (; row + 2 <= rows; row += 2) multiply_tile<2, Vectors>(band, row);
-  if (row < rows) multiply_tile<1, Vectors>(band, row);
-}
-
-void multiply(Rows<const float> left, attention::Panels right, Rows<float> result, ProductSize size,
-              float scale) {
-  // 16 KiB of a panel stay in the first-level cache while all rows visit them.
-  constexpr std::int64_t kBandDepth = 4096 / kPanelWidth;
-  for (std::int64_t column = 0; column < size.columns; column += kPanelWidth) {
-    for (std::int64_t k = 0; k < size.depth; k += kBandDepth) {
-      const Band band{
-          {left.data + k, left.stride},
-          {right.first[k] + (column / kPanelWidth * right.panel_stride), right.first.stride},
-          {result.data + column, result.stride},
-          std::min(kBandDepth, size.depth - k),
-          k + kBandDepth < size.depth ? 1 : scale,
-          k > 0};
-      multiply_band<kPanelVectors>(band, size.rows, size.columns - column);
-    }
-  }
-}
-
-void multiply_transposed(Rows<const float> left, Rows<const float> right, Rows<float> result,
-                         ProductSize size, float scale) {
+void multiply_transposed(Strided<const float> left, Strided<const float> right,
+                         Strided<float> result, Extent size, std::int64_t depth, float scale) {
   for (std::int64_t column = 0; column < size.columns; ++column) {
     for (std::int64_t row = 0; row < size.rows; ++row) {
       Floats sum = splat(0);
-      for_each_vector(size.depth, [&](std::size_t at, std::size_t n) HWY_ATTR {
+      for_each_vector(depth, [&](std::size_t at, std::size_t n) HWY_ATTR {
         sum = hn::MulAdd(load(kFloatLanes, left[row] + at, n),
                          load(kFloatLanes, right[column] + at, n), sum);
       });
       result[row][column] = scale * hn::ReduceSum(kFloatLanes, sum);
     }
+  }
+}
+
+HWY_FLATTEN void add_weighted(Strided<const float> left, Strided<const float> right,
+                              Strided<float> result, Extent size, std::int64_t width) {
+  const auto add = [&]<int Vectors>(std::int64_t row, std::int64_t at, std::size_t n) HWY_ATTR {
+    std::array<Floats, Vectors> sums;
+    sums.fill(splat(0));
+    for (std::int64_t k = 0; k < size.columns; ++k) {
+      HWY_UNROLL(4)
+      for (int v = 0; v < Vectors; ++v) {
+        sums[v] = hn::MulAdd(splat(left[row][k]),
+                             load(kFloatLanes, right[k] + at + (v * kLanes), n), sums[v]);
+      }
+    }
+    for (int v = 0; v < Vectors; ++v)
+      hn::Store(sums[v], kFloatLanes, result[row] + at + (v * kLanes));
+  };
+  for (std::int64_t row = 0; row < size.rows; ++row) {
+    std::int64_t at = 0;
+    for (; at + (4 * kLanes) <= width; at += 4 * kLanes)
+      add.template operator()<4>(row, at, kLanes);
+    for (; at < width; at += kLanes)
+      add.template operator()<1>(row, at, std::min(kLanes, width - at));
   }
 }
 
@@ -177,7 +123,7 @@ HWY_INLINE float rewrite_and_find_largest(float* scores, std::int64_t count, con
   return hn::ReduceMax(kFloatLanes, largest);
 }
 
-HWY_FLATTEN void exponentiate(Rows<float> scores, Rows<const float> mask, Extent size,
+HWY_FLATTEN void exponentiate(Strided<float> scores, Strided<const float> mask, Extent size,
                               float* totals) {
   // Rows are short, so one pass over all of them lets their reductions overlap.
   for (std::int64_t row = 0; row < size.rows; ++row) {
@@ -207,8 +153,8 @@ HWY_FLATTEN void exponentiate(Rows<float> scores, Rows<const float> mask, Extent
   }
 }
 
-HWY_FLATTEN void write_reals(Rows<const float> sums, const float* totals, Extent size,
-                             Rows<float> result) {
+HWY_FLATTEN void write_reals(Strided<const float> sums, const float* totals, Extent size,
+                             Strided<float> result) {
   for (std::int64_t row = 0; row < size.rows; ++row) {
     const Floats factor = splat(1 / totals[row]);
     for_each_vector(size.columns, [&](std::size_t at, std::size_t n) HWY_ATTR {
@@ -218,8 +164,8 @@ HWY_FLATTEN void write_reals(Rows<const float> sums, const float* totals, Extent
   }
 }
 
-HWY_FLATTEN void write_result_codes(Rows<const float> sums, const float* totals, Extent size,
-                                    Quantization quantization, Rows<std::uint8_t> result) {
+HWY_FLATTEN void write_result_codes(Strided<const float> sums, const float* totals, Extent size,
+                                    Quantization quantization, Strided<std::uint8_t> result) {
   for (std::int64_t row = 0; row < size.rows; ++row) {
     const Floats factor = splat(1 / (totals[row] * quantization.scale));
     write_codes(result[row], size.columns, quantization.zero_point,
@@ -229,8 +175,8 @@ HWY_FLATTEN void write_result_codes(Rows<const float> sums, const float* totals,
 }
 
 attention::Loops attention_loops() {
-  return {kLanes,     kPanelWidth,  multiply,    multiply_transposed,
-          apply_step, exponentiate, write_reals, write_result_codes};
+  return {multiply_transposed, add_weighted, apply_step,
+          exponentiate,        write_reals,  write_result_codes};
 }
 
 }  // namespace
@@ -238,7 +184,7 @@ attention::Loops attention_loops() {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include "runtime/kernels/dispatch.h"
+#include "runtime/cpu/dispatch.h"
 
 namespace ingot {
 

@@ -3,15 +3,15 @@
 #include <ranges>
 #include <utility>
 
-#include "runtime/kernels/gemm/machine.h"
-#include "runtime/kernels/threads.h"
+#include "runtime/cpu/machine.h"
+#include "runtime/cpu/threads.h"
 
 namespace ingot {
 namespace {
 
 /// The rings aim at this share of the cache, and the weights must fit it. Smaller values stay in
 /// the cache without a chain.
-std::size_t cache_share() { return gemm::machine().cache_bytes / 4; }
+std::size_t cache_share() { return machine().cache_bytes / 4; }
 
 /// Taller bands gain nothing more.
 constexpr std::int64_t kMostStepPixels = 1024;

@@ -1,6 +1,6 @@
 #include "runtime/kernels/bands/band_kernel.h"
 
-#include "runtime/kernels/threads.h"
+#include "runtime/cpu/threads.h"
 
 namespace ingot {
 

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "runtime/kernels/bands/image_window.h"
-#include "runtime/kernels/gemm/finish.h"
+#include "runtime/kernels/kernel.h"
+#include "runtime/product/finish.h"
 
 namespace ingot {
 
@@ -58,10 +59,5 @@ class ImageKernel : public Kernel {
   ImageLayer layer_;
   std::int64_t pixel_pitch_;
 };
-
-/// Rounds up to a multiple of kTensorAlignment.
-inline std::size_t aligned_size(std::int64_t bytes) {
-  return ceil_divide(bytes, kTensorAlignment) * kTensorAlignment;
-}
 
 }  // namespace ingot

@@ -12,7 +12,7 @@ namespace {
 
 using convolution::DepthwiseRows;
 
-constexpr int kTaps = 3;
+constexpr int kWindowSide = 3;
 /// The pixels that are finished together.
 constexpr int kGroup = kIsAvx512 ? 8 : 4;
 
@@ -21,7 +21,7 @@ template <class T, int Stride>
 HWY_NOINLINE HWY_FLATTEN void slide(const DepthwiseRows& rows, const std::byte* const* input,
                                     std::int64_t at, gemm::Place place) {
   // So many columns are shared by neighbouring windows, and so many windows are open at a time.
-  constexpr int kShared = kTaps - Stride;
+  constexpr int kShared = kWindowSide - Stride;
   const WindowAxis& across = rows.layer->window.horizontal;
   const gemm::Finish& finish = rows.layer->finish;
   const std::int64_t channels = rows.layer->window.channels;
@@ -30,12 +30,12 @@ HWY_NOINLINE HWY_FLATTEN void slide(const DepthwiseRows& rows, const std::byte* 
   // Lanes beyond the last channel may read the next pixel's, as long as that is in the row.
   const auto whole_below =
       static_cast<std::uint64_t>(std::max<std::int64_t>(length - kLanes + 1, 0));
-  const T* lines[kTaps];
-  Floats weights[kTaps][kTaps];
-  for_tile<kTaps, kTaps>([&](int y, int x) HWY_ATTR {
+  const T* lines[kWindowSide];
+  Floats weights[kWindowSide][kWindowSide];
+  for_tile<kWindowSide, kWindowSide>([&](int y, int x) HWY_ATTR {
     lines[y] = reinterpret_cast<const T*>(input[y]);
-    weights[y][x] =
-        hn::Load(kFloatLanes, rows.weights + (at * kTaps * kTaps) + (((y * kTaps) + x) * kLanes));
+    weights[y][x] = hn::Load(kFloatLanes, rows.weights + (at * kWindowSide * kWindowSide) +
+                                              (((y * kWindowSide) + x) * kLanes));
   });
 
   const Floats start = hn::Load(kFloatLanes, rows.start + at);
@@ -43,20 +43,20 @@ HWY_NOINLINE HWY_FLATTEN void slide(const DepthwiseRows& rows, const std::byte* 
   std::int64_t offset = (across.start(0) * channels) + at;
   // `index` counts the columns from the first of the window of sums[0].
   const auto add_column = [&](int index) HWY_ATTR {
-    Floats column[kTaps];
+    Floats column[kWindowSide];
     if (HWY_LIKELY(static_cast<std::uint64_t>(offset) < whole_below)) {
-      for_tile<kTaps, 1>([&](int y, int)
-                             HWY_ATTR { column[y] = read_pixel(lines[y] + offset, kLanes); });
+      for_tile<kWindowSide, 1>([&](int y, int)
+                                   HWY_ATTR { column[y] = read_pixel(lines[y] + offset, kLanes); });
     } else if (offset < 0 || offset >= length) {
-      for_tile<kTaps, 1>([&](int y, int) HWY_ATTR { column[y] = splat(rows.padding); });
+      for_tile<kWindowSide, 1>([&](int y, int) HWY_ATTR { column[y] = splat(rows.padding); });
     } else {
-      for_tile<kTaps, 1>([&](int y, int)
-                             HWY_ATTR { column[y] = read_pixel(lines[y] + offset, count); });
+      for_tile<kWindowSide, 1>([&](int y, int)
+                                   HWY_ATTR { column[y] = read_pixel(lines[y] + offset, count); });
     }
     offset += channels;
     // GCC would otherwise work out all addresses ahead of the loop, and keep them on the stack.
     asm volatile("" : "+r"(offset));
-    for_tile<kTaps, kTaps>([&](int y, int x) HWY_ATTR {
+    for_tile<kWindowSide, kWindowSide>([&](int y, int x) HWY_ATTR {
       if (index < x || (index - x) % Stride != 0) return;
       Floats& sum = sums[(index - x) / Stride];
       sum = hn::MulAdd(column[y], weights[y][x], x == 0 && y == 0 ? start : sum);
@@ -97,7 +97,7 @@ void slide_along_rows(const DepthwiseRows& rows) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include "runtime/kernels/dispatch.h"
+#include "runtime/cpu/dispatch.h"
 
 namespace ingot {
 

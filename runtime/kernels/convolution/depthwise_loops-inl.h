@@ -7,7 +7,7 @@
 #endif
 
 #include "runtime/kernels/convolution/depthwise_loops.h"
-#include "runtime/kernels/gemm/finish-inl.h"
+#include "runtime/product/finish-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ingot::HWY_NAMESPACE {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/kernels/bands/image_kernel.h"
-#include "runtime/kernels/gemm/panels.h"
+#include "runtime/product/panels.h"
 
 namespace ingot::convolution {
 

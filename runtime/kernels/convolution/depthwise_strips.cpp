@@ -98,7 +98,7 @@ void convolve_rows(const DepthwiseRows& rows) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include "runtime/kernels/dispatch.h"
+#include "runtime/cpu/dispatch.h"
 
 namespace ingot {
 

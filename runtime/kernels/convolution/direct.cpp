@@ -1,21 +1,17 @@
 #include <cstring>
-#include <numeric>
 #include <utility>
 
 #include "runtime/kernels/bands/band_kernel.h"
 #include "runtime/kernels/convolution/kernels.h"
 #include "runtime/kernels/convolution/layer.h"
-#include "runtime/kernels/gemm/product.h"
-#include "runtime/kernels/threads.h"
-#include "runtime/kernels/vector/rows.h"
+#include "runtime/product/driver.h"
+#include "runtime/product/split.h"
+#include "runtime/simd/rows.h"
 
 namespace ingot::convolution {
 namespace {
 
 using gemm::kWordBytes;
-
-/// Deeper int8 sums could overflow 32 bits.
-constexpr std::int64_t kDeepestInt8 = INT32_MAX / (UINT8_MAX * 128);
 
 /// How a window falls into runs: the taps of one row of the kernel lie side by side unless it is
 /// dilated. Weights of zero fill each run up to whole words, or to whole pairs of them.
@@ -37,10 +33,10 @@ struct WindowRuns {
 };
 
 struct Weights {
-  gemm::Panels panels;
-  std::vector<std::int32_t> sums;  ///< Of each map, in int8.
+  gemm::Weights usual;
+  Tensor totals;  ///< Of each map, in int8.
   /// If pairs overshoot: a zero weight would take in a NaN or infinity from beside the window.
-  std::optional<gemm::Panels> unpaired;
+  std::optional<gemm::Weights> unpaired;
 };
 
 Weights pack(const Tensor& weights, const ImageLayer& layer) {
@@ -48,20 +44,15 @@ Weights pack(const Tensor& weights, const ImageLayer& layer) {
   const std::int64_t taps = runs.count * runs.taps;
   const std::int64_t channels = layer.window.channels;
   if (weights.type() == ElementType::F32) {
-    const gemm::Panels panels =
-        gemm::Panels::from_columns(weights.data(), channels * taps, layer.maps, taps);
-    if (!runs.is_paired) return {panels};
-    return {panels.paired(runs.taps * channels),
+    const gemm::Weights plain{
+        gemm::Panels::from_columns(weights.data(), channels * taps, layer.maps, taps)};
+    if (!runs.is_paired) return {plain};
+    return {{plain.panels.paired(runs.taps * channels), &gemm::paired_f32_tile()},
             {},
-            runs.overshoots ? std::optional(panels) : std::nullopt};
+            runs.overshoots ? std::optional(plain) : std::nullopt};
   }
   const std::int64_t depth = runs.count * runs.words;
   const std::int8_t* const source = weights.values<std::int8_t>().data();
-  std::vector<std::int32_t> sums(layer.maps);
-  for (std::int64_t map = 0; map < layer.maps; ++map) {
-    sums[map] =
-        std::reduce(source + (map * channels * taps), source + ((map + 1) * channels * taps), 0);
-  }
   std::vector<std::int8_t> ordered(layer.maps * depth * kWordBytes);
   for (std::int64_t i = 0; i < layer.maps * taps; ++i) {
     const std::int8_t* from = source + (i / taps * channels * taps) + (i % taps);
@@ -74,7 +65,9 @@ Weights pack(const Tensor& weights, const ImageLayer& layer) {
         to[channel] = from[channel * taps];
     }
   }
-  return {gemm::Panels::from_columns(ordered.data(), depth, layer.maps), std::move(sums)};
+  const gemm::Weights bytes{gemm::Panels::from_columns(ordered.data(), depth, layer.maps),
+                            &gemm::vnni_int8_tile()};
+  return {bytes, bytes.byte_totals()};
 }
 
 class DirectKernel final : public BandKernel {
@@ -89,8 +82,8 @@ class DirectKernel final : public BandKernel {
       scales_ = padded_scales(request);
       shifts_ = std::exchange(start_, gemm::padded_columns(nullptr, layer.maps));
       padding_ = static_cast<int>(input->zero_point);
-      std::ranges::transform(weights_->sums, start_.mutable_bits<std::int32_t>().begin(),
-                             [&](std::int32_t sum) { return -padding_ * sum; });
+      gemm::write_corrections(weights_->totals.bits<std::int32_t>().data(), padding_,
+                              start_.mutable_bits<std::int32_t>());
     }
     const WindowAxis& down = layer.window.vertical;
     const WindowAxis& across = layer.window.horizontal;
@@ -101,12 +94,12 @@ class DirectKernel final : public BandKernel {
       const std::int64_t offset =
           (tap / across.kernel * down.dilation * pitch_) +
           (tap % across.kernel * across.dilation * layer.input_pixel_bytes());
-      gemm::append_run(runs_, offset, runs.words);
-      if (weights_->unpaired) gemm::append_run(unpaired_runs_, offset, runs.words - 1);
+      runs_.push_back({offset, runs.words});
+      if (weights_->unpaired) unpaired_runs_.push_back({offset, runs.words - 1});
     }
     // Small weights stay in the cache, and small copies then do too.
-    const std::int64_t cache = gemm::machine().cache_bytes;
-    const std::int64_t copy_bytes = std::clamp(weights_->panels.bytes(), cache / 32, cache / 2);
+    const std::int64_t cache = machine().cache_bytes;
+    const std::int64_t copy_bytes = std::clamp(panels().bytes(), cache / 32, cache / 2);
     const std::int64_t rows = std::max(copy_bytes / (down.stride * pitch_), down.span(1));
     copied_rows_ = ceil_divide(down.output, ceil_divide(down.output, rows));
   }
@@ -116,65 +109,60 @@ class DirectKernel final : public BandKernel {
   std::size_t band_scratch_bytes() const override {
     const WindowAxis& down = layer().window.vertical;
     const bool may_copy = always_copies_ || down.kernel > 1;
-    return gemm::kProductScratchBytes +
+    return product_bytes() +
            (may_copy ? aligned_size((down.span(copied_rows_) * pitch_) + kWordBytes) : 0);
   }
 
   void compute(const Band& band, std::byte* scratch) const override {
-    compute_panels(band, 0, weights_->panels.count(), scratch);
+    compute_panels(band, {0, panels().count()}, scratch);
   }
 
-  /// The threads share out the weights if those are larger than the data, and otherwise the rows.
   void run(Inputs in, Outputs out, std::byte* scratch) override {
     const ImageWindow& window = layer().window;
-    const gemm::Panels& panels = weights_->panels;
     // Without a window, the images of a batch are one tall image.
     const bool stacks = !always_copies_ && window.vertical.kernel == 1 &&
                         window.vertical.output * window.vertical.stride == window.vertical.input;
     const std::int64_t rows = window.images * window.vertical.output;
     const std::int64_t height = stacks ? rows : window.vertical.output;
-    const auto work = [&](std::int64_t begin, std::int64_t end, std::int64_t first_panel,
-                          std::int64_t last_panel) {
+    bind(in);
+    // Bytes that come from afar take as long as one instruction.
+    constexpr std::int64_t kBytesPerInstruction = 8;
+    const gemm::Split split(
+        {.rows = rows,
+         .panels = panels().count(),
+         .cost = row_cost() / panels().count(),
+         .panel_cost = panels().bytes() / panels().count() / kBytesPerInstruction,
+         .row_cost = static_cast<std::int64_t>(in[0].byte_size()) / rows / kBytesPerInstruction});
+    split.run([&](const gemm::Share& share) {
       std::byte* const own = scratch + (thread_index() * band_scratch_bytes());
-      for_each_image(begin, end, height,
+      for_each_image(share.rows.begin, share.rows.end, height,
                      [&](std::int64_t image, std::int64_t first, std::int64_t count) {
                        Band band{image_in(in[0], image), first, count,
                                  place_in(out[0], (image * height) + first)};
                        if (stacks) band.source.held *= window.images;
-                       compute_panels(band, first_panel, last_panel, own);
+                       compute_panels(band, share.panels, own);
                      });
-    };
-    bind(in);
-    const bool divides_evenly = panels.count() % thread_count() == 0 || panels.count() > rows;
-    if (divides_evenly && std::cmp_greater(panels.bytes(), in[0].byte_size())) {
-      parallel_for(panels.count(), rows * row_cost() / panels.count(),
-                   [&](std::int64_t begin, std::int64_t end) { work(0, rows, begin, end); });
-    } else {
-      parallel_for(rows, row_cost(), [&](std::int64_t begin, std::int64_t end) {
-        work(begin, end, 0, panels.count());
-      });
-    }
+    });
   }
 
-  std::int64_t weight_bytes() const override { return weights_->panels.bytes(); }
+  std::int64_t weight_bytes() const override { return panels().bytes(); }
 
   std::int64_t row_cost() const override {
-    return layer().window.horizontal.output * weights_->panels.depth() *
-           gemm::vectors_for(layer().maps);
+    return layer().window.horizontal.output * panels().depth() * vectors_for(layer().maps);
   }
 
  private:
+  const gemm::Panels& panels() const { return weights_->usual.panels; }
+  std::int64_t product_bytes() const { return gemm::product_scratch_bytes(weights_->usual); }
   bool is_int8() const { return layer().input_element_bytes == 1; }
 
-  void compute_panels(const Band& band, std::int64_t first_panel, std::int64_t last_panel,
-                      std::byte* scratch) const {
+  void compute_panels(const Band& band, Interval own_panels, std::byte* scratch) const {
     const WindowAxis& down = layer().window.vertical;
     const WindowAxis& across = layer().window.horizontal;
     gemm::Product product{.rows = {nullptr, across.stride * layer().input_pixel_bytes(), runs_},
-                          .weights = &weights_->panels,
+                          .weights = &weights_->usual,
                           .start = start_.bits<float>().data(),
-                          .scales = scales_.bits<float>().data(),
-                          .shifts = shifts_.bits<float>().data(),
+                          .scaling = {scales_.bits<float>().data(), shifts_.bits<float>().data()},
                           .finish = &layer().finish};
     if (across.output == 1) {
       product.rows.stride = down.stride * pitch_;
@@ -192,18 +180,18 @@ class DirectKernel final : public BandKernel {
         product.rows.data = band.source.row(top);
       } else {
         count = std::min(band.count - done, copied_rows_);
-        product.rows.data = scratch + gemm::kProductScratchBytes;
-        copy_padded(band.source, top, down.span(count), scratch + gemm::kProductScratchBytes);
+        product.rows.data = scratch + product_bytes();
+        copy_padded(band.source, top, down.span(count), scratch + product_bytes());
       }
       if (weights_->unpaired) {
         const bool pairs = is_finite_row(reinterpret_cast<const float*>(product.rows.data),
                                          down.span(count) * pitch_ / kWordBytes);
-        product.weights = pairs ? &weights_->panels : &*weights_->unpaired;
+        product.weights = pairs ? &weights_->usual : &*weights_->unpaired;
         product.rows.runs = pairs ? runs_ : unpaired_runs_;
       }
       product.row_count = count * across.output;
       product.place = below(band.place, done);
-      gemm::multiply(product, first_panel, last_panel, scratch);
+      gemm::multiply(product, own_panels, scratch);
     }
   }
 
@@ -244,7 +232,7 @@ std::unique_ptr<Kernel> prepare_direct(const KernelRequest& request) {
       op.conv.group == 1 ? describe_layer(request) : std::nullopt;
   if (!layer) return nullptr;
   const std::int64_t depth = element_count(request.input_shape(FusedConv::kWeights)) / layer->maps;
-  if (op.input && (!gemm::machine().has_vnni || depth > kDeepestInt8)) return nullptr;
+  if (op.input && (!machine().prefers_vnni() || depth > gemm::kDeepestInt8)) return nullptr;
   return std::make_unique<DirectKernel>(*layer, request);
 }
 

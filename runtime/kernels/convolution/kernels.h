@@ -11,7 +11,4 @@ std::unique_ptr<Kernel> prepare_direct(const KernelRequest& request);
 /// A FusedConv that filters each channel by itself, 3x3 or five pixels wide.
 std::unique_ptr<Kernel> prepare_depthwise(const KernelRequest& request);
 
-/// A FusedPool that takes a maximum and nothing more, or a global average.
-std::unique_ptr<Kernel> prepare_pooling(const KernelRequest& request);
-
 }  // namespace ingot::convolution

@@ -1,6 +1,6 @@
 #include "runtime/kernels/convolution/layer.h"
 
-#include "runtime/kernels/gemm/panels.h"
+#include "runtime/product/panels.h"
 
 namespace ingot::convolution {
 namespace {

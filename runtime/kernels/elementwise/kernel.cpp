@@ -5,8 +5,8 @@
 
 #include "ir/ops/elementwise/unary.h"
 #include "ir/ops/elementwise/variadic.h"
+#include "runtime/cpu/threads.h"
 #include "runtime/kernels/elementwise/loops.h"
-#include "runtime/kernels/threads.h"
 
 namespace ingot::elementwise {
 namespace {

@@ -7,7 +7,7 @@
 // These must follow foreach_target.h.
 #include <hwy/contrib/math/math-inl.h>
 
-#include "runtime/kernels/vector/lanes-inl.h"
+#include "runtime/simd/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ingot::HWY_NAMESPACE {
@@ -47,11 +47,6 @@ HWY_INLINE Floats mend_large_angles(Floats x, Floats result, float (*exact)(floa
   for (float& lane : lanes) lane = exact(lane);
   return hn::IfThenElse(hn::Le(hn::Abs(x), splat(kLargestAngle)), result,
                         hn::LoadU(kFloatLanes, lanes.data()));
-}
-
-HWY_INLINE Floats softplus(Floats x) {
-  const Floats excess = hn::Log1p(kFloatLanes, exp_of_negative(hn::Neg(hn::Abs(x))));
-  return hn::Add(larger(x, splat(0)), excess);
 }
 
 /// Unlike sqrt, pow gives +0 for -0 and +inf for -inf.
@@ -174,7 +169,7 @@ elementwise::Loop find_unary_loop(Function function) {
     case Function::Softplus:
       return unary([](Floats x) HWY_ATTR { return softplus(x); });
     case Function::Softsign:
-      return unary([](Floats x) HWY_ATTR { return hn::Div(x, hn::Add(splat(1), hn::Abs(x))); });
+      return unary([](Floats x) HWY_ATTR { return softsign(x); });
     case Function::IsNan:
       return unary([](Floats x) HWY_ATTR { return hn::IsNaN(x); });
     case Function::IsInfinite:
@@ -235,7 +230,7 @@ elementwise::Loop find_elementwise_loop(Function function) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include "runtime/kernels/dispatch.h"
+#include "runtime/cpu/dispatch.h"
 
 namespace ingot {
 

@@ -1,158 +1,137 @@
 #include "runtime/kernels/matmul/matmul.h"
 
-#include "runtime/kernels/gemm/product.h"
-#include "runtime/kernels/matmul/weights.h"
-#include "runtime/kernels/threads.h"
+#include "ir/ops/fused/weights_only.h"
+#include "runtime/cpu/threads.h"
+#include "runtime/kernels/layer_ending.h"
+#include "runtime/product/driver.h"
 
 namespace ingot::matmul {
 namespace {
 
 using gemm::kWordBytes;
+using gemm::Panels;
 using Layer = FusedMatMul;
 
-/// Deeper int8 sums could overflow 32 bits.
-constexpr std::int64_t kDeepestInt8 = INT32_MAX / (UINT8_MAX * 128);
-
-/// What one thread computes.
-struct Share {
-  std::int64_t first_row;
-  std::int64_t row_count;
-  std::int64_t first_panel;
-  std::int64_t last_panel;
-};
-
-/// A dynamic int8 layer's epilogue starts with a scale for each row and then the bias. The product
-/// applies these as it turns its sums into real values.
-struct Steps {
-  Steps(const Layer& op, const KernelRequest& request)
-      : bias(request.in.constant(Layer::kBias)), rest(op.epilogue) {
-    if (!op.input || bias != nullptr) return;
-    const Extents output = request.output_shape();
-    const auto starts_with = [&](EpilogueStep::Kind kind, std::int64_t width, std::int64_t size) {
-      if (rest.steps.empty() || rest.steps[0].kind != kind || !rest.steps[0].is_basic() ||
-          rest.steps[0].operand) {
-        return false;
-      }
-      const Extents shape = request.input_shape(first_operand);
-      return (shape.empty() ? 1 : shape.back()) == width && element_count(shape) == size;
-    };
-    const auto take = [&] {
-      rest.steps.erase(rest.steps.begin());
-      return first_operand++;
-    };
-    if (!starts_with(EpilogueStep::Kind::Multiply, 1, element_count(output) / output.back()))
-      return;
-    row_scales = take();
-    if (starts_with(EpilogueStep::Kind::Add, output.back(), output.back()) &&
-        request.in.constant(first_operand) != nullptr) {
-      bias = request.in.constant(take());
-    }
-  }
-
-  std::optional<std::size_t> row_scales;
-  const Tensor* bias;
-  Epilogue rest;
-  std::size_t first_operand = Layer::kFirstOperand;
+struct Matrix {
+  gemm::Weights weights;
+  Tensor totals;  ///< Of each channel, in int8.
 };
 
 class MatMulKernel final : public Kernel {
  public:
-  MatMulKernel(const Layer& op, const KernelRequest& request, const Steps& steps,
-               gemm::Finish finish)
-      : is_int8_(op.input.has_value()),
-        channels_(request.output_shape().back()),
-        rows_(element_count(request.output_shape()) / channels_),
-        weights_(packed_weights(op, request)),
-        start_(gemm::padded_columns(is_int8_ ? nullptr : steps.bias, channels_)),
-        row_scales_(steps.row_scales),
-        finish_(std::move(finish)) {
-    gemm::append_run(runs_, 0, panels().depth());
-    if (!op.input) return;
-    std::ranges::transform(weights_->sums, start_.mutable_bits<std::int32_t>().begin(),
-                           [&](std::int32_t sum) { return -op.input->zero_point * sum; });
-    shifts_ = gemm::padded_columns(steps.bias, channels_);
-    scales_ = gemm::padded_columns(request.in.constant(Layer::kWeightScale), channels_);
-    for (float& scale : scales_.mutable_values<float>()) scale *= op.input->scale;
+  MatMulKernel(std::string name, const KernelRequest& request, std::shared_ptr<const Matrix> matrix,
+               LayerEnding ending, int zero_point = 0)
+      : name_(std::move(name)), matrix_(std::move(matrix)), ending_(std::move(ending)) {
+    const Extents data = request.input_shape(Layer::kData);
+    rows_ = element_count(data) / data.back();
+    run_.words = byte_size(request.in.element(Layer::kData), Extents{data.back()}) / kWordBytes;
+    if (zero_point == 0) return;
+    corrections_ = matrix_->totals.clone();
+    gemm::write_corrections(matrix_->totals.bits<std::int32_t>().data(), zero_point,
+                            corrections_.mutable_bits<std::int32_t>());
   }
 
-  std::string name() const override { return is_int8_ ? "vector:matmul_vnni" : "vector:matmul"; }
-  std::size_t scratch_bytes() const override { return thread_count() * gemm::kProductScratchBytes; }
-  std::optional<std::size_t> reusable_input() const override { return finish_.reusable_input(); }
+  std::string name() const override { return name_; }
+  std::size_t scratch_bytes() const override {
+    return thread_count() * gemm::product_scratch_bytes(matrix_->weights);
+  }
+  std::optional<std::size_t> reusable_input() const override { return ending_.reusable_input(); }
 
   void run(Inputs in, Outputs out, std::byte* scratch) override {
-    finish_.bind(in);
-    const gemm::Place whole{out[0].mutable_data(), channels_ * finish_.element_bytes()};
-    const std::int64_t row_bytes = panels().depth() * kWordBytes;
-    for_each_share([&](const Share& share) {
-      const std::int64_t first = share.first_row;
-      gemm::multiply({.rows = {in[Layer::kData].data() + (first * row_bytes), row_bytes, runs_},
-                      .row_count = share.row_count,
-                      .weights = &panels(),
-                      .start = start_.bits<float>().data(),
-                      .scales = scales_.bits<float>().data(),
-                      .row_scales = row_scales_ ? &in[*row_scales_].bits<float>()[first] : nullptr,
-                      .shifts = shifts_.bits<float>().data(),
-                      .finish = &finish_,
-                      .place = finish_.moved(whole, first, 0)},
-                     share.first_panel, share.last_panel,
-                     scratch + (thread_index() * gemm::kProductScratchBytes));
-    });
+    ending_.bind(in);
+    gemm::multiply_on_threads(
+        {.rows = {in[Layer::kData].data(), run_.words * kWordBytes, {&run_, 1}},
+         .row_count = rows_,
+         .weights = &matrix_->weights,
+         .start = corrections_.size() > 0 ? corrections_.bits<float>().data() : ending_.start(),
+         .scaling = ending_.scaling(),
+         .finish = &ending_.finish(),
+         .place = ending_.place_in(out[0].mutable_data())},
+        scratch);
   }
 
  private:
-  const gemm::Panels& panels() const { return weights_->panels; }
-
-  /// Threads that share out the rows keep their data in their own caches from layer to layer. But
-  /// each then reads all weights, which takes too long for few rows.
-  template <class Work>
-  void for_each_share(const Work& work) const {
-    constexpr std::int64_t kLeastOwnRows = 48;
-    const std::int64_t count = panels().count();
-    const std::int64_t row_cost = panels().depth() * gemm::vectors_for(channels_);
-    if (rows_ >= kLeastOwnRows * thread_count() || (count < thread_count() && rows_ > count)) {
-      parallel_for(rows_, row_cost, [&](std::int64_t begin, std::int64_t end) {
-        work(Share{begin, end - begin, 0, count});
-      });
-    } else {
-      parallel_for(count, rows_ * row_cost / count, [&](std::int64_t begin, std::int64_t end) {
-        work(Share{0, rows_, begin, end});
-      });
-    }
-  }
-
-  bool is_int8_;
-  std::int64_t channels_;
-  std::int64_t rows_;
-  std::shared_ptr<const Weights> weights_;
-  Tensor start_;
-  std::optional<std::size_t> row_scales_;
-  gemm::Finish finish_;
-  std::vector<gemm::Run> runs_;
-  Tensor scales_;
-  Tensor shifts_;
+  std::string name_;
+  std::shared_ptr<const Matrix> matrix_;
+  LayerEnding ending_;
+  std::int64_t rows_ = 0;
+  gemm::Run run_{};
+  Tensor corrections_;
 };
+
+Matrix pack(const Layer& op, const Tensor& weights) {
+  const std::int64_t channels = weights.shape()[op.channel_axis()];
+  const std::int64_t words = static_cast<std::int64_t>(weights.byte_size()) / channels / kWordBytes;
+  Matrix packed{{op.transposed_weights ? Panels::from_columns(weights.data(), words, channels)
+                 : op.input            ? Panels::from_byte_rows(weights.data(), words, channels)
+                                       : Panels::from_rows(weights.data(), words, channels)}};
+  if (op.input) {
+    packed.weights.tile = &gemm::vnni_int8_tile();
+    packed.totals = packed.weights.byte_totals();
+  }
+  return packed;
+}
+
+std::shared_ptr<const Matrix> packed_matrix(const Layer& op, const KernelRequest& request) {
+  const Tensor& weights = *request.in.constant(Layer::kWeights);
+  std::shared_ptr<const Matrix> packed = request.weights.get(
+      weights, formatted("axis {}", op.channel_axis()), [&] { return pack(op, weights); });
+  if (!op.input || op.transposed_weights) {
+    request.weights.spent().give_up(weights,
+                                    [packed, by_column = op.transposed_weights](std::byte* to) {
+                                      packed->weights.panels.unpack(to, by_column);
+                                    });
+  }
+  return packed;
+}
+
+/// Declines weights that vary, and operands that broadcast the result to a larger output.
+std::optional<LayerEnding> ending_of(const Epilogue& epilogue, const KernelRequest& request,
+                                     std::int64_t channel_axis, std::optional<float> sum_scale) {
+  for (const std::size_t slot : {Layer::kWeights, Layer::kWeightScale, Layer::kWeightZeroPoint}) {
+    if (request.in.has(slot) && request.in.constant(slot) == nullptr) return std::nullopt;
+  }
+  Extents result = request.input_shape(Layer::kData);
+  result.back() = request.input_shape(Layer::kWeights)[channel_axis];
+  if (element_count(result) != element_count(request.output_shape())) return std::nullopt;
+  return LayerEnding::of(epilogue, request, result.back(), sum_scale);
+}
 
 }  // namespace
 
 std::unique_ptr<Kernel> prepare(const KernelRequest& request) {
   const Layer& op = *request.op.as<Layer>();
-  const Operands& in = request.in;
-  for (std::size_t slot = Layer::kWeights; slot < Layer::kFirstOperand; ++slot) {
-    if (in.has(slot) && in.constant(slot) == nullptr) return nullptr;
-  }
-  Extents result = request.input_shape(Layer::kData);
-  const std::int64_t depth = result.back();
-  result.back() = request.input_shape(Layer::kWeights)[op.channel_axis()];
-  // An operand may broadcast the result to a larger output.
-  if (element_count(result) != element_count(request.output_shape())) return nullptr;
-
-  if (op.input && (!gemm::machine().has_vnni || depth % kWordBytes != 0 || depth > kDeepestInt8 ||
-                   in.has(Layer::kWeightZeroPoint))) {
+  const std::int64_t depth = request.input_shape(Layer::kData).back();
+  if (op.input && (!machine().prefers_vnni() || depth % kWordBytes != 0 ||
+                   depth > gemm::kDeepestInt8 || request.in.has(Layer::kWeightZeroPoint))) {
     return nullptr;
   }
-  const Steps steps(op, request);
-  const auto finish = gemm::Finish::of(steps.rest, request, steps.first_operand);
-  return finish ? std::make_unique<MatMulKernel>(op, request, steps, *finish) : nullptr;
+  std::optional<LayerEnding> ending =
+      ending_of(op.epilogue, request, op.channel_axis(),
+                op.input ? std::optional(op.input->scale) : std::nullopt);
+  if (!ending) return nullptr;
+  return std::make_unique<MatMulKernel>(op.input ? "vector:matmul_vnni" : "vector:matmul", request,
+                                        packed_matrix(op, request), std::move(*ending),
+                                        op.input ? op.input->zero_point : 0);
+}
+
+std::unique_ptr<Kernel> prepare_weights_only(const KernelRequest& request) {
+  const auto& op = *request.op.as<FusedWeightsOnlyMatMul>();
+  std::optional<LayerEnding> ending = ending_of(op.epilogue, request, 0, std::nullopt);
+  if (!ending) return nullptr;
+  const Tensor& codes = *request.in.constant(Layer::kWeights);
+  const Tensor& scales = *request.in.constant(Layer::kWeightScale);
+  const Tensor* zero_points = request.in.constant(Layer::kWeightZeroPoint);
+  const std::string form =
+      formatted("{} {} {}", op.weights.block_length(), static_cast<const void*>(scales.data()),
+                static_cast<const void*>(zero_points != nullptr ? zero_points->data() : nullptr));
+  const auto pack_codes = [&] {
+    return Matrix{gemm::Weights::of_codes(codes, op.weights.bits, op.weights.block_length(), scales,
+                                          zero_points)};
+  };
+  return std::make_unique<MatMulKernel>(formatted("vector:int{}_weights", op.weights.bits), request,
+                                        request.weights.get(codes, form, pack_codes),
+                                        std::move(*ending));
 }
 
 }  // namespace ingot::matmul

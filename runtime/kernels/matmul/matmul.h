@@ -1,12 +1,14 @@
+// Matrix products with constant weights. One packed copy of them serves any number of rows.
 #pragma once
 
 #include "runtime/kernels/kernel.h"
 
 namespace ingot::matmul {
 
-/// FusedMatMul with constant weights on Ingot's own product: in f32, and in int8 on CPUs whose best
-/// instructions are those of AVX-512 VNNI. One packed copy of the weights serves any number of
-/// rows.
+/// FusedMatMul. It takes int8 only on CPUs whose best instructions for that are VNNI's.
 std::unique_ptr<Kernel> prepare(const KernelRequest& request);
+
+/// FusedWeightsOnlyMatMul. It keeps no f32 copy of the weights.
+std::unique_ptr<Kernel> prepare_weights_only(const KernelRequest& request);
 
 }  // namespace ingot::matmul

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "runtime/kernels/threads.h"
+#include "runtime/cpu/threads.h"
 
 namespace ingot {
 namespace {

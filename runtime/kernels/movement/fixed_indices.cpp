@@ -5,8 +5,8 @@
 #include "ir/ops/indexing/gather.h"
 #include "ir/ops/indexing/indices.h"
 #include "ir/ops/indexing/scatter.h"
+#include "runtime/cpu/threads.h"
 #include "runtime/kernels/movement/movement.h"
-#include "runtime/kernels/threads.h"
 
 namespace ingot {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "ir/dispatch.h"
 #include "ir/ops/indexing/indices.h"
+#include "runtime/cpu/threads.h"
 #include "runtime/kernels/movement/copy_kernel.h"
 #include "runtime/kernels/movement/movement.h"
-#include "runtime/kernels/threads.h"
 
 namespace ingot {
 namespace {

@@ -12,6 +12,9 @@ std::unique_ptr<Kernel> prepare_strided_read(const KernelRequest& request);
 /// indices are constant.
 std::unique_ptr<Kernel> prepare_fixed_indices(const KernelRequest& request);
 
+/// FusedEmbedding, which dequantizes only the rows that it reads.
+std::unique_ptr<Kernel> prepare_embedding(const KernelRequest& request);
+
 std::unique_ptr<Kernel> prepare_concat(const KernelRequest& request);
 std::unique_ptr<Kernel> prepare_split(const KernelRequest& request);
 std::unique_ptr<Kernel> prepare_gather(const KernelRequest& request);

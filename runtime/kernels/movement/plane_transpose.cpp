@@ -147,7 +147,7 @@ PlaneCopier copier_of_width(const Plane& plane, std::size_t width) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include "runtime/kernels/dispatch.h"
+#include "runtime/cpu/dispatch.h"
 
 namespace ingot {
 

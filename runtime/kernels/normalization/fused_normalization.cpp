@@ -1,9 +1,9 @@
 // Adds, normalizes and finishes a few rows at a time, while they are in the first-level cache.
 #include "ir/ops/fused/normalization.h"
+#include "runtime/cpu/threads.h"
+#include "runtime/kernels/elementwise/sweep.h"
 #include "runtime/kernels/normalization/normalization.h"
 #include "runtime/kernels/normalization/normalization_loops.h"
-#include "runtime/kernels/threads.h"
-#include "runtime/kernels/vector/epilogue_sweep.h"
 
 namespace ingot {
 namespace {

@@ -6,8 +6,8 @@
 #include "ir/ops/normalization/batch_normalization.h"
 #include "ir/ops/normalization/group_normalization.h"
 #include "ir/ops/normalization/layer_normalization.h"
+#include "runtime/cpu/threads.h"
 #include "runtime/kernels/normalization/normalization_loops.h"
-#include "runtime/kernels/threads.h"
 
 namespace ingot {
 namespace {

@@ -7,7 +7,7 @@
 // These must follow foreach_target.h.
 #include <hwy/contrib/math/math-inl.h>
 
-#include "runtime/kernels/vector/lanes-inl.h"
+#include "runtime/simd/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ingot::HWY_NAMESPACE {
@@ -115,7 +115,7 @@ void divide_by_window(const float* x, float* y, const LocalWindow& window) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include "runtime/kernels/dispatch.h"
+#include "runtime/cpu/dispatch.h"
 
 namespace ingot {
 

@@ -4,11 +4,11 @@
 #include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 
+#include "runtime/cpu/threads.h"
 #include "runtime/kernels/normalization/normalization.h"
 #include "runtime/kernels/normalization/normalization_loops.h"
-#include "runtime/kernels/threads.h"
 // This must follow foreach_target.h.
-#include "runtime/kernels/vector/codes-inl.h"
+#include "runtime/simd/codes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ingot::HWY_NAMESPACE {
@@ -69,7 +69,7 @@ HWY_FLATTEN float quantize_affine(const FusedRowQuantization& op, const float* x
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include "runtime/kernels/dispatch.h"
+#include "runtime/cpu/dispatch.h"
 
 namespace ingot {
 namespace {

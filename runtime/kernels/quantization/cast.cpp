@@ -1,8 +1,8 @@
 #include "ir/ops/quantization/cast.h"
 
 #include "ir/convert.h"
+#include "runtime/cpu/threads.h"
 #include "runtime/kernels/quantization/kernels.h"
-#include "runtime/kernels/threads.h"
 
 namespace ingot {
 namespace {

@@ -1,9 +1,9 @@
 #include <mutex>
 
 #include "ir/ops/quantization/quantize_linear.h"
+#include "runtime/cpu/threads.h"
 #include "runtime/kernels/quantization/kernels.h"
 #include "runtime/kernels/quantization/scaling_loops.h"
-#include "runtime/kernels/threads.h"
 
 namespace ingot {
 namespace {

@@ -3,7 +3,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "runtime/kernels/vector/lanes-inl.h"
+#include "runtime/simd/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ingot::HWY_NAMESPACE {
@@ -108,7 +108,7 @@ HWY_FLATTEN void requantize_sums(const std::int32_t* sums, std::int64_t count,
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include "runtime/kernels/dispatch.h"
+#include "runtime/cpu/dispatch.h"
 
 namespace ingot {
 

@@ -2,7 +2,7 @@
 // kernels do, and refuse NaN as those do.
 #pragma once
 
-#include "runtime/kernels/quantization/codes.h"
+#include "runtime/product/exact/codes.h"
 
 namespace ingot {
 

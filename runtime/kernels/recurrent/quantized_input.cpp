@@ -1,6 +1,6 @@
 #include "runtime/kernels/recurrent/quantized_input.h"
 
-#include "ir/ops/fused/weights_only.h"
+#include "runtime/kernels/recurrent/gates.h"
 
 namespace ingot {
 namespace {
@@ -8,22 +8,10 @@ namespace {
 using enum RecurrentOptions::Input;
 using Layer = FusedLayer;
 
-/// From [gates * hidden, depth] to [gates * width, depth].
-Tensor with_filled_gates(const Tensor& rows, std::int64_t gates, std::int64_t width) {
-  const std::int64_t hidden = rows.shape()[0] / gates;
-  if (hidden == width) return rows;
-  const Tensor filled = Tensor::zeros(rows.type(), {gates * width, rows.shape()[1]});
-  for (std::int64_t gate = 0; gate < gates; ++gate) {
-    filled.rows(gate * width, hidden).copy_from(rows.rows(gate * hidden, hidden));
-  }
-  return filled;
-}
-
 }  // namespace
 
 bool QuantizedInputProduct::suits(const KernelRequest& request) {
   const Operands& in = request.in;
-  if (in.constant(kW) == nullptr || in.constant(FusedRecurrent::kWScale) == nullptr) return false;
   if (!in.has(FusedRecurrent::kXScale)) return true;
   const Extents x = request.input_shape(kX);
   const Extents factors = request.input_shape(FusedRecurrent::kXScale);
@@ -38,7 +26,7 @@ QuantizedInputProduct::QuantizedInputProduct(const KernelRequest& request, std::
   const Extents channels{gates * width};
   const auto filled = [&](const Tensor& rows) {
     return request.weights.get(rows, formatted("{} gates of {}", gates, width),
-                               [&] { return with_filled_gates(rows, gates, width); });
+                               [&] { return with_filled_gates(rows, gates); });
   };
   const Tensor& w = *request.in.constant(kW);
   codes_ = filled(w.rows(direction, 1).reshaped({w.shape()[1], w.shape()[2]}));
@@ -47,7 +35,7 @@ QuantizedInputProduct::QuantizedInputProduct(const KernelRequest& request, std::
   std::vector<Tensor> inputs(Layer::kFirstOperand);
   inputs[Layer::kData] = InnerKernel::fed(request.in.element(kX), request.input_shape(kX));
   inputs[Layer::kWeights] = *codes_;
-  inputs[Layer::kWeightScale] = op.input ? scales_->reshaped(channels) : *scales_;
+  inputs[Layer::kWeightScale] = scales_->reshaped(channels);
   Epilogue epilogue;
   std::size_t bias_slot = Layer::kBias;
   if (request.in.has(FusedRecurrent::kXScale)) {
@@ -64,10 +52,6 @@ QuantizedInputProduct::QuantizedInputProduct(const KernelRequest& request, std::
     bias_slot_ = bias_slot;
   }
 
-  if (!op.input) {
-    product_.emplace(FusedWeightsOnlyMatMul{{.depth = w.shape()[2]}}, inputs, request.weights);
-    return;
-  }
   FusedMatMul product{.transposed_weights = true};
   product.input = op.input;
   product.epilogue = epilogue;

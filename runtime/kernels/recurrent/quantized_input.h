@@ -1,4 +1,5 @@
-// X * W of a FusedRecurrent, for all steps at once. The kernels for matrix products do the work.
+// X * W of a FusedRecurrent with u8 X, for all steps at once. The kernels for matrix products do
+// the work.
 #pragma once
 
 #include "ir/ops/fused/recurrent.h"
@@ -9,7 +10,7 @@ namespace ingot {
 /// One direction's product. Each gate's columns are filled up to `width`.
 class QuantizedInputProduct {
  public:
-  /// Whether the weights and their scales are constant, and X has one factor at most for each row.
+  /// Whether X has one factor at most for each row.
   static bool suits(const KernelRequest& request);
 
   /// `bias` is filled up alike. It is null unless it is the same in every run.

@@ -2,12 +2,10 @@
 
 #include <cmath>
 
+#include "runtime/cpu/threads.h"
 #include "runtime/kernels/recurrent/cell_update.h"
-#include "runtime/kernels/recurrent/packed_operand.h"
-#include "runtime/kernels/recurrent/panel_product.h"
+#include "runtime/kernels/recurrent/gates.h"
 #include "runtime/kernels/recurrent/quantized_input.h"
-#include "runtime/kernels/recurrent/small_weights.h"
-#include "runtime/kernels/threads.h"
 
 namespace ingot {
 namespace {
@@ -31,26 +29,31 @@ class RecurrentKernel final : public Kernel {
         rules_(std::move(rules)),
         gates_(gate_count(kind)),
         width_(rules_.front().width),
-        gate_panels_(width_ / panel_lanes()),
-        r_(request, kR, shape_.directions * gates_, shape_.hidden, shape_.hidden),
-        bias_(request, kBias, shape_.directions * gates_ * 2, shape_.hidden, 1),
-        peepholes_(request, kPeepholes, shape_.directions * 3, shape_.hidden, 1),
+        first_gates_(kind == CellKind::GRU && !options.linear_before_reset ? gates_ - 1 : gates_),
+        bias_(request, kBias, shape_.directions * gates_ * 2, shape_.hidden),
+        peepholes_(request, kPeepholes, shape_.directions * 3, shape_.hidden),
         lengths_(shape_.batch) {
     for (std::int64_t i = 0; request.in.has(kPeepholes) && i < shape_.directions; ++i) {
-      rules_[i].peepholes = peepholes_.block(i * 3);
+      rules_[i].peepholes = peepholes_.gate(i * 3);
     }
-    if (request.in.element(kR) == ElementType::I8) {
-      r_scales_.emplace(request, FusedRecurrent::kRScale, gates_, shape_.hidden, 1);
-    }
-    if (request.in.element(kW) == ElementType::F32) {
-      w_.emplace(request, kW, shape_.directions * gates_, shape_.hidden, shape_.features);
-      return;
-    }
+    const auto add = [&](std::vector<GateWeights>& list, const GateWeights::Source& source) {
+      const gemm::Weights* packed = list.emplace_back(request, source).weights();
+      if (packed != nullptr && packed->codes) product_bytes_ = gemm::product_scratch_bytes(*packed);
+    };
     const bool is_fixed = !request.in.has(kBias) || request.in.constant(kBias) != nullptr;
     for (std::int64_t i = 0; i < shape_.directions; ++i) {
-      quantized_w_.emplace_back(request, i, width_, is_fixed ? input_bias(i) : nullptr);
-      inner_bytes_ = std::max(inner_bytes_, quantized_w_.back().scratch_bytes());
+      add(r_, {kR, FusedRecurrent::kRScale, i, {0, first_gates_}, shape_.hidden});
+      if (first_gates_ < gates_) {
+        add(last_r_, {kR, FusedRecurrent::kRScale, i, {first_gates_, gates_}, shape_.hidden});
+      }
+      if (request.in.element(kX) == ElementType::F32) {
+        add(w_, {kW, FusedRecurrent::kWScale, i, {0, gates_}, shape_.hidden});
+      } else {
+        quantized_w_.emplace_back(request, i, width_, is_fixed ? input_bias(i) : nullptr);
+        inner_bytes_ = std::max(inner_bytes_, quantized_w_.back().scratch_bytes());
+      }
     }
+    inner_bytes_ = std::max<std::size_t>(inner_bytes_, thread_count() * product_bytes_);
   }
 
   std::string name() const override { return "vector:recurrent"; }
@@ -62,9 +65,11 @@ class RecurrentKernel final : public Kernel {
   }
 
   void run(Inputs in, Outputs out, std::byte* scratch) override {
-    for (PackedOperand* operand : {&r_, &bias_, &peepholes_}) operand->refresh(in);
-    if (w_) w_->refresh(in);
-    if (r_scales_) r_scales_->refresh(in);
+    bias_.refresh(in);
+    peepholes_.refresh(in);
+    for (auto* list : {&w_, &r_, &last_r_}) {
+      for (GateWeights& weights : *list) weights.refresh(in);
+    }
     for (std::int64_t i = 0; i < shape_.batch; ++i) lengths_[i] = shape_.length(in, i);
     states_ = reinterpret_cast<float*>(scratch + inner_bytes_);
     from_input_ = states_ + (shape_.directions * shape_.batch * state_stride());
@@ -80,7 +85,8 @@ class RecurrentKernel final : public Kernel {
       for (std::int64_t task = begin; task < end; ++task) {
         const std::int64_t part = task % parts;
         const Task samples{task / parts, shape_.batch * part / parts,
-                           shape_.batch * (part + 1) / parts, tasks == 1};
+                           shape_.batch * (part + 1) / parts, tasks == 1 && thread_count() > 1,
+                           scratch};
         load_states(samples, in);
         run_steps(samples, out[kY].mutable_values<float>().data());
         store_states(samples, out);
@@ -94,7 +100,9 @@ class RecurrentKernel final : public Kernel {
     std::int64_t direction;
     std::int64_t first;
     std::int64_t last;
+    /// Its products may take the other threads.
     bool is_alone;
+    std::byte* scratch;
   };
 
   /// Each sample has its hidden state, its cell state and its product with R.
@@ -110,49 +118,32 @@ class RecurrentKernel final : public Kernel {
     return from_input_ + (((direction * shape_.steps * shape_.batch) + x_row) * gates_ * width_);
   }
 
-  void multiply(const PanelProduct& product, std::int64_t first_gate, std::int64_t last_gate,
-                bool may_split) const {
-    const std::int64_t first = first_gate * gate_panels_;
-    const std::int64_t cost =
-        product.rows * product.depth * (width_ / gate_panels_) / kProductsPerElement;
-    parallel_for((last_gate - first_gate) * gate_panels_, may_split ? cost : 0,
-                 [&](std::int64_t begin, std::int64_t end) {
-                   multiply_panels(product, first + begin, first + end);
-                 });
-  }
-
   const float* input_bias(std::int64_t direction) const {
-    return bias_.block(direction * gates_ * 2);
+    return bias_.gate(direction * gates_ * 2);
   }
 
   void multiply_inputs(Inputs in, std::int64_t direction, std::byte* scratch) {
-    if (!w_) {
+    if (w_.empty()) {
       quantized_w_[direction].run(in, input_bias(direction), from_input(direction, 0), scratch);
       return;
     }
-    multiply({in[kX].values<float>().data(), shape_.features, shape_.steps * shape_.batch,
-              shape_.features, w_->block(direction * gates_), input_bias(direction),
-              from_input(direction, 0), gates_ * width_},
-             0, gates_, /*may_split=*/true);
+    gemm::multiply_on_threads(
+        w_[direction].product({in[kX].values<float>().data(), shape_.features},
+                              shape_.steps * shape_.batch, input_bias(direction),
+                              {from_input(direction, 0), gates_ * width_}),
+        scratch);
   }
 
-  void multiply_states(const Task& task, const float* states, std::int64_t first_gate,
-                       std::int64_t last_gate) const {
-    PanelProduct product{states,
-                         state_stride(),
-                         task.last - task.first,
-                         shape_.hidden,
-                         nullptr,
-                         bias_.block(((task.direction * 2) + 1) * gates_),
-                         from_state(task, task.first),
-                         state_stride()};
-    if (r_scales_) {
-      product.codes = r_.block<std::int8_t>(task.direction * gates_);
-      product.scales = r_scales_->block(0);
-    } else {
-      product.weights = r_.block(task.direction * gates_);
-    }
-    multiply(product, first_gate, last_gate, task.is_alone);
+  gemm::Product state_product(const Task& task, const GateWeights& r, const float* states) const {
+    return r.product({states, state_stride()}, task.last - task.first,
+                     bias_.gate(((task.direction * 2) + 1) * gates_),
+                     {from_state(task, task.first), state_stride()});
+  }
+
+  void multiply_states(const Task& task, const gemm::Product& product) const {
+    if (task.is_alone) return gemm::multiply_on_threads(product, task.scratch);
+    gemm::multiply(product, {0, product.weights->panels.count()},
+                   task.scratch + (thread_index() * product_bytes_));
   }
 
   /// Leaves alone the samples that are shorter than the step.
@@ -167,13 +158,13 @@ class RecurrentKernel final : public Kernel {
 
   void run_steps(const Task& task, float* y) const {
     const auto update_cell = std::array{update_rnn, update_gru, update_lstm}[std::size_t(kind_)];
-    const bool resets_first = kind_ == CellKind::GRU && !options_.linear_before_reset;
+    const gemm::Product first = state_product(task, r_[task.direction], hidden(task, task.first));
     for (std::int64_t i = 0; i < shape_.steps; ++i) {
       const std::int64_t step = options_.runs_backwards(task.direction) ? shape_.steps - 1 - i : i;
-      multiply_states(task, hidden(task, task.first), 0, resets_first ? gates_ - 1 : gates_);
-      if (resets_first) {
+      multiply_states(task, first);
+      if (!last_r_.empty()) {
         update(task, step, reset_gru_state);
-        multiply_states(task, cell(task, task.first), gates_ - 1, gates_);
+        multiply_states(task, state_product(task, last_r_[task.direction], cell(task, task.first)));
       }
       update(task, step, update_cell);
       for (std::int64_t sample = task.first; sample < task.last; ++sample) {
@@ -220,15 +211,16 @@ class RecurrentKernel final : public Kernel {
   std::vector<CellRules> rules_;  ///< By direction.
   std::int64_t gates_;
   std::int64_t width_;
-  std::int64_t gate_panels_;
-  PackedOperand r_;
-  PackedOperand bias_;
-  PackedOperand peepholes_;
-  /// Only for f32 weights.
-  std::optional<PackedOperand> w_;
-  /// Only for int8 weights.
+  /// The gates that multiply the hidden state as it is. A GRU may reset it before its last gate.
+  std::int64_t first_gates_;
+  GateVectors bias_;
+  GateVectors peepholes_;
+  /// These are by direction. W is in `quantized_w_` if X is u8.
+  std::vector<GateWeights> r_;
+  std::vector<GateWeights> last_r_;
+  std::vector<GateWeights> w_;
   std::vector<QuantizedInputProduct> quantized_w_;
-  std::optional<PackedOperand> r_scales_;
+  std::int64_t product_bytes_ = 0;  ///< For each thread.
   std::size_t inner_bytes_ = 0;
 
   // These belong to the current run.
@@ -239,12 +231,11 @@ class RecurrentKernel final : public Kernel {
 
 std::unique_ptr<Kernel> prepare_layer(const KernelRequest& request, CellKind kind,
                                       const RecurrentOptions& options) {
-  std::vector<CellRules> rules(
-      options.direction_count(),
-      {.width = ceil_divide(request.input_shape(kR)[2], panel_lanes()) * panel_lanes(),
-       .clip = options.clip.value_or(INFINITY),
-       .linear_before_reset = options.linear_before_reset,
-       .input_forget = options.input_forget});
+  std::vector<CellRules> rules(options.direction_count(),
+                               {.width = whole_vectors(request.input_shape(kR)[2]),
+                                .clip = options.clip.value_or(INFINITY),
+                                .linear_before_reset = options.linear_before_reset,
+                                .input_forget = options.input_forget});
   for (std::int64_t direction = 0; direction < options.direction_count(); ++direction) {
     const std::vector<GateFunction> functions = options.gate_functions(kind, direction);
     if (!std::ranges::all_of(functions, has_vector_form)) return nullptr;
@@ -261,10 +252,12 @@ std::unique_ptr<Kernel> prepare_recurrent(const KernelRequest& request) {
     const FusedRecurrent op = FusedRecurrent::of(request.op).value();
     return prepare_layer(request, op.cell, op.options);
   }
+  for (const std::size_t slot :
+       {std::size_t{kW}, std::size_t{kR}, FusedRecurrent::kWScale, FusedRecurrent::kRScale}) {
+    if (request.in.constant(slot) == nullptr) return nullptr;
+  }
   if (!QuantizedInputProduct::suits(request)) return nullptr;
-  const SmallWeights expanded(request.in);
-  return prepare_layer({request.op, expanded.operands(), request.out, request.weights}, fused->cell,
-                       fused->options);
+  return prepare_layer(request, fused->cell, fused->options);
 }
 
 }  // namespace ingot

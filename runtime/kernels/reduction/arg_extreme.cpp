@@ -3,8 +3,8 @@
 #include <bit>
 #include <cmath>
 
+#include "runtime/cpu/threads.h"
 #include "runtime/kernels/reduction/kernels.h"
-#include "runtime/kernels/threads.h"
 
 namespace ingot::reduction {
 namespace {

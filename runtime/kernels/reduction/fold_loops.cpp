@@ -7,7 +7,7 @@
 // These must follow foreach_target.h.
 #include <hwy/contrib/math/math-inl.h>
 
-#include "runtime/kernels/vector/lanes-inl.h"
+#include "runtime/simd/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ingot::HWY_NAMESPACE {
@@ -144,7 +144,7 @@ reduction::Loop choose_fold_loop(Fold fold) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include "runtime/kernels/dispatch.h"
+#include "runtime/cpu/dispatch.h"
 
 namespace ingot {
 

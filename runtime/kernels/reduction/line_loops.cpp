@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "runtime/kernels/reduction/loops.h"
-#include "runtime/kernels/vector/lanes-inl.h"
+#include "runtime/simd/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ingot::HWY_NAMESPACE {
@@ -140,7 +140,7 @@ reduction::Loop norm_loop(std::int64_t p) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include "runtime/kernels/dispatch.h"
+#include "runtime/cpu/dispatch.h"
 
 namespace ingot {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/kernels/threads.h"
+#include "runtime/cpu/threads.h"
 
 namespace ingot::reduction {
 

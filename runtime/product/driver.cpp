@@ -1,0 +1,199 @@
+#include "runtime/product/driver.h"
+
+#include <utility>
+
+#include "runtime/product/split.h"
+
+namespace ingot::gemm {
+namespace {
+
+/// All rows of a block visit a stretch of a panel of at most this depth before the next stretch.
+constexpr std::int64_t kStretchWords = 384;
+/// A run is cut only at such a multiple, so that no tile's turn and no word of codes is torn apart.
+constexpr std::int64_t kUncutWords = 8;
+/// A multiple of every tile's height.
+constexpr std::int64_t kRowGroup = 24;
+constexpr std::int64_t kFewRows = 3 * kRowGroup;
+/// For a block's sums between two stretches.
+constexpr std::int64_t kPartialSumsBytes = 64 << 10;
+
+std::int64_t widest_row_bytes() { return machine().tile_vectors * machine().lanes * kWordBytes; }
+
+/// Whether the weights stay in the cache from one block of rows to the next.
+bool are_resident(std::int64_t weight_bytes) { return weight_bytes <= machine().cache_bytes / 4; }
+
+std::int64_t block_rows(const Product& product, std::int64_t depth, std::int64_t weight_bytes) {
+  if (product.row_count <= kFewRows) return product.row_count;
+  // With few rows at a time, data and results pass through memory in order. But each block expands
+  // codes anew.
+  if (are_resident(weight_bytes) && !product.weights->codes) return kFewRows;
+  const std::int64_t row_bytes = std::min(depth * kWordBytes, product.rows.stride);
+  const std::int64_t groups =
+      std::min(machine().cache_bytes / 3 / row_bytes, kPartialSumsBytes / widest_row_bytes()) /
+      kRowGroup;
+  // The blocks are equally large, since each reads all weights.
+  return even_piece(product.row_count, std::max(groups * kRowGroup, kFewRows), kRowGroup / 4);
+}
+
+/// Cuts a row into stretches: several whole runs, or a piece of one that is too long.
+class Stretches {
+ public:
+  explicit Stretches(std::span<const Run> runs) : left_(runs) {}
+
+  bool are_done() const { return left_.empty(); }
+
+  /// The next one, and its depth.
+  std::pair<std::span<const Run>, std::int64_t> take() {
+    if (const Run& run = left_.front(); run.words > kStretchWords) {
+      const std::int64_t rest = run.words - taken_;
+      piece_ = {run.offset + (taken_ * kWordBytes),
+                std::min(rest, even_piece(rest, kStretchWords, kUncutWords))};
+      taken_ = piece_.words == rest ? 0 : taken_ + piece_.words;
+      if (taken_ == 0) left_ = left_.subspan(1);
+      return {{&piece_, 1}, piece_.words};
+    }
+    std::size_t count = 0;
+    std::int64_t words = 0;
+    while (count < left_.size() && words + left_[count].words <= kStretchWords) {
+      words += left_[count++].words;
+    }
+    return {std::exchange(left_, left_.subspan(count)).first(count), words};
+  }
+
+ private:
+  std::span<const Run> left_;
+  std::int64_t taken_ = 0;
+  Run piece_{};
+};
+
+/// Few rows multiply the codes as they stream in. More share a stretch that is expanded in the
+/// cache.
+void run_on_codes(Pass& pass, const Weights& weights, std::int64_t index, Interval steps,
+                  std::byte* scratch) {
+  const auto& [bits, block_length, scales, zero_points] = *weights.codes;
+  pass.weights =
+      weights.panels.data(index) + (steps.begin * bits / (8 * kWordBytes) * pass.panel.width);
+  pass.codes = {scales.data(index), zero_points ? zero_points->data(index) : nullptr, block_length,
+                steps.begin};
+  if (pass.row_count <= kMostCodeRows && !zero_points) return weights.tile->run(pass);
+  auto* const expanded = reinterpret_cast<float*>(scratch + kPartialSumsBytes);
+  expand_codes(pass, bits, steps.size(), expanded);
+  pass.weights = expanded;
+  f32_tile().run(pass);
+}
+
+/// Takes the pass's rows through all stretches of one panel.
+void multiply_panel(const Product& product, Pass& pass, std::int64_t index, bool fetches,
+                    std::byte* scratch) {
+  const Weights& weights = *product.weights;
+  const Panels::Panel& panel = pass.panel = weights.panels[index];
+  const float* const end = weights.panels.data(weights.panels.count());
+  Strided<float> target;
+  if (product.sums.data != nullptr) {
+    target = {product.sums[pass.first_row] + (panel.column - product.sums_column),
+              product.sums.stride};
+  } else {
+    pass.place = product.finish->moved(product.place, pass.first_row, panel.column);
+  }
+  const Strided<float> partial =
+      target.data != nullptr
+          ? target
+          : Strided<float>{reinterpret_cast<float*>(scratch), panel.vectors * machine().lanes};
+  pass.start = {product.start != nullptr ? product.start + panel.column : nullptr};
+  std::int64_t done = 0;
+  for (Stretches stretches(product.rows.runs); !stretches.are_done();) {
+    const auto [runs, words] = stretches.take();
+    const bool is_last = stretches.are_done();
+    pass.rows.runs = runs;
+    pass.sums = is_last ? target : partial;
+    pass.scaling = is_last ? product.scaling.moved(pass.first_row, panel.column) : Scaling();
+    if (weights.codes) {
+      run_on_codes(pass, weights, index, {done, done + words}, scratch);
+    } else {
+      pass.weights = weights.panels.data(index) + (done * panel.width);
+      const float* const next = pass.weights + (words * panel.width);
+      pass.upcoming = {next, next + (fetches ? std::min(words * panel.width, end - next) : 0)};
+      weights.tile->run(pass);
+    }
+    pass.start = {partial.data, partial.stride};
+    done += words;
+  }
+}
+
+std::int64_t depth_of(const Rows& rows) {
+  std::int64_t depth = 0;
+  for (const Run& run : rows.runs) depth += run.words;
+  return depth;
+}
+
+}  // namespace
+
+void run_batch(const Tile& tile, Pass pass, std::int64_t count, std::int64_t data_advance,
+               std::int64_t sums_advance) {
+  const std::int64_t weight_words = depth_of(pass.rows) * pass.panel.width;
+  for (; count > 0; --count) {
+    tile.run(pass);
+    pass.rows.data += data_advance;
+    pass.weights += weight_words;
+    if (pass.start.data != nullptr) pass.start.data += sums_advance;
+    pass.sums.data += sums_advance;
+    pass.upcoming = {pass.upcoming.data() + pass.upcoming.size(), pass.upcoming.size()};
+  }
+}
+
+Product Product::of_rows(Interval part) const {
+  Product result = *this;
+  result.rows.data += part.begin * rows.stride;
+  result.row_count = part.size();
+  result.scaling = scaling.moved(part.begin, 0);
+  result.sums.data = sums[part.begin];
+  if (finish != nullptr) result.place = finish->moved(place, part.begin, 0);
+  return result;
+}
+
+std::int64_t product_scratch_bytes(const Weights& weights) {
+  return kPartialSumsBytes + (weights.codes ? kStretchWords * widest_row_bytes() : 0);
+}
+
+void multiply(const Product& product, Interval panels, std::byte* scratch) {
+  const Weights& weights = *product.weights;
+  const std::int64_t depth = depth_of(product.rows);
+  if (product.row_count == 1 && weights.tile->run_single_row != nullptr &&
+      product.rows.runs.size() == 1 && product.start != nullptr && product.sums.data != nullptr &&
+      product.sums_column == 0 && product.scaling.columns == nullptr) {
+    const auto* row =
+        reinterpret_cast<const float*>(product.rows.data + product.rows.runs[0].offset);
+    return weights.tile->run_single_row(
+        {row, depth, &weights.panels, panels, product.start, product.sums.data});
+  }
+  const std::int64_t weight_bytes =
+      (weights.panels.data(panels.end) - weights.panels.data(panels.begin)) * kWordBytes;
+  const bool is_one_pass = panels.size() == 1 && depth <= kStretchWords;
+  const std::int64_t block =
+      is_one_pass ? product.row_count : block_rows(product, depth, weight_bytes);
+  const bool stays = are_resident(weight_bytes);
+  Pass pass{.rows = product.rows, .finish = product.finish};
+  for (; pass.first_row < product.row_count; pass.first_row += block) {
+    pass.row_count = std::min(block, product.row_count - pass.first_row);
+    for (std::int64_t index = panels.begin; index < panels.end; ++index) {
+      multiply_panel(product, pass, index, pass.first_row == 0 || !stays, scratch);
+    }
+  }
+}
+
+void multiply_on_threads(const Product& product, std::byte* scratch) {
+  // Threads that share out the rows keep their data in their own caches from layer to layer. But
+  // each then reads all weights, which takes as long as multiplying so many rows.
+  constexpr std::int64_t kLeastOwnRows = 48;
+  const Panels& panels = product.weights->panels;
+  const Split split({.rows = product.row_count,
+                     .panels = panels.count(),
+                     .cost = depth_of(product.rows) * panels[0].vectors,
+                     .least_rows = kLeastOwnRows});
+  const std::int64_t own_bytes = product_scratch_bytes(*product.weights);
+  split.run([&](const Share& share) {
+    multiply(product.of_rows(share.rows), share.panels, scratch + (thread_index() * own_bytes));
+  });
+}
+
+}  // namespace ingot::gemm
