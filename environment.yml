@@ -9,7 +9,7 @@ dependencies:
   - cmake=4
   - ninja=1
   - ccache=4
-  - onednn=3.13
+  - onednn=3.13=threadpool*
   - libonnx=1.22
   - libprotobuf=7.35
   - flatbuffers=25

@@ -72,7 +72,7 @@ def chosen_cases(arguments: argparse.Namespace) -> list[Case]:
     if not arguments.data.is_dir():
         note(f"{arguments.data} is missing, so int8 and the small models are skipped")
         models = [model for model in models if model in cases.LARGE_MODELS]
-        precisions = [precision for precision in precisions if precision == "fp32"]
+        precisions = [precision for precision in precisions if precision != "int8"]
     if arguments.avx2:
         workloads = [workload for workload in workloads if workload != "startup"]
     return list(cases.cases_of(models, precisions, workloads, arguments.threads))

@@ -1,7 +1,7 @@
 """Makes binaries carry the shared libraries that they need, apart from glibc's.
 
 The copies get private file names and private symbol names. A process may therefore hold another
-libstdc++, OpenMP or protobuf beside them, loaded earlier or later, and neither sees the other.
+libstdc++, oneDNN or protobuf beside them, loaded earlier or later, and neither sees the other.
 It needs patchelf, nm and strip, and libraries that come from a conda environment.
 """
 

@@ -6,4 +6,4 @@ channels:
 dependencies:
   - clang-tools=22
   - clang-22
-  - llvm-openmp=22  # For omp.h: clang cannot parse the one that GCC ships.
+  - llvm-openmp=22  # For a test's omp.h: clang cannot parse the one that GCC ships.

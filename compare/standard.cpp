@@ -18,12 +18,13 @@ struct StandardRow {
 };
 
 /// In the order of `Standard`.
-constexpr std::array<StandardRow, 8> kStandards = {{
+constexpr std::array<StandardRow, 9> kStandards = {{
     {"fp32", {Tolerance{kOnnxRelative, kOnnxAbsolute, 1e-3}, 70, std::nullopt, true}},
     {"stored-small", {Tolerance{kOnnxRelative, kOnnxAbsolute, 1e-5}}},
     {"stored-deep", {Tolerance{kOnnxRelative, 1e-6, 1e-3}, std::nullopt, std::nullopt, true}},
     {"float16", {std::nullopt, 40, 0.95}},
     {"bfloat16", {std::nullopt, 25, 0.9}},
+    {"int16", {std::nullopt, 40, 0.95}},
     {"requantized", {std::nullopt, 30, 0.9}},
     {"int8", {std::nullopt, 12, 0.75}},
     {"good-int8", {std::nullopt, 20, 0.85}},
@@ -50,7 +51,9 @@ std::string to_string(Standard standard) {
 Standard choose_standard(const Model& candidate, const Model* original) {
   const Graph& source = original != nullptr ? original->graph : candidate.graph;
   const bool is_small = count_origins(source) <= kSmallModelNodes;
-  if (has_recorded_quantization(candidate)) return Standard::Int8;
+  const std::string mode = recorded_quantization_mode(candidate);
+  const bool has_sixteen_bits = mode == "int16" || mode == "bf16";
+  if (!mode.empty() && !has_sixteen_bits) return Standard::Int8;
   if (has_quantized_layer(candidate.graph)) {
     // Through many layers, single steps of difference grow to the size of quantization noise.
     return is_small && has_quantized_layer(source) ? Standard::Requantized : Standard::Int8;
@@ -60,6 +63,8 @@ Standard choose_standard(const Model& candidate, const Model* original) {
     return Standard::Int8;
   std::optional<ElementType> half = original_half_float(candidate);
   if (!half) half = half_float_in(source);
+  if (mode == "bf16") return Standard::BFloat16;
+  if (mode == "int16" && !half) return Standard::Int16;
   if (half) return half == ElementType::F16 ? Standard::Float16 : Standard::BFloat16;
   if (original != nullptr) return Standard::Fp32;
   return is_small ? Standard::StoredSmall : Standard::StoredDeep;

@@ -22,6 +22,7 @@ enum class Standard {
   StoredDeep,   ///< The same for many nodes.
   Float16,
   BFloat16,
+  Int16,
   Requantized,  ///< A few layers that both sides compute in int8, perhaps a step apart.
   Int8,
   /// Stricter than Int8: what `quantize` accepts without a warning.

@@ -1,5 +1,6 @@
 #include "ir/precision.h"
 
+#include "ir/ops/fused/attention.h"
 #include "ir/ops/fused/recurrent.h"
 #include "ir/ops/fused/weights_only.h"
 #include "ir/ops/quantization/cast.h"
@@ -25,6 +26,18 @@ ElementType computed_type(const Node& node) {
   return reads_floats && !kFloats.contains(output) ? input->type.element : output;
 }
 
+std::string float_precision(const Node& node) {
+  const Operator& op = node.op();
+  if (const auto* attention = op.as<FusedAttention>(); attention != nullptr && attention->int16)
+    return "int16";
+  if (op.is<FusedConv>() || op.is<FusedMatMul>() || op.is<FusedRecurrent>()) {
+    const ElementType weights = node.input(FusedLayer::kWeights)->type.element;
+    if (weights == ElementType::I16) return "int16";
+    if (weights == ElementType::BF16) return "bf16";
+  }
+  return to_string(computed_type(node));
+}
+
 }  // namespace
 
 std::map<const Node*, std::string> node_precisions(const Graph& graph) {
@@ -40,7 +53,7 @@ std::map<const Node*, std::string> node_precisions(const Graph& graph) {
         node.op().is<DynamicQuantizeLinear>()) {
       for (const Value* output : node.outputs()) quantized.insert(output);
     }
-    precisions[&node] = is_int8 ? "int8" : to_string(computed_type(node));
+    precisions[&node] = is_int8 ? "int8" : float_precision(node);
   });
   return precisions;
 }
@@ -49,7 +62,7 @@ std::optional<std::string> quantized_weights(const Node& node) {
   const auto named = [](std::int64_t bits) { return formatted("int{}", bits); };
   if (const auto* op = node.op().as<FusedWeightsOnlyMatMul>()) return named(op->weights.bits);
   if (const auto* op = node.op().as<FusedEmbedding>()) return named(op->weights.bits);
-  if (node.op().is<FusedRecurrent>()) return "int8";
+  if (node.op().is<FusedRecurrent>()) return named(bit_width(node.input(1)->type.element));
   if (!multiplies(node) && !FusedRecurrent::of(node.op())) return std::nullopt;
   for (const Value* input : std::span(node.inputs()).subspan(1)) {
     if (input == nullptr) continue;
@@ -57,7 +70,7 @@ std::optional<std::string> quantized_weights(const Node& node) {
     const Tensor* codes = stored->constant();
     // Zero points have fewer axes, and a fused node's operands come after its weights.
     if (codes != nullptr && codes->rank() >= 2 &&
-        (kBytes | kTinyIntegers).contains(codes->type())) {
+        ((kBytes | kTinyIntegers).contains(codes->type()) || float_precision(node) == "int16")) {
       return named(bit_width(codes->type()));
     }
     if (node.op().has(Trait::Internal)) break;
@@ -97,6 +110,11 @@ std::optional<ElementType> original_half_float(const Model& model) {
   const auto entry = model.metadata.find(kHalfFloatKey);
   if (entry == model.metadata.end()) return half_float_in(model.graph);
   return entry->second == to_string(ElementType::BF16) ? ElementType::BF16 : ElementType::F16;
+}
+
+std::string recorded_quantization_mode(const Model& model) {
+  const auto entry = model.metadata.find(kQuantizationKey);
+  return entry != model.metadata.end() ? entry->second.substr(0, entry->second.find(' ')) : "";
 }
 
 bool has_recorded_quantization(const Model& model) {

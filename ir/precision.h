@@ -5,9 +5,9 @@
 
 namespace ingot {
 
-/// "int8" for a node that computes on quantized data, and otherwise the element type that it
-/// computes in, as in "f32". A node that only quantizes or dequantizes counts as float. Covers
-/// subgraphs too.
+/// "int8" for a node that computes on quantized data, "int16" or "bf16" for a layer in one of
+/// those, and otherwise the element type that it computes in, as in "f32". A node that only
+/// quantizes or dequantizes counts as float. Covers subgraphs too.
 std::map<const Node*, std::string> node_precisions(const Graph& graph);
 
 /// As in "int8" and "int4": how the weights of a layer or a lookup are stored, whatever it computes
@@ -32,6 +32,9 @@ inline constexpr const char* kQuantizationKey = "ingot.quantization";
 
 /// The half float that the model, or the original that it was made from, computes in.
 std::optional<ElementType> original_half_float(const Model& model);
+
+/// The first word of that record, as in "mixed" or "int16". Empty if there is none.
+std::string recorded_quantization_mode(const Model& model);
 
 /// Whether Ingot quantized the model, as opposed to its author.
 bool has_recorded_quantization(const Model& model);

@@ -144,7 +144,7 @@ PassLog simplify(Graph& graph, const PassOptions& options) {
   return log;
 }
 
-PassLog fuse(Graph& graph, const PassOptions& options) {
+PassLog fuse(Graph& graph, const PassOptions& options, const SixteenBits& narrow) {
   check_names(options);
   PassLog log;
   run_passes(early_fuse_passes(), graph, options, log);
@@ -152,10 +152,12 @@ PassLog fuse(Graph& graph, const PassOptions& options) {
       may_attend(graph) ? std::make_unique<Graph>(graph.clone()) : nullptr;
   run_passes(assuming_passes(), graph, options, log);
   if (std::ranges::none_of(log, &PassRecord::assumes)) fallback.reset();
-  run_passes(fuse_passes(), graph, options, log);
+  std::vector<Pass> passes = fuse_passes();
+  if (!narrow.layers.empty() || narrow.has_attention) passes.push_back(use_sixteen_bits(narrow));
+  run_passes(passes, graph, options, log);
   if (fallback) {
     PassLog unreported;
-    run_passes(fuse_passes(), *fallback, {.disabled = options.disabled}, unreported);
+    run_passes(passes, *fallback, {.disabled = options.disabled}, unreported);
     share_constants(graph, *fallback);
     if (!graph.fallback) graph.fallback = std::move(fallback);
   }

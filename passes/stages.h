@@ -17,6 +17,16 @@ using PassWrapper = std::function<Pass(const Pass&)>;
 /// Sees the valid graph after each run of a pass that changed it.
 using PassObserver = std::function<void(std::string_view pass, const Graph& graph)>;
 
+/// The layers that the fuse stage gives 16-bit weights, by the names of the user's nodes.
+struct SixteenBits {
+  std::set<std::string> layers;
+  /// A node that does the work of one of these stays as it is.
+  std::set<std::string> kept;
+  /// Convolutions and matrix products are in bf16, and only the others in int16.
+  bool is_bf16 = false;
+  bool has_attention = false;
+};
+
 struct PassOptions {
   /// Names of passes to skip.
   std::set<std::string, std::less<>> disabled;
@@ -51,6 +61,6 @@ PassLog simplify(Graph& graph, const PassOptions& options = {});
 
 /// Makes Ingot's own nodes, in channels-last layout, and in int8 where the graph is quantized.
 /// Gives the graph a fallback if a pass assumes something of its sizes.
-PassLog fuse(Graph& graph, const PassOptions& options = {});
+PassLog fuse(Graph& graph, const PassOptions& options = {}, const SixteenBits& narrow = {});
 
 }  // namespace ingot

@@ -94,10 +94,13 @@ void Compilation::keep_original() { made_.original = clone(made_.model); }
 
 void Compilation::simplify() { log(ingot::simplify(made_.model.graph, passes_)); }
 
-void Compilation::fuse() {
-  if (self_test_ && has_recorded_quantization(made_.model))
+void Compilation::fuse(const SixteenBits& narrow) {
+  if (self_test_ && !narrow.layers.empty()) {
+    self_test_->set_standard(choose_standard(made_.model, nullptr));
+  } else if (self_test_ && has_recorded_quantization(made_.model)) {
     self_test_->set_quantized(made_.model.graph);
-  if (!writes_onnx(request_)) log(ingot::fuse(made_.model.graph, passes_));
+  }
+  if (!writes_onnx(request_)) log(ingot::fuse(made_.model.graph, passes_, narrow));
 }
 
 void Compilation::store() {

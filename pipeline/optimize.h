@@ -56,7 +56,7 @@ class Compilation {
   void keep_original();
   void simplify();
   /// Does nothing for ONNX output, which has no place for Ingot's own nodes.
-  void fuse();
+  void fuse(const SixteenBits& narrow = {});
 
   /// Each of these is the last step.
   Compiled write();

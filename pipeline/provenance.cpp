@@ -66,7 +66,7 @@ void record_quantization(Model& model, const QuantizeOptions& options,
   if (options.needs_ranges() && options.ranges.method == RangeMethod::Percentile) {
     words.push_back(formatted("{}", options.ranges.percentile));
   }
-  words.push_back("weight-range=" + name_of(options.weight_range));
+  if (!options.has_sixteen_bits()) words.push_back("weight-range=" + name_of(options.weight_range));
   if (!options.per_channel) words.emplace_back("per-tensor");
   if (options.symmetric) words.emplace_back("symmetric");
   for (const Recovery recovery : options.skipped) words.push_back("skip=" + name_of(recovery));

@@ -1,6 +1,6 @@
 find_package(dnnl 3.13 CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
 ingot_find_library(xxhash xxhash.h)
 
 add_subdirectory(format)
@@ -10,9 +10,11 @@ ingot_add_library(ingot_runtime ^api/)
 include(vector_sources.cmake)
 ingot_precompile_headers(ingot_runtime)
 target_link_libraries(ingot_runtime PRIVATE ingot_schema ingot_external::xxhash ${CMAKE_DL_LIBS})
-target_link_libraries(ingot_runtime PUBLIC ingot_compare PRIVATE DNNL::dnnl hwy::hwy OpenMP::OpenMP_CXX)
+target_link_libraries(ingot_runtime PUBLIC ingot_compare PRIVATE DNNL::dnnl hwy::hwy Threads::Threads)
 # Vector kernels are compiled for SSE2, AVX2 and AVX-512; the targets between them gain little.
 target_compile_definitions(ingot_runtime PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS
   "INGOT_VERSION=\"${PROJECT_VERSION}\"")
+# `#pragma omp simd` needs no library.
+target_compile_options(ingot_runtime PRIVATE -fopenmp-simd)

@@ -6,7 +6,6 @@
 #include "ir/ops/control/bodies.h"
 #include "ir/ops/control/if.h"
 #include "ir/strided_copy.h"
-#include "runtime/cpu/crowding.h"
 #include "runtime/cpu/threads.h"
 #include "runtime/planning/chains.h"
 
@@ -35,11 +34,6 @@ void check_results(const Step& step) {
     require(step.output_types[i].admits(*step.outputs[i]), "output {} should be {}, but is {}", i,
             step.output_types[i], *step.outputs[i]);
   }
-}
-
-void run_kernel(Kernel& kernel, const Step& step, std::byte* scratch) {
-  kernel.run(Inputs(step.inputs), Outputs(step.outputs), scratch);
-  if (step.threads > 1) watch_for_crowding();
 }
 
 Tensor view_of(const Step& step, std::size_t output) {
@@ -222,7 +216,7 @@ void Executor::run_step(Step& step, BoundPlan& bound, const RunObserver& observe
                        step.chain->kernels.run(step.chain->inputs, step.outputs[0]->tensor(),
                                                scratch);
                      } else {
-                       run_kernel(*step.kernel, step, scratch);
+                       step.kernel->run(Inputs(step.inputs), Outputs(step.outputs), scratch);
                      }
                    });
       break;
@@ -264,7 +258,8 @@ void Executor::run_dynamic(Step& step, BoundPlan& bound) {
           return select_kernel(step.node->op(), types.operands, types.output_types, context_);
         };
         Kernel& kernel = *kernels.get(key_, select);
-        run_kernel(kernel, step, scratch_.reserve(kernel.scratch_bytes()));
+        kernel.run(Inputs(step.inputs), Outputs(step.outputs),
+                   scratch_.reserve(kernel.scratch_bytes()));
         check_results(step);
       });
 }

@@ -3,7 +3,6 @@
 #include "base/limits.h"
 #include "ir/assumption.h"
 #include "runtime/cpu/fork_guard.h"
-#include "runtime/cpu/thread_probe.h"
 #include "runtime/cpu/threads.h"
 #include "runtime/executor.h"
 #include "runtime/output_buffers.h"
@@ -59,16 +58,6 @@ class OrderedFeed {
   std::vector<const Datum*> pointers_;
 };
 
-/// What must hold for the calling thread during a run.
-class RunScope {
- public:
-  explicit RunScope(int threads) : team_(threads) { require_team(thread_count()); }
-
- private:
-  ForkGuard fork_guard_;
-  ThreadScope team_;
-};
-
 }  // namespace
 
 Program::Program(Model model, Constants constants)
@@ -96,7 +85,8 @@ std::unique_ptr<Executor> Session::make_executor(const Graph& graph) const {
 
 std::vector<Datum> Session::execute(const Feed& feed, const RunObserver& observer,
                                     OutputBuffers buffers) {
-  const RunScope scope(options_.threads);
+  const ForkGuard fork_guard;
+  const ThreadScope team(options_.threads);
   const Graph& graph = program_->graph();
   const OrderedFeed ordered(graph, feed);
   try {

@@ -64,16 +64,17 @@ std::string names_text(const std::vector<std::string>& names, std::size_t shown 
 }
 
 /// Layers that stayed float for one reason share a heading.
-std::string layers_text(const QuantizationPlan& plan) {
+std::string layers_text(const QuantizationPlan& plan, const std::string& precision) {
   std::map<Arithmetic, std::size_t> counts;
   std::map<std::string, std::vector<std::string>> by_reason;
   for (const LayerPlan& layer : plan.layers) {
     ++counts[layer.arithmetic];
     if (!layer.is_quantized()) by_reason[layer.float_reason].push_back(layer.name);
   }
-  std::string text = formatted("{} of {} in int8, with {} of the multiply-adds\n",
-                               counts[Arithmetic::Static] + counts[Arithmetic::Dynamic],
-                               counted(plan.layers.size(), "layer"), percent(plan.int8_share()));
+  std::string text =
+      formatted("{} of {} in {}, with {} of the multiply-adds\n",
+                std::ranges::count_if(plan.layers, &LayerPlan::is_fast),
+                counted(plan.layers.size(), "layer"), precision, percent(plan.fast_share()));
   if (counts[Arithmetic::Dynamic] > 0) {
     text += formatted("{} of them with ranges found at run time\n", counts[Arithmetic::Dynamic]);
   }
@@ -165,7 +166,8 @@ std::string summary(const QuantizeResult& result) {
   return paragraphs({file ? headline(result, worst_of(verdicts))
                           : "FAILED: nothing was written\n" + lines_of(result.failures),
                      basis_of(result) + "\n" + fidelity_table(verdicts, "POOR"), accuracy,
-                     file ? sizes_table(*file) : "", layers_text(result.plan),
+                     file ? sizes_table(*file) : "",
+                     layers_text(result.plan, result.options.precision()),
                      file ? self_test_text(file->self_test) : ""});
 }
 
@@ -200,12 +202,16 @@ std::string summary(const InspectResult& result) {
                std::to_string(node.origins.size()), node.op,
                precision_text(node.precision, node.weights), node.kernel});
   }
-  const auto int8_nodes = std::ranges::count(result.nodes, "int8", &NodeSummary::precision);
+  std::string narrow_nodes;
+  for (const std::string_view precision : {"int8", "int16", "bf16"}) {
+    const auto count = std::ranges::count(result.nodes, precision, &NodeSummary::precision);
+    if (count > 0 || precision == "int8") narrow_nodes += formatted("{} in {}, ", count, precision);
+  }
   const auto slow_nodes = std::ranges::count(result.nodes, "reference", &NodeSummary::kernel);
   return paragraphs({ports_table("input", result.inputs), ports_table("output", result.outputs),
                      text_unless_empty(nodes),
-                     formatted("{}: {} in int8, {} on a reference kernel\n",
-                               counted(result.nodes.size(), "node"), int8_nodes, slow_nodes)});
+                     formatted("{}: {}{} on a reference kernel\n",
+                               counted(result.nodes.size(), "node"), narrow_nodes, slow_nodes)});
 }
 
 std::string summary(const Coverage& coverage) {

@@ -7,8 +7,11 @@ from itertools import product
 INGOT = "Ingot"
 ONNXRUNTIME = "ONNX Runtime"
 OPENVINO = "OpenVINO"
+# With f32 not forced, it computes in bf16 where the CPU has that. It has a ratio of its own.
+OPENVINO_DEFAULT = "OpenVINO's default"
 
-PRECISIONS = ("fp32", "int8")
+# Ingot's. In int16 its peers compute in fp32.
+PRECISIONS = ("fp32", "int16", "int8")
 WORKLOADS = {
     "single": "batch 1",
     "batch8": "batch 8",
@@ -67,6 +70,10 @@ class Case:
     @property
     def title(self) -> str:
         return LARGE_MODELS[self.model].title if self.model in LARGE_MODELS else self.model
+
+    @property
+    def peers_precision(self) -> str:
+        return "int8" if self.precision == "int8" else "fp32"
 
     def __str__(self) -> str:
         threads = "1 thread" if self.threads == 1 else f"{self.threads} threads"

@@ -19,7 +19,7 @@ from accuracy.workspace import Workspace, note, whole
 from peers import modernize, onnxruntime_peer
 from peers.tensors import Array, Tensors, load_tensors
 from speed import inputs, runtimes
-from speed.cases import INGOT, LARGE_MODELS, ONNXRUNTIME, OPENVINO, Case
+from speed.cases import INGOT, LARGE_MODELS, ONNXRUNTIME, OPENVINO, OPENVINO_DEFAULT, Case
 from speed.results import Machine
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -104,6 +104,8 @@ class Files:
                 contenders += self._int8_contenders(case.model, runtime)
             elif case.workload != "startup" or runtime == ONNXRUNTIME:
                 contenders.append(Contender(runtime, self._peers_source(case.model)))
+        if case.precision != "int8" and case.workload == "single" and case.model in LARGE_MODELS:
+            contenders.append(Contender(OPENVINO_DEFAULT, self._peers_source(case.model)))
         return Prepared(case, self._requests(case), contenders)
 
     def remove_other_builds(self) -> None:
@@ -147,6 +149,8 @@ class Files:
             job: list[str | Path] = ["optimize"]
             if case.precision == "int8":
                 job = ["quantize", "--data", self._calibration(case.model)]
+            elif case.precision == "int16":
+                job = ["quantize", "--precision", "int16"]
             command = [self.programs / "ingot", *job, self._source(case.model), "-o", output]
             subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
@@ -187,7 +191,7 @@ class Files:
 
     def _samples(self, case: Case) -> list[Tensors]:
         """An int8 model needs inputs like those that it was calibrated on."""
-        if case.precision == "fp32":
+        if case.peers_precision == "fp32":
             return [inputs.stored_sample(self._source(case.model))]
         files = self._workspace(case.model).evaluation()[: inputs.BATCH]
         return [load_tensors(file) for file in files]
@@ -211,5 +215,5 @@ class Files:
             facts = {"names": list(requests[0]), "multiply_adds": count}
             (folder / "facts.json").write_text(json.dumps(facts))
 
-        folder = _kept(self.work / case.model / f"{case.precision}-{case.workload}", write)
+        folder = _kept(self.work / case.model / f"{case.peers_precision}-{case.workload}", write)
         return Requests(folder, **json.loads((folder / "facts.json").read_text()))

@@ -12,7 +12,7 @@ from typing import TypeVar
 import numpy as np
 
 from peers.tensors import Array
-from speed.cases import INGOT, LARGE_MODELS, ONNXRUNTIME
+from speed.cases import INGOT, LARGE_MODELS, ONNXRUNTIME, OPENVINO_DEFAULT
 from speed.files import Contender, Files, Prepared
 from speed.results import Result, Series
 from speed.timers import BENCH, Timer, TimerError, start_timer
@@ -24,9 +24,10 @@ LEAST_ROUNDS = 3
 STARTUP_ROUNDS = 5
 # An int8 model that takes this many times as long as its runtime's best is timed no further.
 HOPELESS = 1.3
-# Against ONNX Runtime's fp32 outputs. The first admits a model stored in float16. The second only
-# tells a working model from a broken one: compare_accuracy.py measures accuracy.
-LEAST_SQNR_DB = {"fp32": 40, "int8": 6}
+# Against ONNX Runtime's fp32 outputs. The first admits a model stored in float16. The second, for
+# int8 and bf16, only tells a working model from a broken one: compare_accuracy.py measures accuracy.
+LEAST_SQNR_DB = 40
+LEAST_COARSE_SQNR_DB = 6
 
 Item = TypeVar("Item")
 
@@ -50,12 +51,13 @@ def _in_turn(items: list[Item], round_index: int) -> Iterator[Item]:
 
 
 def _start_agreeing(
-    files: Files, prepared: Prepared, contenders: list[Contender], result: Result, stack: ExitStack
-) -> dict[Contender, Timer]:
+    files: Files, prepared: Prepared, result: Result, stack: ExitStack
+) -> dict[Contender, tuple[Timer, float]]:
+    """Each timer with its SQNR."""
     case, requests = prepared.case, prepared.requests
     started = {
         contender: stack.enter_context(start_timer(files, contender, requests, case.threads))
-        for contender in contenders
+        for contender in prepared.contenders
     }
     timers = {}
     for contender, timer in started.items():
@@ -64,8 +66,9 @@ def _start_agreeing(
         except TimerError as error:
             result.notes.append(f"{contender} fails: {error}")
             continue
-        if agreement >= LEAST_SQNR_DB[case.precision]:
-            timers[contender] = timer
+        is_coarse = case.precision == "int8" or contender.runtime == OPENVINO_DEFAULT
+        if agreement >= (LEAST_COARSE_SQNR_DB if is_coarse else LEAST_SQNR_DB):
+            timers[contender] = (timer, agreement)
         else:
             result.notes.append(f"{contender} disagrees with fp32: SQNR {agreement:.0f} dB")
     return timers
@@ -76,15 +79,15 @@ def _best_of_runtime(series: dict[Contender, Series], runtime: str) -> Series:
 
 
 def _take_turns(
-    timers: dict[Contender, Timer], rounds: int, stream_requests: int
+    timers: dict[Contender, tuple[Timer, float]], rounds: int, stream_requests: int
 ) -> dict[Contender, Series]:
     """A turn counts with its median, or in a stream with its mean, so that new shapes count."""
     runs = dict.fromkeys(timers, stream_requests)
-    series = {contender: Series(contender.variant) for contender in timers}
+    series = {c: Series(c.variant, sqnr_db=decibels) for c, (_, decibels) in timers.items()}
     spent = 0.0
     for index in range(rounds):
         for contender in _in_turn(list(series), index):
-            timer = timers[contender]
+            timer, _ = timers[contender]
             seconds = timer.seconds(runs[contender] or 1)
             if not stream_requests:
                 runs[contender] = math.ceil(TURN_SECONDS / statistics.median(seconds))
@@ -142,10 +145,7 @@ def measure(files: Files, prepared: Prepared, rounds: int) -> Result:
         return result
     stream_requests = LARGE_MODELS[case.model].stream_requests if case.workload == "stream" else 0
     with ExitStack() as stack:
-        # The peers load side by side. Ingot would take that for a crowded machine, and adapt.
-        ingot, *peers = prepared.contenders
-        timers = _start_agreeing(files, prepared, [ingot], result, stack)
-        timers |= _start_agreeing(files, prepared, peers, result, stack)
+        timers = _start_agreeing(files, prepared, result, stack)
         result.peak = float(subprocess.check_output([files.programs / "ingot-timer"]))
         series = _take_turns(timers, rounds, stream_requests)
     result.series = {contender.runtime: own for contender, own in series.items()}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from speed import cases
-from speed.report import RUNTIMES, milliseconds, quoted, setup, startups, table
+from speed.report import RUNTIMES, means, quoted, setup, startups, table, time_and_sqnr
 from speed.results import Machine, Result
 
 # A model's title and its precision, and for each the results by workload and rising threads.
@@ -35,7 +35,7 @@ def _rows(results: list[Result]) -> Rows:
 
 def _times(singles: list[Result]) -> list[str]:
     rows = (
-        [*name, *(milliseconds(own[0].series.get(runtime)) for runtime in RUNTIMES), _ratios(own)]
+        [*name, *(time_and_sqnr(own[0].series.get(runtime)) for runtime in RUNTIMES), _ratios(own)]
         for name, own in _rows(singles).items()
     )
     return table(["model", "precision", *(f">{name}, ms" for name in RUNTIMES), ">ratio"], rows)
@@ -57,12 +57,12 @@ def _ratios_alone(large: list[Result], small: list[Result]) -> list[str]:
         for title in dict.fromkeys(title for title, _ in found)
     ]
     if compared := sorted(filter(Result.ratios, small), key=lambda result: result.case.threads):
-        means = (
+        averages = (
             statistics.geometric_mean(statistics.median(result.ratios()) for result in group)
             for _, group in groupby(compared, lambda result: result.case.threads)
         )
         title = f"{len(_rows(compared))} small models, geometric mean"
-        rows.append([title, "/".join(f"{mean:.2f}" for mean in means), ""])
+        rows.append([title, "/".join(f"{mean:.2f}" for mean in averages), "", ""])
     return table(["model", *(f">{precision}" for precision in cases.PRECISIONS)], rows)
 
 
@@ -87,7 +87,8 @@ def blocks(results: Iterable[Result], machine: Machine, name: str) -> dict[str, 
     singles = [r for r in large if r.case.workload == "single"]
     if machine.has_vnni:
         shown = large + small
-        tables = _times(singles + small) + _other_shapes([r for r in large if r not in singles])
+        tables = means(singles) + _times(singles + small)
+        tables += _other_shapes([r for r in large if r not in singles])
     else:
         shown = singles + small
         tables = _ratios_alone(singles, small)

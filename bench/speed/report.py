@@ -1,11 +1,12 @@
 """Every result as one Markdown report. page.py picks the figures that the manual shows."""
 
+import math
 import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from speed import cases
-from speed.cases import INGOT, ONNXRUNTIME, OPENVINO
+from speed.cases import INGOT, ONNXRUNTIME, OPENVINO, OPENVINO_DEFAULT
 from speed.results import Machine, Result, Series
 
 RUNTIMES = (INGOT, ONNXRUNTIME, OPENVINO)
@@ -32,6 +33,36 @@ def milliseconds(series: Series | None) -> str:
     return f"{float(f'{series.median_ms:.3g}'):g}{variant}"
 
 
+def time_and_sqnr(series: Series | None) -> str:
+    if series is None or series.sqnr_db is None:
+        return milliseconds(series)
+    fidelity = "exact" if math.isinf(series.sqnr_db) else f"{series.sqnr_db:.0f} dB"
+    return f"{milliseconds(series)}, {fidelity}"
+
+
+def ratios_of(results: Iterable[Result], *, to_default: bool = False) -> list[float]:
+    return [ratio for r in results if (ratio := r.ratio(to_default=to_default)) is not None]
+
+
+def means(singles: list[Result]) -> list[str]:
+    """Over the models, for each precision and number of threads."""
+    rows = []
+    for precision, threads in dict.fromkeys((r.case.precision, r.case.threads) for r in singles):
+        own = [r for r in singles if (r.case.precision, r.case.threads) == (precision, threads)]
+        if ratios := ratios_of(own):
+            defaults = ratios_of(own, to_default=True)
+            figures = (statistics.geometric_mean(ratios), min(ratios))
+            rows.append(
+                [
+                    *(precision, str(threads), str(len(ratios))),
+                    *(f"{figure:.2f}" for figure in figures),
+                    f"{statistics.geometric_mean(defaults):.2f}" if defaults else "-",
+                ]
+            )
+    header = ["precision", ">threads", ">models", ">geometric mean of the ratios", ">least"]
+    return table([*header, f">mean against {OPENVINO_DEFAULT}"], rows)
+
+
 def _comparison(result: Result) -> list[str]:
     ratio = result.ratio()
     if ratio is None:
@@ -56,34 +87,24 @@ def _latencies(results: list[Result], peak: float) -> list[str]:
                 cases.WORKLOADS[r.case.workload],
                 str(r.case.threads),
             ),
-            *(milliseconds(r.series.get(runtime)) for runtime in RUNTIMES),
+            *(time_and_sqnr(r.series.get(runtime)) for runtime in RUNTIMES),
             *_comparison(r),
             _share_of_peak(r, peak),
+            time_and_sqnr(r.series.get(OPENVINO_DEFAULT)),
         ]
         for r in results
     )
-    return table([*header, ">ratio", ">range", ">of peak"], rows)
+    return table([*header, ">ratio", ">range", ">of peak", f">{OPENVINO_DEFAULT}, ms"], rows)
 
 
-def _int8_gains(singles: list[Result]) -> list[str]:
+def _gains(singles: list[Result]) -> list[str]:
     times = {r.case: r.series[INGOT].median_ms for r in singles if INGOT in r.series}
     rows = []
     for case, time in times.items():
         fp32 = times.get(replace(case, precision="fp32"))
-        if case.precision == "int8" and fp32 is not None:
-            rows.append([case.title, str(case.threads), f"{fp32 / time:.2f}"])
-    return table(["model", ">threads", ">Ingot's fp32 time over its int8 time"], rows)
-
-
-def _means(small: list[Result]) -> list[str]:
-    rows = []
-    for threads in sorted({r.case.threads for r in small}):
-        ratios = [ratio for r in small if r.case.threads == threads and (ratio := r.ratio())]
-        if ratios:
-            rows.append(
-                [str(threads), str(len(ratios)), f"{statistics.geometric_mean(ratios):.2f}"]
-            )
-    return table([">threads", ">models", ">geometric mean of the ratios"], rows)
+        if case.precision != "fp32" and fp32 is not None:
+            rows.append([case.title, case.precision, str(case.threads), f"{fp32 / time:.2f}"])
+    return table(["model", "precision", ">threads", ">Ingot's fp32 time over this one"], rows)
 
 
 def _stream_memory(streams: list[Result]) -> list[str]:
@@ -139,8 +160,10 @@ def markdown(results: Iterable[Result], machine: Machine) -> str:
 
     streams = large("stream")
     sections = {
-        "Batch 1": _latencies(large("single"), peak) + _int8_gains(large("single")),
-        "Small models": _latencies(small, peak) + _means(small),
+        "Batch 1": _latencies(large("single"), peak)
+        + means(large("single"))
+        + _gains(large("single")),
+        "Small models": _latencies(small, peak) + means(small),
         "Other shapes": _latencies(large("batch8", "tokens16", "tokens512"), peak),
         "Random lengths": _latencies(streams, peak) + _stream_memory(streams),
         "Start-up": startups(ordered),

@@ -5,7 +5,7 @@ import statistics
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from speed.cases import INGOT, Case
+from speed.cases import INGOT, OPENVINO_DEFAULT, Case
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,8 @@ class Series:
     variant: str = ""
     seconds: list[float] = field(default_factory=list)
     memory_bytes: list[int] = field(default_factory=list)
+    # Of its worst output, against ONNX Runtime's in fp32.
+    sqnr_db: float | None = None
 
     @property
     def median_ms(self) -> float:
@@ -45,16 +47,20 @@ class Result:
     # Who sat out, and why.
     notes: list[str] = field(default_factory=list)
 
-    def ratios(self) -> list[float]:
+    def ratios(self, *, to_default: bool = False) -> list[float]:
         """The faster peer's time over Ingot's in each round. Empty if either is missing."""
-        peers = [series for runtime, series in self.series.items() if runtime != INGOT]
+        peers = [
+            series
+            for runtime, series in self.series.items()
+            if runtime != INGOT and (runtime == OPENVINO_DEFAULT) == to_default
+        ]
         if not peers or INGOT not in self.series:
             return []
         faster = min(peers, key=lambda series: series.median_ms)
         return [a / b for a, b in zip(faster.seconds, self.series[INGOT].seconds, strict=True)]
 
-    def ratio(self) -> float | None:
-        return statistics.median(ratios) if (ratios := self.ratios()) else None
+    def ratio(self, *, to_default: bool = False) -> float | None:
+        return statistics.median(ratios) if (ratios := self.ratios(to_default=to_default)) else None
 
 
 def load_results(path: Path, machine: Machine) -> dict[Case, Result]:

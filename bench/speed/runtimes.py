@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from peers.tensors import Array, Tensors
-from speed.cases import ONNXRUNTIME, OPENVINO
+from speed.cases import ONNXRUNTIME, OPENVINO, OPENVINO_DEFAULT
 
 
 @dataclass(frozen=True)
@@ -85,16 +85,19 @@ def multiply_adds(model: Path, feed: Tensors) -> int:
     return total
 
 
-def _load_openvino(model: Path, threads: int, requests: list[Tensors]) -> Loaded:
+def _load_openvino(
+    model: Path, threads: int, requests: list[Tensors], *, forces_f32: bool = True
+) -> Loaded:
     core, graph = _read_openvino(model, requests[0] if len(requests) == 1 else None)
     settings = {
         "PERFORMANCE_HINT": "LATENCY",
-        "INFERENCE_PRECISION_HINT": "f32",
         "INFERENCE_NUM_THREADS": threads,
         "NUM_STREAMS": 1,
         # Otherwise it may take fewer threads than it is given.
         "ENABLE_HYPER_THREADING": True,
     }
+    if forces_f32:
+        settings["INFERENCE_PRECISION_HINT"] = "f32"
     request = core.compile_model(graph, "CPU", settings).create_infer_request()
     first_outputs = request.infer(requests[0]).to_tuple()
     if len(requests) > 1:
@@ -105,4 +108,8 @@ def _load_openvino(model: Path, threads: int, requests: list[Tensors]) -> Loaded
     return Loaded([partial(infer, {}, share_outputs=True, decode_strings=False)], first_outputs)
 
 
-LOADERS = {ONNXRUNTIME: _load_onnxruntime, OPENVINO: _load_openvino}
+LOADERS: dict[str, Callable[[Path, int, list[Tensors]], Loaded]] = {
+    ONNXRUNTIME: _load_onnxruntime,
+    OPENVINO: _load_openvino,
+    OPENVINO_DEFAULT: partial(_load_openvino, forces_f32=False),
+}

@@ -29,5 +29,6 @@ Pass hoist_quantization();
 Pass absorb_quantization();
 Pass sweep_conversions();
 Pass use_channels_last();
+Pass use_sixteen_bits(const SixteenBits& choice);
 
 }  // namespace ingot

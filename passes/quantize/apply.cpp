@@ -172,7 +172,7 @@ void apply_plan(Graph& graph, const QuantizationPlan& plan) {
   std::vector<Layer> float_layers;
   std::map<Graph*, std::vector<std::size_t>> quantized;
   for (std::size_t i = 0; i < layers.size(); ++i) {
-    if (plan.layers.at(i).is_quantized()) {
+    if (plan.layers.at(i).is_quantized() && !plan.layers[i].has_sixteen_bits) {
       quantized[layers[i].graph].push_back(i);
     } else {
       float_layers.push_back(layers[i]);

@@ -16,11 +16,13 @@ enum class QuantizeMode {
   Dynamic,
   WeightsInt8,
   WeightsInt4,
+  Int16,
+  Bf16,
 };
 
 constexpr auto names_of(QuantizeMode /*mode*/) {
   return std::to_array<std::string_view>(
-      {"mixed", "static", "dynamic", "weights-int8", "weights-int4"});
+      {"mixed", "static", "dynamic", "weights-int8", "weights-int4", "int16", "bf16"});
 }
 
 enum class RangeMethod { MinMax, Percentile, Entropy, SquaredError };
@@ -69,6 +71,13 @@ struct QuantizeOptions {
   bool uses(Recovery recovery) const { return !skipped.contains(recovery); }
   bool is_weights_only() const {
     return mode == QuantizeMode::WeightsInt8 || mode == QuantizeMode::WeightsInt4;
+  }
+  bool has_sixteen_bits() const {
+    return mode == QuantizeMode::Int16 || mode == QuantizeMode::Bf16;
+  }
+  std::string precision() const {
+    return std::string(has_sixteen_bits() ? names_of(mode).at(static_cast<std::size_t>(mode))
+                                          : "int8");
   }
   bool needs_ranges() const { return mode == QuantizeMode::Mixed || mode == QuantizeMode::Static; }
 };

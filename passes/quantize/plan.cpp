@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "passes/quantize/region.h"
+#include "passes/quantize/sixteen_bits.h"
 #include "passes/quantize/statistics/ranges.h"
 #include "passes/quantize/work.h"
 
@@ -89,6 +90,8 @@ class LayerPlanner {
       result.keep_float("it is excluded");
     } else if (std::optional<std::string> obstacle = layer.obstacle()) {
       result.keep_float(*obstacle);
+    } else if (options_.has_sixteen_bits()) {
+      choose_sixteen_bits(layer, result);
     } else if (layer.kind == LayerKind::Table || options_.is_weights_only()) {
       result.arithmetic = Arithmetic::StoredWeights;
     } else {
@@ -98,6 +101,16 @@ class LayerPlanner {
   }
 
  private:
+  void choose_sixteen_bits(const Layer& layer, LayerPlan& result) const {
+    if (std::optional<std::string> obstacle = obstacle_to_sixteen_bits(layer, options_.mode)) {
+      return result.keep_float(*obstacle);
+    }
+    result.has_sixteen_bits = true;
+    const bool is_bf16 = options_.mode == QuantizeMode::Bf16 && layer.kind != LayerKind::Recurrent;
+    result.arithmetic = is_bf16 ? Arithmetic::Bf16 : Arithmetic::Int16;
+    if (layer.kind == LayerKind::Table) result.arithmetic = Arithmetic::StoredWeights;
+  }
+
   void choose_arithmetic(const Layer& layer, LayerPlan& result) const {
     // A classifier's head takes no time, and its errors go straight into the output.
     constexpr double kNegligibleWork = 0.005;
@@ -129,6 +142,12 @@ class LayerPlanner {
 double QuantizationPlan::int8_share() const {
   double share = 0;
   for (const LayerPlan& layer : layers) share += layer.is_int8() ? layer.work_share : 0;
+  return std::min(share, 1.0);
+}
+
+double QuantizationPlan::fast_share() const {
+  double share = 0;
+  for (const LayerPlan& layer : layers) share += layer.is_fast() ? layer.work_share : 0;
   return std::min(share, 1.0);
 }
 

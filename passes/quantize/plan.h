@@ -16,10 +16,13 @@ enum class Arithmetic {
   StoredWeights,
   Static,
   Dynamic,
+  Int16,
+  Bf16,
 };
 
 constexpr auto names_of(Arithmetic /*arithmetic*/) {
-  return std::to_array<std::string_view>({"float", "weights-only", "static", "dynamic"});
+  return std::to_array<std::string_view>(
+      {"float", "weights-only", "static", "dynamic", "int16", "bf16"});
 }
 
 /// The inputs and attributes of a DequantizeLinear.
@@ -41,6 +44,9 @@ struct LayerPlan {
   double work_share = 0;
   double weight_share = 0;
 
+  /// Its weights are made by the fuse stage, and it has none here. So ONNX output keeps it in
+  /// float.
+  bool has_sixteen_bits = false;
   /// For Dynamic.
   std::uint8_t zero_point = 0;
   /// For each of the layer's weight slots. Layers that share weights share these tensors.
@@ -54,7 +60,10 @@ struct LayerPlan {
   bool is_int8() const {
     return arithmetic == Arithmetic::Static || arithmetic == Arithmetic::Dynamic;
   }
+  /// Whether it multiplies in less than f32.
+  bool is_fast() const { return is_quantized() && arithmetic != Arithmetic::StoredWeights; }
   void keep_float(std::string reason) {
+    has_sixteen_bits = false;
     arithmetic = Arithmetic::Float;
     float_reason = std::move(reason);
   }
@@ -71,6 +80,8 @@ struct QuantizationPlan {
 
   /// The share of the layers' multiply-adds that is in int8.
   double int8_share() const;
+  /// The same for all that multiply in less than f32.
+  double fast_share() const;
   std::size_t quantized_layers() const;
 };
 

@@ -47,6 +47,17 @@ Outcomes outcomes_of(const Graph& graph, const Feed& feed, KernelChoice kernels,
   return outcomes;
 }
 
+/// The standard's criteria, unless rounding in f32 has already ruled out its SQNR.
+Criteria eased_to(const Criteria& measured, Criteria standard) {
+  if (standard.min_sqnr) {
+    standard.min_sqnr =
+        measured.min_sqnr ? std::min(measured.min_sqnr, standard.min_sqnr) : std::nullopt;
+    // One sample's decision can be a near tie.
+    standard.min_agreement.reset();
+  }
+  return standard;
+}
+
 Feed generated_feed(const Graph& graph, int threads) {
   Model limited{graph.clone()};
   add_limits(limited.graph);
@@ -97,8 +108,10 @@ SelfTest SelfTestMaker::make(const Graph& candidate, std::string model_hash) con
     const GraphOutput& output = original.outputs()[i];
     bool is_tested = false;
     const auto expect = [&](Baseline baseline, const Datum& value) {
-      const auto criteria = bounds_around(value, output.value->type.element, outcomes.variants[i]);
+      const ElementType type = output.value->type.element;
+      std::optional<Criteria> criteria = bounds_around(value, type, outcomes.variants[i]);
       if (!criteria) return;
+      if (standard_) criteria = eased_to(*criteria, default_criteria(*standard_, type));
       test.expectations.push_back({output.name, baseline, value, *criteria});
       is_tested = is_tested || are_telling(*criteria, value);
     };

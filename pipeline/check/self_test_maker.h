@@ -1,6 +1,7 @@
 // Makes the self-test that a file stores. docs/tolerances.md says how its bounds are set.
 #pragma once
 
+#include "compare/standard.h"
 #include "pipeline/data/dataset.h"
 #include "pipeline/job.h"
 #include "runtime/run_self_test.h"
@@ -27,6 +28,9 @@ class SelfTestMaker {
   /// Call it with the graph before fusion, if Ingot has quantized it.
   void set_quantized(const Graph& graph) { quantized_ = graph.clone(); }
 
+  /// For a model in 16 bits, whose rounding only the fused graph has: no bound is to be stricter.
+  void set_standard(Standard standard) { standard_ = standard; }
+
   /// Raises Invalid if no output can be checked.
   SelfTest make(const Graph& candidate, std::string model_hash) const;
 
@@ -36,6 +40,7 @@ class SelfTestMaker {
   JobContext context_;
   Graph original_;
   std::optional<Graph> quantized_;
+  std::optional<Standard> standard_;
   Feed sample_;
   std::optional<std::string> named_sample_;
 };

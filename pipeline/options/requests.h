@@ -88,7 +88,16 @@ constexpr auto names_of(WeightWidth /*weights*/) {
   return std::to_array<std::string_view>({"int8", "int4"});
 }
 
+enum class Precision { Int8, Int16, Bf16 };
+
+constexpr auto names_of(Precision /*precision*/) {
+  return std::to_array<std::string_view>({"int8", "int16", "bf16"});
+}
+
 struct QuantizeRequest : CompileRequest {
+  Precision precision = option(precision, "--precision", "NAME",
+                               "Compute in int8 (default), or in int16 or bf16, which need no data",
+                               kQuantizationGroup, Precision::Int8);
   /// Static ranges need samples or profiles. With both, the profiles give the ranges.
   std::vector<Path> profiles =
       option(profiles, "--profile", "FILE", "Ranges from `ingot calibrate`; several are merged",

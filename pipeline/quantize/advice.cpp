@@ -7,6 +7,7 @@ std::string flag_to_try(const QuantizeRequest& request, const QuantizeResult& re
   const QuantizeOptions& options = result.options;
   if (request.data.source.empty())
     return "generated inputs can mislead, so give real samples with --data";
+  if (options.has_sixteen_bits()) return "--min-sqnr 40 keeps the most harmful layers in float";
   if (options.mode == QuantizeMode::WeightsInt4) return "try --weights-only int8, or --min-sqnr 25";
   if (!options.per_channel) return "try it without --per-tensor, or --min-sqnr 25";
   if (!options.skipped.empty()) return "try it without --fast and --skip, or --min-sqnr 25";
@@ -19,6 +20,7 @@ std::string why_nothing_is_quantized(const QuantizeRequest& request, const Quant
     return "the model has no layer with weights, so `ingot optimize` does as much";
   if (request.tune) return "leave out --tune to get a smaller file";
   if (!request.exclude.empty()) return "try a narrower --exclude";
+  if (request.precision != Precision::Int8) return "the summary gives each layer's reason";
   const auto is_unreached = [](const LayerPlan& layer) { return layer.needs_samples; };
   return std::ranges::any_of(plan.layers, is_unreached)
              ? "try other samples, or --dynamic, which needs none"
@@ -32,10 +34,12 @@ std::string basis_of(const QuantizeResult& result) {
       result.calibration_samples > 0
           ? "Calibrated on " + counted(result.calibration_samples, "sample")
           : "Not calibrated";
+  const bool needs_none = result.options.has_sixteen_bits();
   const std::int64_t rows = result.scores.rows;
   const auto compared = [&](std::string_view noun, std::string_view remark = "") {
-    return formatted("{}, and compared with the original on {}{}.", calibration,
-                     counted(rows, noun), remark);
+    return formatted("{} with the original on {}{}.",
+                     needs_none ? "Compared" : calibration + ", and compared", counted(rows, noun),
+                     remark);
   };
   switch (result.compared_on) {
     case ComparedOn::Generated:
@@ -45,7 +49,8 @@ std::string basis_of(const QuantizeResult& result) {
     case ComparedOn::HeldOut:
       return compared("held-out sample");
     default:
-      return calibration + ", and not compared with the original.";
+      return needs_none ? "Not compared with the original."
+                        : calibration + ", and not compared with the original.";
   }
 }
 

@@ -51,14 +51,20 @@ std::size_t Workload::samples_for(double work, double least_rows) const {
 
 Exams set_exams(Runner& original, const Samples& samples, double row_work,
                 const QuantizeOptions& options, const Budget& budget, const JobContext& context) {
-  if (!samples.data) return {set_generated_exam(original, context.notes)};
+  const auto held_to_mode = [&](Exam exam) {
+    if (options.mode == QuantizeMode::Int16) exam.standard = Standard::Int16;
+    if (options.mode == QuantizeMode::Bf16) exam.standard = Standard::BFloat16;
+    return exam;
+  };
+  if (!samples.data) return {held_to_mode(set_generated_exam(original, context.notes))};
   const Workload workload{row_work,
                           std::max(static_cast<double>(samples.fitted.read(0).rows), 1.0)};
   const double work = options.uses(Recovery::FloatFallback) ? kReportWork : kQuickReportWork;
   const std::size_t count = budget.empty() ? workload.samples_for(work, kLeastComparedRows)
                                            : workload.samples_for(kBudgetWork, kLeastBudgetRows);
   const auto exam_on = [&](const SampleList& list) {
-    return list.size() > 0 ? set_exam(original, list.some(count), samples.labels, context) : Exam();
+    return held_to_mode(
+        list.size() > 0 ? set_exam(original, list.some(count), samples.labels, context) : Exam());
   };
   return {exam_on(samples.fitted), exam_on(samples.held_out), workload};
 }

@@ -138,6 +138,7 @@ SampleList samples_for_recovery(Model& model, const Calibration& calibration,
 
 QuantizationPlan make_plan(Model& model, Calibration* calibration, const SampleList& samples,
                            const QuantizeOptions& options, const JobContext& context) {
+  if (options.has_sixteen_bits()) return plan_layers(model.graph, nullptr, options);
   Profile* profile = calibration != nullptr ? &calibration->profile : nullptr;
   std::set<std::string> changed;
   if (profile != nullptr && !options.is_weights_only())

@@ -4,6 +4,7 @@
 
 #include "passes/quantize/apply.h"
 #include "passes/quantize/prepare.h"
+#include "passes/quantize/sixteen_bits.h"
 #include "pipeline/provenance.h"
 #include "pipeline/quantize/advice.h"
 #include "pipeline/quantize/exclusion.h"
@@ -14,7 +15,31 @@
 namespace ingot {
 namespace {
 
+/// Options that would have no effect are refused.
+QuantizeMode sixteen_bit_mode(const QuantizeRequest& request) {
+  const std::string flag = "--precision " + name_of(request.precision);
+  require(!writes_onnx(request), "ONNX has no layers for {}, so the output must end in .ingot",
+          flag);
+  const auto int8_options = std::to_array<std::pair<bool, std::string_view>>({
+      {request.only_static, "--static"},
+      {request.only_dynamic, "--dynamic"},
+      {request.weights_only.has_value(), "--weights-only"},
+      {!request.profiles.empty(), "--profile"},
+      {request.ranges.method.has_value(), "--method"},
+      {request.ranges.percentile.has_value(), "--percentile"},
+      {request.weight_range != WeightRange::Shaped, "--weight-range"},
+      {request.per_tensor || request.per_channel == false, "--per-tensor"},
+      {request.symmetric || request.asymmetric == false, "--symmetric"},
+      {request.tune, "--tune"},
+  });
+  for (const auto& [is_given, name] : int8_options) {
+    require(!is_given, "{} is for int8, so it does not go with {}", name, flag);
+  }
+  return request.precision == Precision::Int16 ? QuantizeMode::Int16 : QuantizeMode::Bf16;
+}
+
 QuantizeMode mode_of(const QuantizeRequest& request) {
+  if (request.precision != Precision::Int8) return sixteen_bit_mode(request);
   const std::array chosen{request.only_static, request.only_dynamic,
                           request.weights_only.has_value()};
   require(std::ranges::count(chosen, true) < 2,
@@ -61,8 +86,8 @@ void check_request(const QuantizeRequest& request, const QuantizeOptions& option
   protect_inputs({request.output}, {.other_files = inputs_of(request).other_files});
   const bool has_data = !request.data.source.empty();
   require(has_data || !request.profiles.empty() || !options.needs_ranges(),
-          "quantize needs samples, with --data, or a --profile; --dynamic and --weights-only need "
-          "neither");
+          "quantize needs samples, with --data, or a --profile; --precision int16, --dynamic and "
+          "--weights-only need neither");
   require(has_data || budget.empty(), "a budget is checked on samples, so it needs --data");
   require(has_data || request.labels.empty(), "--labels needs --data");
   require(budget.max_drop.empty() || !request.labels.empty(), "--max-drop needs --labels");
@@ -128,7 +153,7 @@ QuantizeResult result_of(const Choice& choice, const QuantizeRequest& request,
 Quantized written(Compilation& compilation, const QuantizationPlan& plan, QuantizeResult result) {
   apply_plan(compilation.model().graph, plan);
   if (plan.quantized_layers() > 0) record_quantization(compilation.model(), result.options, plan);
-  compilation.fuse();
+  compilation.fuse(sixteen_bits_of(plan));
   if (!result.meets_budget) return {std::move(result), std::move(compilation.model())};
   Compiled compiled = compilation.write_quantized();
   if (compiled.file) {
@@ -169,12 +194,13 @@ Quantized quantize_model(const QuantizeRequest& request, const JobContext& conte
   const Candidates candidates(model, compilation.passes(), request.data.state, context);
   std::optional<MetricExam> metric;
   if (budget.metric.score) metric.emplace(budget.metric, original, candidates);
-  if (!calibration && samples.data)
+  if (!calibration && samples.data && !options.has_sixteen_bits())
     calibration = calibrate(model, samples.fitted, options.ranges, context);
   const Exams exams = [&] {
     // The original is not needed after this, and its memory is.
     Runner runner(std::move(original), {context.threads}, request.data.state);
-    const double row_work = samples.data ? work_per_row(model, *calibration) : 1;
+    const double row_work =
+        samples.data ? work_per_row(model, calibration.value_or(Calibration())) : 1;
     return set_exams(runner, samples, row_work, options, budget, context);
   }();
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "passes/quantize/apply.h"
+#include "passes/quantize/sixteen_bits.h"
 #include "pipeline/data/generated.h"
 
 namespace ingot {
@@ -23,7 +24,7 @@ std::size_t bytes_of(const Datum& datum) {
 class Scorer {
  public:
   Scorer(const GraphOutput& output, const Exam& exam)
-      : judge_(output, Standard::GoodInt8, {}), exam_(exam), name_(output.name) {}
+      : judge_(output, exam.standard, {}), exam_(exam), name_(output.name) {}
 
   void add(const Sample& sample, const Datum& reference, const Datum& candidate) {
     if (powers_.empty() && !exam_.labels.empty()) {
@@ -130,7 +131,7 @@ Scores take_exam(Runner& candidate, const Exam& exam, std::size_t limit) {
 Model Candidates::compile(const QuantizationPlan& plan) const {
   Model model = clone(planned_);
   apply_plan(model.graph, plan);
-  fuse(model.graph, passes_);
+  fuse(model.graph, passes_, sixteen_bits_of(plan));
   return model;
 }
 

@@ -16,6 +16,8 @@ struct Exam {
   std::vector<std::vector<Datum>> outputs;
   /// For each row of each sample in turn. Empty if there are none.
   std::vector<std::int64_t> labels;
+  /// What a candidate passes without a warning.
+  Standard standard = Standard::GoodInt8;
 
   std::size_t size() const { return outputs.size(); }
 };

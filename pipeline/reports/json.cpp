@@ -113,6 +113,7 @@ std::string json_text(const QuantizeResult& result) {
                  {"method", has_ranges ? Json(name_of(result.options.ranges.method)) : Json()},
                  {"int8_layers", std::ranges::count_if(result.plan.layers, &LayerPlan::is_int8)},
                  {"int8_share", result.plan.int8_share()},
+                 {"quantized_share", result.plan.fast_share()},
                  {"layers", array_of(result.plan.layers)},
                  {"float_layers", array_of(float_layers)},
                  {"calibration_samples", result.calibration_samples},

@@ -53,6 +53,7 @@ class Quantize(TypedDict, total=False):
     report: FilePath | None
     self_test: bool | None
     self_test_data: Data | None
+    precision: Literal["int8", "int16", "bf16"] | None
     profile: FilePath | Iterable[FilePath] | None
     method: Literal["minmax", "percentile", "entropy", "mse"] | None
     percentile: float | None

@@ -51,7 +51,7 @@ def quantize(
     metric: Metric | None = None,
     **options: Unpack[_keywords.Quantize],
 ) -> Result:
-    """Optimizes an ONNX model, quantizes it to int8, and writes an .ingot or an .onnx file.
+    """Optimizes an ONNX model, quantizes it, and writes an .ingot or an .onnx file.
 
     `data` is a path, a dict of arrays by input name, an iterable of such dicts, or a reader with
     `get_next()`. It is read once, to its end.

@@ -8,7 +8,7 @@ cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH runtime_folder)
 target_include_directories(ingot_api INTERFACE $<BUILD_INTERFACE:${runtime_folder}/include>)
 target_compile_definitions(ingot_api PRIVATE "INGOT_VERSION=\"${PROJECT_VERSION}\"")
 target_link_libraries(ingot_api PRIVATE ingot_runtime)
-# OpenMP's threads outlive a run, so the library must stay loaded: nodelete.
+# Helper threads outlive a run, so the library must stay loaded: nodelete.
 target_link_options(ingot_api PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
   LINKER:--gc-sections LINKER:-z,nodelete)

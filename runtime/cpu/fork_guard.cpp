@@ -1,12 +1,10 @@
 #include "runtime/cpu/fork_guard.h"
 
-#include <omp.h>
 #include <pthread.h>
 
 #include <atomic>
 
 #include "base/error.h"
-#include "runtime/cpu/crowding.h"
 
 namespace ingot {
 namespace {
@@ -14,14 +12,9 @@ namespace {
 std::atomic<int> guards_held;
 bool was_forked_at_work = false;
 
-void before_fork() { omp_pause_resource_all(omp_pause_soft); }
+void in_child() { was_forked_at_work = guards_held > 0; }
 
-void in_child() {
-  was_forked_at_work = guards_held > 0;
-  forget_crowding();
-}
-
-[[maybe_unused]] const int kRegistration = ::pthread_atfork(before_fork, nullptr, in_child);
+[[maybe_unused]] const int kRegistration = ::pthread_atfork(nullptr, nullptr, in_child);
 
 }  // namespace
 

@@ -1,7 +1,5 @@
-// Keeps a forked child from waiting for threads that it does not have.
-//
-// OpenMP's team is dismissed before a fork, so parent and child each make a new one. Locks that
-// another thread holds at that moment stay locked in the child, which therefore refuses to work.
+// Locks that another thread holds during a fork stay locked in the child, which therefore refuses
+// to work.
 #pragma once
 
 namespace ingot {

@@ -65,9 +65,12 @@ const Machine& machine() {
     // The smallest of any CPU with AVX2. It also serves where the size is not known.
     constexpr std::int64_t kSmallestCache = 256 << 10;
     const std::int64_t lanes = find_lanes();
-    return Machine{lanes, lanes == 16 ? 4 : 2,
+    return Machine{lanes,
+                   lanes == 16 ? 4 : 2,
                    std::max<std::int64_t>(::sysconf(_SC_LEVEL2_CACHE_SIZE), kSmallestCache),
-                   find_dot_products(), __builtin_cpu_is("amdfam17h") != 0};
+                   find_dot_products(),
+                   __builtin_cpu_is("amdfam17h") != 0,
+                   is_available(cpu_isa::avx512_core_bf16)};
   }();
   return described;
 }

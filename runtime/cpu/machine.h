@@ -21,6 +21,7 @@ struct Machine {
   DotProducts dot_products;
   /// A core starts only one integer vector multiplication at a time, as Zen 1 and 2 do.
   bool has_one_multiplier;
+  bool has_bf16;
 
   bool has_vnni() const { return dot_products != DotProducts::Pairs; }
   /// Whether Ingot's VNNI tile is the fastest way to multiply bytes. With AMX, oneDNN is.

@@ -21,14 +21,14 @@ constexpr std::int64_t even_piece(std::int64_t count, std::int64_t most, std::in
   return round_up((count + pieces - 1) / pieces, unit);
 }
 
-struct Interval {
+struct IndexRange {
   std::int64_t begin;
   std::int64_t end;
 
   std::int64_t size() const { return end - begin; }
 
   /// One of `parts` parts of [0, count), whose sizes differ by at most one.
-  static Interval part(std::int64_t count, std::int64_t parts, std::int64_t index) {
+  static IndexRange part(std::int64_t count, std::int64_t parts, std::int64_t index) {
     return {count * index / parts, count * (index + 1) / parts};
   }
 };

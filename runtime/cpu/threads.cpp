@@ -1,61 +1,83 @@
 #include "runtime/cpu/threads.h"
 
-#include <omp.h>
+#include <dnnl_threadpool.h>
+#include <pthread.h>
+#include <sched.h>
 
-#include <algorithm>
-#include <exception>
+#include <thread>
 #include <utility>
 
 #include "runtime/cpu/cpu_quota.h"
+#include "runtime/cpu/team.h"
+
+#if DNNL_CPU_RUNTIME != DNNL_RUNTIME_THREADPOOL
+#error "Ingot needs a oneDNN that was built with ONEDNN_CPU_RUNTIME=THREADPOOL"
+#endif
 
 namespace ingot {
 namespace {
 
-/// OpenMP's own number would be the place in the host's team, if there is one.
-thread_local int place_in_team = 0;
+struct PlaceInTeam {
+  int count = 1;
+  int index = 0;
+  bool is_in_share = false;
+};
 
-int granted_threads(int wanted) {
-  const bool has_team = omp_in_parallel() == 0 && omp_get_max_active_levels() > 0;
-  return has_team ? std::min(wanted, omp_get_thread_limit()) : 1;
-}
+thread_local PlaceInTeam place_in_team;
+thread_local std::unique_ptr<Team> own_team;
+
+/// A forked child has none of the helpers, so it must not wait for them to end.
+void forget_team() { static_cast<void>(own_team.release()); }  // NOLINT(*-unused-return-value)
+[[maybe_unused]] const int kTeamRegistration = ::pthread_atfork(nullptr, nullptr, forget_team);
+
+class ShareScope {
+ public:
+  explicit ShareScope(PlaceInTeam place) : outer_(std::exchange(place_in_team, place)) {}
+  ShareScope(const ShareScope&) = delete;
+  ShareScope& operator=(const ShareScope&) = delete;
+  ~ShareScope() { place_in_team = outer_; }
+
+ private:
+  PlaceInTeam outer_;
+};
 
 }  // namespace
 
 int available_threads() {
-  const int cpus = omp_get_num_procs();
+  cpu_set_t allowed{};
+  // It fails on a machine with more CPUs than the set holds.
+  const int cpus = ::sched_getaffinity(0, sizeof(allowed), &allowed) == 0
+                       ? CPU_COUNT(&allowed)
+                       : static_cast<int>(std::thread::hardware_concurrency());
   // Rounded down: a team that overdraws its quota is stopped until the period ends.
   return static_cast<int>(std::clamp<double>(cpu_quota().value_or(cpus), 1, cpus));
 }
 
-ThreadScope::ThreadScope(int threads)
-    : previous_(omp_get_max_threads()), was_dynamic_(omp_get_dynamic() != 0) {
-  if (was_dynamic_) omp_set_dynamic(0);
-  omp_set_num_threads(granted_threads(threads));
+ThreadScope::ThreadScope(int threads) : previous_(std::exchange(place_in_team.count, threads)) {
+  dnnl_threadpool_interop_set_max_concurrency(threads);
 }
 
 ThreadScope::~ThreadScope() {
-  omp_set_num_threads(previous_);
-  if (was_dynamic_) omp_set_dynamic(1);
+  place_in_team.count = previous_;
+  dnnl_threadpool_interop_set_max_concurrency(previous_);
 }
 
-int thread_count() { return omp_get_max_threads(); }
+int thread_count() { return place_in_team.count; }
 
-int thread_index() { return place_in_team; }
+int thread_index() { return place_in_team.index; }
+
+bool is_in_share() { return place_in_team.is_in_share; }
 
 void detail::run_in_parallel(std::int64_t count, const std::function<void(std::int64_t)>& work) {
-  std::exception_ptr failure;
-#pragma omp parallel default(none) shared(count, work, failure)
-  {
-    const int outer_place = std::exchange(place_in_team, omp_get_thread_num());
-    try {
-      for (int i = place_in_team; i < count; i += omp_get_num_threads()) work(i);
-    } catch (...) {
-#pragma omp critical
-      failure = std::current_exception();
-    }
-    place_in_team = outer_place;
+  if (is_in_share()) {
+    for (std::int64_t index = 0; index < count; ++index) work(index);
+    return;
   }
-  if (failure) std::rethrow_exception(failure);
+  if (!own_team) own_team = std::make_unique<Team>();
+  own_team->run(count, [&work, threads = thread_count()](std::int64_t index) {
+    const ShareScope scope({threads, static_cast<int>(index), true});
+    work(index);
+  });
 }
 
 }  // namespace ingot

@@ -1,4 +1,5 @@
-// Threads. Ingot's kernels and oneDNN share OpenMP's pool.
+// Threads. Each calling thread has a team of its own, which serves all sessions that run on it, and
+// oneDNN too. Shares never depend on timing, so neither do results.
 #pragma once
 
 #include <algorithm>
@@ -13,9 +14,6 @@ int available_threads();
 
 /// Sets the calling thread's team size until it goes out of scope. oneDNN reads it both when a
 /// primitive is made and when it runs.
-///
-/// Kernels divide their work by that size, so it is lowered to what OpenMP is sure to grant: under
-/// its thread limit, and 1 within a parallel region of the host's.
 class ThreadScope {
  public:
   explicit ThreadScope(int threads);
@@ -25,14 +23,16 @@ class ThreadScope {
 
  private:
   int previous_;
-  bool was_dynamic_;
 };
 
 /// The team size in force. It is the same when a kernel is prepared and when it runs.
 int thread_count();
 
-/// The caller's place in the team, below `thread_count()`: an index for scratch memory.
+/// The number of the share at hand, below `thread_count()`: an index for scratch memory.
 int thread_index();
+
+/// Within a share, further shares run one after the other.
+bool is_in_share();
 
 /// Into how many shares, up to `threads`, it pays to cut a job that touches so many elements.
 inline std::int64_t shares_for(double cost, int threads) {
@@ -65,7 +65,7 @@ void parallel_for(std::int64_t count, std::int64_t item_cost, const Work& work) 
     work(0, count);
   } else if (shares > 1) {
     for_each_share(shares, [&](std::int64_t index) {
-      const Interval part = Interval::part(count, shares, index);
+      const IndexRange part = IndexRange::part(count, shares, index);
       work(part.begin, part.end);
     });
   }

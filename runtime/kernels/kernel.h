@@ -58,7 +58,8 @@ struct KernelEntry {
   TypeSet types;
   /// Returns null to decline.
   std::unique_ptr<Kernel> (*prepare)(const KernelRequest&);
-  /// It needs no weights that SpentWeights has given up, since it packed them itself.
+  /// It needs no weights that SpentWeights has given up, since it packed them itself or takes none
+  /// of their type.
   bool spends_weights = false;
 };
 

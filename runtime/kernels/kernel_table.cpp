@@ -1,4 +1,5 @@
 #include "ir/ops/quantization/quantize_linear.h"
+#include "runtime/cpu/machine.h"
 #include "runtime/kernels/attention/attention.h"
 #include "runtime/kernels/convolution/kernels.h"
 #include "runtime/kernels/convolution/transposed.h"
@@ -32,10 +33,17 @@ KernelEntry elementwise_entry(ElementType type) {
   return {elementwise::operators_for(type), kVector, {type}, elementwise::prepare};
 }
 
+/// Elsewhere oneDNN imitates bf16, which is slower than f32.
+std::unique_ptr<Kernel> prepare_native_bf16(const KernelRequest& request) {
+  return machine().has_bf16 ? onednn::prepare_bf16_layer(request) : nullptr;
+}
+
 std::vector<KernelEntry> layer_entries() {
   return {
       // Int8 layers, where Ingot's own products beat oneDNN's.
       {{"FusedConv", "FusedMatMul"}, kVector, {ElementType::U8}, integer::prepare_faster_layer},
+
+      {{"FusedConv", "FusedMatMul"}, kOneDnn, kF32, prepare_native_bf16, /*spends_weights=*/true},
 
       // Convolution and pooling.
       {{"Conv"}, kOneDnn, kF32, onednn::prepare_convolution},
@@ -43,7 +51,8 @@ std::vector<KernelEntry> layer_entries() {
       {{"FusedConv"}, kVector, kF32AndU8, convolution::prepare_direct},
       {{"FusedConv"}, kVector, kF32AndU8, convolution::prepare_depthwise},
       {{"FusedPool"}, kVector, kF32AndU8, prepare_channels_last_pooling},
-      {{"FusedConv"}, kOneDnn, kF32AndU8, onednn::prepare_convolution},
+      {{"FusedConv"}, kOneDnn, kF32AndU8, onednn::prepare_fused_layer},
+      {{"Conv", "FusedConv"}, kVector, kF32, convolution::prepare_any_depthwise},
       {{"AveragePool", "GlobalAveragePool", "GlobalMaxPool"},
        kOneDnn,
        kF32,
@@ -60,7 +69,7 @@ std::vector<KernelEntry> layer_entries() {
       {{"MatMul", "Gemm", "FusedBatchMatMul"}, kOneDnn, kF32, onednn::prepare_matmul},
       {{"Einsum"}, kOneDnn, kF32, prepare_einsum},
       {{"FusedMatMul"}, kVector, kF32AndU8, matmul::prepare, /*spends_weights=*/true},
-      {{"FusedMatMul"}, kOneDnn, kF32AndU8, onednn::prepare_matmul},
+      {{"FusedMatMul"}, kOneDnn, kF32AndU8, onednn::prepare_fused_layer},
       {{"FusedWeightsOnlyMatMul"}, kVector, kF32, matmul::prepare_weights_only},
 
       // Quantized operators and conversions.
@@ -132,13 +141,14 @@ std::vector<KernelEntry> other_entries() {
       {{"Resize"}, kVector, kNumbers | kBooleans, prepare_resize},
       {{"GridSample"}, kVector, kF32, prepare_grid_sample},
       {{"RoiAlign"}, kVector, kF32, prepare_roi_align},
-      {{"FusedConvTranspose"}, kVector, kF32AndU8, prepare_phased_conv_transpose},
+      {{"FusedConvTranspose"}, kVector, kF32AndU8, prepare_faster_conv_transpose},
       {{"FusedConvTranspose"}, kOneDnn, kF32, onednn::prepare_channels_last_tiling},
       {{"ConvTranspose", "FusedConvTranspose"},
        kOneDnn,
        kF32,
        onednn::prepare_tiling_deconvolution},
       {{"ConvTranspose", "FusedConvTranspose"}, kOneDnn, kF32, onednn::prepare_deconvolution},
+      {{"ConvTranspose", "FusedConvTranspose"}, kVector, kF32, prepare_phased_conv_transpose},
   };
 }
 

@@ -11,6 +11,11 @@
 
 namespace ingot {
 
+/// For the form of an entry that depends on another constant too, which may be absent.
+inline const void* identity_of(const Tensor* constant) {
+  return constant != nullptr ? constant->data() : nullptr;
+}
+
 /// Safe to use from several threads. An entry lives as long as some kernel holds it.
 class WeightCache {
  public:
@@ -20,6 +25,14 @@ class WeightCache {
   std::shared_ptr<const T> get(const Tensor& source, const std::string& form, const Make& make) {
     return std::static_pointer_cast<const T>(find_or_make(
         source, typeid(T).name() + form, [&] { return std::make_shared<const T>(make()); }));
+  }
+
+  /// The same for a `make` that may give nothing, which makes this null.
+  template <class Make, class T = typename std::invoke_result_t<Make>::value_type>
+  std::shared_ptr<const T> get_if_made(const Tensor& source, const std::string& form,
+                                       const Make& make) {
+    const auto made = get(source, form, make);
+    return *made ? std::shared_ptr<const T>(made, &**made) : nullptr;
   }
 
   SpentWeights& spent() { return spent_; }

@@ -5,6 +5,7 @@
 #include "runtime/kernels/elementwise/sweep.h"
 #include "runtime/onednn/deconvolution.h"
 #include "runtime/onednn/kernels.h"
+#include "runtime/onednn/primitive.h"
 
 namespace ingot::onednn {
 namespace {
@@ -61,11 +62,11 @@ class ChannelsLastTiling final : public Kernel {
           bias_.read(in[FusedLayer::kBias], std::nullopt, 0, rows * length, products);
       if (bias != products) std::copy_n(bias, rows * length, products);
     }
-    require_sgemm_success(dnnl_sgemm('N', 'N', rows * width_, columns_, channels_, 1,
-                                     &in[0].bits<float>()[first_row * width_ * channels_],
-                                     channels_, &weights_->bits<float>()[tap_row * columns_],
-                                     columns_ * std::ssize(tap_rows_), has_bias ? 1 : 0, products,
-                                     columns_));
+    require_sgemm_success(dnnl_threadpool_interop_sgemm(
+        'N', 'N', rows * width_, columns_, channels_, 1,
+        &in[0].bits<float>()[first_row * width_ * channels_], channels_,
+        &weights_->bits<float>()[tap_row * columns_], columns_ * std::ssize(tap_rows_),
+        has_bias ? 1 : 0, products, columns_, pool()));
     for (std::int64_t row = first_row; row < first_row + rows; ++row) {
       const std::int64_t image = row / std::ssize(window_rows_);
       const std::int64_t pixel =

@@ -43,6 +43,7 @@ std::unique_ptr<Kernel> prepare_convolution(const KernelRequest& request) {
   Extents grouped = weights;
   grouped[0] /= groups;
   if (groups > 1) grouped.insert(grouped.begin(), groups);
+  problem.data = plain_desc(stored_data, request.in.element(Layer::kData), op.channels_last);
   problem.weights = plain_desc(grouped, request.in.element(Layer::kWeights));
   problem.scale_mask = groups > 1 ? 0b11 : 0b1;
   if (!op.conv.is_depthwise(weights)) problem.pair_layout = WeightLayout::channels_first(weights);
@@ -54,11 +55,11 @@ std::unique_ptr<Kernel> prepare_convolution(const KernelRequest& request) {
   };
   Extents gaps = geometry.dilations;
   for (std::int64_t& gap : gaps) --gap;
-  problem.describe = [&](const Desc& weight_desc, const Desc& result,
+  problem.describe = [&](const Desc& data_desc, const Desc& weight_desc, const Desc& result,
                          const dnnl::primitive_attr& attributes) {
     return dnnl::convolution_forward::primitive_desc(
         engine(), dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_direct,
-        plain_desc(stored_data, request.in.element(Layer::kData), op.channels_last), weight_desc,
+        data_desc, weight_desc,
         problem.has_bias ? plain_desc({weights[0]}, ElementType::F32) : Desc(), result,
         geometry.strides, gaps, geometry.pads_begin, geometry.pads_end, attributes,
         /*allow_empty=*/true);

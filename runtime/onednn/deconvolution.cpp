@@ -84,14 +84,14 @@ std::unique_ptr<Kernel> prepare_deconvolution(const KernelRequest& request) {
   problem.channels_last = fused.channels_last;
   // Operands go to the sum post-op or to a sweep.
   problem.describe_operand = [](std::size_t /*slot*/) { return std::nullopt; };
+  problem.data = plain_desc(stored_data, ElementType::F32, fused.channels_last);
   problem.weights = weights_desc(weights, op.group);
-  problem.describe = [&](const Desc& weight_desc, const Desc& result,
+  problem.describe = [&](const Desc& data_desc, const Desc& weight_desc, const Desc& result,
                          const dnnl::primitive_attr& attributes) {
     return dnnl::deconvolution_forward::primitive_desc(
         engine(), dnnl::prop_kind::forward_inference, dnnl::algorithm::deconvolution_direct,
-        plain_desc(stored_data, ElementType::F32, fused.channels_last), weight_desc,
-        problem.has_bias ? plain_desc({maps}, ElementType::F32) : Desc(), result, geometry.strides,
-        gaps, geometry.pads_begin, geometry.pads_end, attributes,
+        data_desc, weight_desc, problem.has_bias ? plain_desc({maps}, ElementType::F32) : Desc(),
+        result, geometry.strides, gaps, geometry.pads_begin, geometry.pads_end, attributes,
         /*allow_empty=*/true);
   };
   return prepare_layer(problem, request);

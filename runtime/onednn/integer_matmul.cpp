@@ -20,11 +20,11 @@ class IntegerMatMulKernel final : public Kernel {
     const std::size_t slot = kIntegerSlots.data_zero_point;
     const std::uint8_t zero_point = in.has(slot) ? in[slot].values<std::uint8_t>()[0] : 0;
     const std::int32_t result_offset = 0;
-    const dnnl::status status =
-        dnnl::gemm_u8s8s32('N', 'N', 'F', in[0].size() / depth, channels, depth, 1,
-                           in[0].values<std::uint8_t>().data(), depth, zero_point,
-                           weights.values<std::int8_t>().data(), channels, weights_zero_point_, 0,
-                           out[0].mutable_values<std::int32_t>().data(), channels, &result_offset);
+    const dnnl::status status = dnnl::threadpool_interop::gemm_u8s8s32(
+        'N', 'N', 'F', in[0].size() / depth, channels, depth, 1,
+        in[0].values<std::uint8_t>().data(), depth, zero_point,
+        weights.values<std::int8_t>().data(), channels, weights_zero_point_, 0,
+        out[0].mutable_values<std::int32_t>().data(), channels, &result_offset, pool());
     if (status != dnnl::status::success) {
       internal_fault("oneDNN's integer gemm failed with status {}", static_cast<int>(status));
     }

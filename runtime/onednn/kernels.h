@@ -22,4 +22,10 @@ std::unique_ptr<Kernel> prepare_integer_matmul(const KernelRequest& request);
 /// Max and average pooling, fused or not.
 std::unique_ptr<Kernel> prepare_pooling(const KernelRequest& request);
 
+/// FusedConv and FusedMatMul. It multiplies 16-bit weights in f32.
+std::unique_ptr<Kernel> prepare_fused_layer(const KernelRequest& request);
+
+/// The same with bf16 weights, in bf16.
+std::unique_ptr<Kernel> prepare_bf16_layer(const KernelRequest& request);
+
 }  // namespace ingot::onednn

@@ -14,7 +14,8 @@ struct LayerProblem {
   std::size_t first_operand = FusedLayer::kFirstOperand;
   bool has_bias = false;
 
-  /// The weights as they are stored, in the primitive's dimensions.
+  /// The data and the weights as they are stored, in the primitive's dimensions.
+  Desc data;
   Desc weights;
   /// The result as the primitive sees it, for `plain_desc`.
   Extents result_shape;
@@ -27,7 +28,7 @@ struct LayerProblem {
   std::optional<WeightLayout> pair_layout;
 
   /// Gives an empty descriptor if oneDNN refuses.
-  std::function<dnnl::primitive_desc(const Desc& weights, const Desc& result,
+  std::function<dnnl::primitive_desc(const Desc& data, const Desc& weights, const Desc& result,
                                      const dnnl::primitive_attr& attributes)>
       describe;
 };

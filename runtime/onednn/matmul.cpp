@@ -44,6 +44,7 @@ struct Product {
 
 std::unique_ptr<Kernel> prepare_product(LayerProblem problem, const Product& product,
                                         const KernelRequest& request) {
+  problem.data = product.data;
   problem.weights = product.weights;
   problem.result_shape = {product.rows, product.channels};
   problem.scale_mask = 0b10;
@@ -52,9 +53,9 @@ std::unique_ptr<Kernel> prepare_product(LayerProblem problem, const Product& pro
     return shape ? std::optional(plain_desc(*shape, request.in.element(slot))) : std::nullopt;
   };
   const Desc bias = problem.has_bias ? plain_desc({1, product.channels}, ElementType::F32) : Desc();
-  problem.describe = [&](const Desc& weights, const Desc& result,
+  problem.describe = [&](const Desc& data, const Desc& weights, const Desc& result,
                          const dnnl::primitive_attr& attributes) {
-    return dnnl::matmul::primitive_desc(engine(), product.data, weights, bias, result, attributes,
+    return dnnl::matmul::primitive_desc(engine(), data, weights, bias, result, attributes,
                                         /*allow_empty=*/true);
   };
   return prepare_layer(problem, request);
@@ -66,6 +67,7 @@ std::unique_ptr<Kernel> prepare_pointwise_convolution(LayerProblem problem, cons
   const Extents strides = product.weights.get_strides();
   problem.weights = Desc({product.channels, product.depth, 1, 1}, product.weights.get_data_type(),
                          Extents{strides[1], strides[0], 1, 1});
+  problem.data = plain_desc({1, 1, product.rows, product.depth}, ElementType::U8, true);
   problem.result_shape = {1, 1, product.rows, product.channels};
   problem.channels_last = true;
   problem.scale_mask = 0b1;
@@ -74,13 +76,12 @@ std::unique_ptr<Kernel> prepare_pointwise_convolution(LayerProblem problem, cons
     if (!shape) return std::nullopt;
     return plain_desc({1, 1, (*shape)[0], (*shape)[1]}, request.in.element(slot), true);
   };
-  problem.describe = [&](const Desc& weights, const Desc& result,
+  problem.describe = [&](const Desc& data, const Desc& weights, const Desc& result,
                          const dnnl::primitive_attr& attributes) {
     return dnnl::convolution_forward::primitive_desc(
-        engine(), dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_direct,
-        plain_desc({1, 1, product.rows, product.depth}, ElementType::U8, true), weights,
-        problem.has_bias ? plain_desc({product.channels}, ElementType::F32) : Desc(), result,
-        {1, 1}, {0, 0}, {0, 0}, attributes, /*allow_empty=*/true);
+        engine(), dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_direct, data,
+        weights, problem.has_bias ? plain_desc({product.channels}, ElementType::F32) : Desc(),
+        result, {1, 1}, {0, 0}, {0, 0}, attributes, /*allow_empty=*/true);
   };
   return prepare_layer(problem, request);
 }
@@ -133,12 +134,13 @@ std::unique_ptr<Kernel> prepare_batched(LayerProblem problem, const KernelReques
 
   // Operands go to the sum post-op or to a sweep, which is fast for any broadcasting.
   problem.describe_operand = [](std::size_t /*slot*/) { return std::nullopt; };
+  problem.data = plain_desc(a, ElementType::F32);
   problem.weights = plain_desc(b, ElementType::F32);
   problem.result_shape = *to_extents(matmul_shape(to_dims(a), to_dims(b)));
-  problem.describe = [&](const Desc& weights, const Desc& result,
+  problem.describe = [&](const Desc& data, const Desc& weights, const Desc& result,
                          const dnnl::primitive_attr& attributes) {
-    return dnnl::matmul::primitive_desc(engine(), plain_desc(a, ElementType::F32), weights, result,
-                                        attributes, /*allow_empty=*/true);
+    return dnnl::matmul::primitive_desc(engine(), data, weights, result, attributes,
+                                        /*allow_empty=*/true);
   };
   return prepare_layer(problem, request);
 }

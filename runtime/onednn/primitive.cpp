@@ -1,6 +1,30 @@
 #include "runtime/onednn/primitive.h"
 
+#include "runtime/cpu/threads.h"
+
 namespace ingot::onednn {
+namespace {
+
+struct TeamAsPool final : dnnl::threadpool_interop::threadpool_iface {
+  int get_num_threads() const override { return thread_count(); }
+  bool get_in_parallel() const override { return is_in_share(); }
+  std::uint64_t get_flags() const override { return 0; }
+  void wait() override {}
+
+  void parallel_for(int count, const std::function<void(int, int)>& work) override {
+    ingot::parallel_for(count, INT32_MAX, [&](std::int64_t begin, std::int64_t end) {
+      for (std::int64_t i = begin; i < end; ++i) work(static_cast<int>(i), count);
+    });
+  }
+};
+
+}  // namespace
+
+dnnl::threadpool_interop::threadpool_iface* pool() {
+  // Never destroyed, since a session may run while the process exits.
+  static auto* const team = new TeamAsPool;
+  return team;
+}
 
 const dnnl::engine& engine() {
   static const dnnl::engine cpu(dnnl::engine::kind::cpu, 0);
@@ -11,6 +35,8 @@ dnnl::memory::data_type data_type(ElementType type) {
   switch (type) {
     case ElementType::F32:
       return dnnl::memory::data_type::f32;
+    case ElementType::BF16:
+      return dnnl::memory::data_type::bf16;
     case ElementType::I32:
       return dnnl::memory::data_type::s32;
     case ElementType::U8:
@@ -72,7 +98,7 @@ std::shared_ptr<const void> pack(WeightCache& cache, const Tensor& source, const
 Primitive::Primitive(const dnnl::primitive_desc_base& descriptor)
     : descriptor_(descriptor),
       primitive_(descriptor.get()),
-      stream_(engine()),
+      stream_(dnnl::threadpool_interop::make_stream(engine(), pool())),
       name_(std::string("onednn:") + descriptor.impl_info_str()),
       scratch_bytes_((descriptor.scratchpad_desc().get_size() + kTensorAlignment - 1) /
                      kTensorAlignment * kTensorAlignment) {}

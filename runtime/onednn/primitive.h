@@ -2,6 +2,7 @@
 #pragma once
 
 #include <dnnl.hpp>
+#include <dnnl_threadpool.hpp>
 
 #include "runtime/kernels/kernel.h"
 
@@ -10,6 +11,9 @@ namespace ingot::onednn {
 using Desc = dnnl::memory::desc;
 
 const dnnl::engine& engine();
+
+/// Stands for the team of whichever thread calls oneDNN.
+dnnl::threadpool_interop::threadpool_iface* pool();
 
 /// Raises Internal for a type that oneDNN lacks.
 dnnl::memory::data_type data_type(ElementType type);

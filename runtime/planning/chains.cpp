@@ -27,14 +27,16 @@ void chain_steps(Plan& plan) {
     if (band_kernel(steps[first]) == nullptr) continue;
     std::vector<BandKernel*> kernels{band_kernel(steps[first])};
     std::size_t last = first;
+    int most_threads = steps[first].threads;
     for (; last + 1 < steps.size() && feeds(steps[last], steps[last + 1]); ++last) {
       const ThreadScope threads(steps[last + 1].threads);
       kernels.push_back(band_kernel(steps[last + 1]));
-      // A step that is too small for the team must not hold back a large one.
-      if (steps[last + 1].threads != steps[first].threads || !BandChain(kernels).pays()) {
+      // A chain has its last step's threads, and a small step must not hold back a large one.
+      if (2 * steps[last + 1].threads <= most_threads || !BandChain(kernels).pays()) {
         kernels.pop_back();
         break;
       }
+      most_threads = std::max(most_threads, steps[last + 1].threads);
     }
     if (last == first) continue;
     StepChain chain{BandChain(kernels)};

@@ -119,7 +119,8 @@ int threads_for(const Operator& op, const std::vector<Operand>& inputs, const Ty
   for (const Operand& input : inputs) {
     if (input.type != nullptr) touch(*input.type);
   }
-  return work < context.least_shared_work ? 1 : thread_count();
+  return static_cast<int>(
+      std::clamp<double>(2 * work / context.least_shared_work, 1, thread_count()));
 }
 
 std::unique_ptr<Kernel> select_kernel(const Operator& op, const std::vector<Operand>& inputs,

@@ -11,12 +11,13 @@ struct KernelContext {
   KernelChoice choice;
   /// Null means `kernel_table()`.
   const std::vector<KernelEntry>* table = nullptr;
-  /// A node that touches fewer elements stays on one thread: starting a team, and fetching what
-  /// another core wrote, would cost more than it saves.
+  /// A node that touches fewer elements stays on one thread, and each further one needs half as
+  /// many: otherwise handing out work, and fetching what another core wrote, cost more than they
+  /// save.
   double least_shared_work = 100000;
 };
 
-/// The team size in force, or 1 for a node that is too small to gain from it.
+/// As many of the team as the node gains from.
 int threads_for(const Operator& op, const std::vector<Operand>& inputs, const Types& outputs,
                 const KernelContext& context);
 

@@ -3,7 +3,6 @@
 #include "base/limits.h"
 #include "base/stop.h"
 #include "ir/inference.h"
-#include "runtime/cpu/crowding.h"
 #include "runtime/cpu/threads.h"
 #include "runtime/planning/chains.h"
 #include "runtime/planning/constant_node.h"
@@ -76,8 +75,6 @@ class Planner {
       step.kernel = with_context(
           [&] { return to_string(node); },
           [&] { return select_kernel(node.op(), operands, step.output_types, context_); });
-      // Packing weights is parallel work too.
-      if (step.threads > 1) watch_for_crowding();
     }
     plan_.steps.push_back(std::move(step));
   }

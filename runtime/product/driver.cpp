@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "runtime/product/int16_rounding.h"
 #include "runtime/product/split.h"
 
 namespace ingot::gemm {
@@ -9,6 +10,7 @@ namespace {
 
 /// All rows of a block visit a stretch of a panel of at most this depth before the next stretch.
 constexpr std::int64_t kStretchWords = 384;
+static_assert(int16_words(kInt16Block) <= kStretchWords, "a scaled run cannot be cut");
 /// A run is cut only at such a multiple, so that no tile's turn and no word of codes is torn apart.
 constexpr std::int64_t kUncutWords = 8;
 /// A multiple of every tile's height.
@@ -22,23 +24,26 @@ std::int64_t widest_row_bytes() { return machine().tile_vectors * machine().lane
 /// Whether the weights stay in the cache from one block of rows to the next.
 bool are_resident(std::int64_t weight_bytes) { return weight_bytes <= machine().cache_bytes / 4; }
 
-std::int64_t block_rows(const Product& product, std::int64_t depth, std::int64_t weight_bytes) {
+/// For rows that take so much of the cache.
+std::int64_t most_block_rows(std::int64_t row_bytes) {
+  const std::int64_t rows =
+      std::min(machine().cache_bytes / 3 / row_bytes, kPartialSumsBytes / widest_row_bytes());
+  return std::max(rows / kRowGroup * kRowGroup, kFewRows);
+}
+
+std::int64_t block_rows(const Product& product, std::int64_t row_bytes, bool weights_stay) {
   if (product.row_count <= kFewRows) return product.row_count;
   // With few rows at a time, data and results pass through memory in order. But each block expands
   // codes anew.
-  if (are_resident(weight_bytes) && !product.weights->codes) return kFewRows;
-  const std::int64_t row_bytes = std::min(depth * kWordBytes, product.rows.stride);
-  const std::int64_t groups =
-      std::min(machine().cache_bytes / 3 / row_bytes, kPartialSumsBytes / widest_row_bytes()) /
-      kRowGroup;
+  if (weights_stay && (!product.weights->codes || product.weights->is_int16())) return kFewRows;
   // The blocks are equally large, since each reads all weights.
-  return even_piece(product.row_count, std::max(groups * kRowGroup, kFewRows), kRowGroup / 4);
+  return even_piece(product.row_count, most_block_rows(row_bytes), kRowGroup / 4);
 }
 
 /// Cuts a row into stretches: several whole runs, or a piece of one that is too long.
 class Stretches {
  public:
-  explicit Stretches(std::span<const Run> runs) : left_(runs) {}
+  Stretches(std::span<const Run> runs, bool joins_runs) : left_(runs), joins_runs_(joins_runs) {}
 
   bool are_done() const { return left_.empty(); }
 
@@ -54,7 +59,8 @@ class Stretches {
     }
     std::size_t count = 0;
     std::int64_t words = 0;
-    while (count < left_.size() && words + left_[count].words <= kStretchWords) {
+    while (count < left_.size() && words + left_[count].words <= kStretchWords &&
+           (joins_runs_ || count == 0)) {
       words += left_[count++].words;
     }
     return {std::exchange(left_, left_.subspan(count)).first(count), words};
@@ -62,52 +68,57 @@ class Stretches {
 
  private:
   std::span<const Run> left_;
+  bool joins_runs_;
   std::int64_t taken_ = 0;
   Run piece_{};
 };
 
 /// Few rows multiply the codes as they stream in. More share a stretch that is expanded in the
 /// cache.
-void run_on_codes(Pass& pass, const Weights& weights, std::int64_t index, Interval steps,
+void run_on_codes(Pass& pass, const Weights& weights, std::int64_t index, IndexRange steps,
                   std::byte* scratch) {
   const auto& [bits, block_length, scales, zero_points] = *weights.codes;
   pass.weights =
       weights.panels.data(index) + (steps.begin * bits / (8 * kWordBytes) * pass.panel.width);
   pass.codes = {scales.data(index), zero_points ? zero_points->data(index) : nullptr, block_length,
                 steps.begin};
-  if (pass.row_count <= kMostCodeRows && !zero_points) return weights.tile->run(pass);
+  if (pass.row_count <= kMostCodeRows && !zero_points && !weights.is_int16())
+    return weights.tile->run(pass);
   auto* const expanded = reinterpret_cast<float*>(scratch + kPartialSumsBytes);
   expand_codes(pass, bits, steps.size(), expanded);
   pass.weights = expanded;
   f32_tile().run(pass);
 }
 
-/// Takes the pass's rows through all stretches of one panel.
-void multiply_panel(const Product& product, Pass& pass, std::int64_t index, bool fetches,
-                    std::byte* scratch) {
+/// Takes a block, which starts at this row of the product, through all stretches of one panel.
+void multiply_panel(const Product& product, std::int64_t top, Pass& pass, std::int64_t index,
+                    bool fetches, std::byte* scratch) {
   const Weights& weights = *product.weights;
   const Panels::Panel& panel = pass.panel = weights.panels[index];
   const float* const end = weights.panels.data(weights.panels.count());
   Strided<float> target;
+  Strided partial{reinterpret_cast<float*>(scratch), panel.vectors * machine().lanes};
   if (product.sums.data != nullptr) {
-    target = {product.sums[pass.first_row] + (panel.column - product.sums_column),
-              product.sums.stride};
+    partial =
+        target = {product.sums[top] + (panel.column - product.sums_column), product.sums.stride};
   } else {
-    pass.place = product.finish->moved(product.place, pass.first_row, panel.column);
+    pass.place = product.finish->moved(product.place, top, panel.column);
   }
-  const Strided<float> partial =
-      target.data != nullptr
-          ? target
-          : Strided<float>{reinterpret_cast<float*>(scratch), panel.vectors * machine().lanes};
   pass.start = {product.start != nullptr ? product.start + panel.column : nullptr};
+  Scaling scaling = product.scaling.moved(top, panel.column);
+  if (pass.rows.are_scaled) {
+    scaling = {weights.codes->scales.data(index), std::exchange(pass.start.data, nullptr)};
+  }
+  const bool reads_codes = weights.codes && !pass.rows.are_scaled;
+  const std::span<const Run> all_runs = pass.rows.runs;
   std::int64_t done = 0;
-  for (Stretches stretches(product.rows.runs); !stretches.are_done();) {
+  for (Stretches stretches(all_runs, !reads_codes); !stretches.are_done();) {
     const auto [runs, words] = stretches.take();
     const bool is_last = stretches.are_done();
     pass.rows.runs = runs;
     pass.sums = is_last ? target : partial;
-    pass.scaling = is_last ? product.scaling.moved(pass.first_row, panel.column) : Scaling();
-    if (weights.codes) {
+    pass.scaling = is_last ? scaling : Scaling();
+    if (reads_codes) {
       run_on_codes(pass, weights, index, {done, done + words}, scratch);
     } else {
       pass.weights = weights.panels.data(index) + (done * panel.width);
@@ -116,8 +127,26 @@ void multiply_panel(const Product& product, Pass& pass, std::int64_t index, bool
       weights.tile->run(pass);
     }
     pass.start = {partial.data, partial.stride};
-    done += words;
+    // The codes of each run start a word.
+    done += reads_codes ? round_up(words, 8 * kWordBytes / weights.codes->bits) : words;
   }
+  pass.rows.runs = all_runs;
+}
+
+/// Scales these rows of one run of floats.
+bool scale_block(const Rows& rows, IndexRange block, Strided<std::byte> scaled) {
+  const Run run = rows.runs.front();
+  for (std::int64_t row = block.begin, count = 0; row < block.end; row += count) {
+    const std::int64_t in_line = row % rows.per_line;
+    count = std::min(block.end - row, rows.per_line - in_line);
+    const std::byte* first =
+        rows.data + (row / rows.per_line * rows.line_stride) + (in_line * rows.stride) + run.offset;
+    if (!scale_rows({reinterpret_cast<const float*>(first), rows.stride / kWordBytes}, count,
+                    run.words, {scaled[row - block.begin], scaled.stride})) {
+      return false;
+    }
+  }
+  return true;
 }
 
 std::int64_t depth_of(const Rows& rows) {
@@ -137,11 +166,12 @@ void run_batch(const Tile& tile, Pass pass, std::int64_t count, std::int64_t dat
     pass.weights += weight_words;
     if (pass.start.data != nullptr) pass.start.data += sums_advance;
     pass.sums.data += sums_advance;
+    pass.scaling = pass.scaling.moved(0, pass.panel.width);
     pass.upcoming = {pass.upcoming.data() + pass.upcoming.size(), pass.upcoming.size()};
   }
 }
 
-Product Product::of_rows(Interval part) const {
+Product Product::of_rows(IndexRange part) const {
   Product result = *this;
   result.rows.data += part.begin * rows.stride;
   result.row_count = part.size();
@@ -151,11 +181,19 @@ Product Product::of_rows(Interval part) const {
   return result;
 }
 
+std::int64_t int16_scratch_bytes(std::int64_t depth) {
+  // Shorter rows go in taller blocks.
+  const std::int64_t scaled =
+      std::max(kFewRows * scaled_row_bytes(depth), machine().cache_bytes / 3);
+  return kPartialSumsBytes + aligned_size(std::max(kStretchWords * widest_row_bytes(), scaled));
+}
+
 std::int64_t product_scratch_bytes(const Weights& weights) {
+  if (weights.is_int16()) return int16_scratch_bytes(2 * weights.panels.depth());
   return kPartialSumsBytes + (weights.codes ? kStretchWords * widest_row_bytes() : 0);
 }
 
-void multiply(const Product& product, Interval panels, std::byte* scratch) {
+void multiply(const Product& product, IndexRange panels, std::byte* scratch) {
   const Weights& weights = *product.weights;
   const std::int64_t depth = depth_of(product.rows);
   if (product.row_count == 1 && weights.tile->run_single_row != nullptr &&
@@ -166,17 +204,31 @@ void multiply(const Product& product, Interval panels, std::byte* scratch) {
     return weights.tile->run_single_row(
         {row, depth, &weights.panels, panels, product.start, product.sums.data});
   }
-  const std::int64_t weight_bytes =
-      (weights.panels.data(panels.end) - weights.panels.data(panels.begin)) * kWordBytes;
-  const bool is_one_pass = panels.size() == 1 && depth <= kStretchWords;
+  const bool stays = are_resident(
+      (weights.panels.data(panels.end) - weights.panels.data(panels.begin)) * kWordBytes);
+  const bool scales =
+      weights.is_int16() && !product.rows.are_scaled && product.rows.runs.size() == 1;
+  const std::int64_t row_bytes =
+      scales ? scaled_row_bytes(depth) : std::min(depth * kWordBytes, product.rows.stride);
+  const bool is_one_pass =
+      panels.size() == 1 && depth <= kStretchWords && (!weights.codes || product.rows.are_scaled);
   const std::int64_t block =
-      is_one_pass ? product.row_count : block_rows(product, depth, weight_bytes);
-  const bool stays = are_resident(weight_bytes);
-  Pass pass{.rows = product.rows, .finish = product.finish};
-  for (; pass.first_row < product.row_count; pass.first_row += block) {
-    pass.row_count = std::min(block, product.row_count - pass.first_row);
+      is_one_pass ? product.row_count : block_rows(product, row_bytes, stays);
+  std::vector<Run> scaled_runs;
+  if (scales) append_scaled_runs(scaled_runs, 0, depth);
+  for (std::int64_t top = 0; top < product.row_count; top += block) {
+    Pass pass{product.rows, top, std::min(block, product.row_count - top)};
+    pass.finish = product.finish;
+    if (scales && scale_block(product.rows, {top, top + pass.row_count},
+                              {scratch + kPartialSumsBytes, row_bytes})) {
+      pass.rows = {.data = scratch + kPartialSumsBytes,
+                   .stride = row_bytes,
+                   .runs = scaled_runs,
+                   .are_scaled = true};
+      pass.first_row = 0;
+    }
     for (std::int64_t index = panels.begin; index < panels.end; ++index) {
-      multiply_panel(product, pass, index, pass.first_row == 0 || !stays, scratch);
+      multiply_panel(product, top, pass, index, top == 0 || !stays, scratch);
     }
   }
 }

@@ -23,15 +23,19 @@ struct Product {
   Place place;
 
   /// The same product, for only some of the rows of a plain matrix.
-  Product of_rows(Interval part) const;
+  Product of_rows(IndexRange part) const;
 };
 
-/// The memory that `multiply` needs, a multiple of kTensorAlignment. A product of floats that
-/// writes `sums` needs none.
+/// The memory that `multiply` needs, a multiple of kTensorAlignment. A product that writes `sums`
+/// needs none, unless its weights are codes.
 std::int64_t product_scratch_bytes(const Weights& weights);
+/// The same for any int16 weights of up to this depth.
+std::int64_t int16_scratch_bytes(std::int64_t depth);
 
-/// Computes the columns of these panels, on the calling thread.
-void multiply(const Product& product, Interval panels, std::byte* scratch);
+/// Computes the columns of these panels, on the calling thread. For int16 weights it scales rows of
+/// floats that are one run. Other floats, and those that cannot be scaled, it multiplies as they
+/// are.
+void multiply(const Product& product, IndexRange panels, std::byte* scratch);
 
 /// Computes all of a plain matrix's product, on the threads. Each needs its own scratch memory.
 void multiply_on_threads(const Product& product, std::byte* scratch);

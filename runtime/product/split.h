@@ -20,8 +20,8 @@ struct Workload {
 };
 
 struct Share {
-  Interval rows;
-  Interval panels;
+  IndexRange rows;
+  IndexRange panels;
 };
 
 class Split {
@@ -31,8 +31,8 @@ class Split {
 
   std::int64_t count() const { return row_parts_ * panel_parts_; }
   Share operator[](std::int64_t index) const {
-    return {Interval::part(rows_, row_parts_, index / panel_parts_),
-            Interval::part(panels_, panel_parts_, index % panel_parts_)};
+    return {IndexRange::part(rows_, row_parts_, index / panel_parts_),
+            IndexRange::part(panels_, panel_parts_, index % panel_parts_)};
   }
 
   /// Calls `work(share)` for each, on the threads.

@@ -23,6 +23,8 @@ struct Rows {
   std::span<const Run> runs;
   std::int64_t per_line = INT64_MAX;
   std::int64_t line_stride = 0;
+  /// They are the scaled rows of int16_rounding.h.
+  bool are_scaled = false;
 };
 
 /// Pointers are for the pass's first row and the panel's first column, and rows hold whole vectors.
@@ -53,7 +55,7 @@ struct SingleRow {
   const float* data;
   std::int64_t depth;
   const Panels* weights;
-  Interval panels;
+  IndexRange panels;
   const float* start;
   float* sums;
 };
@@ -62,13 +64,15 @@ struct Tile {
   void (*run)(const Pass& pass);
   /// The vectors of its widest panel.
   std::int64_t vectors;
+  /// The time of its multiply-adds beside those of f32. Only the tiles that take floats have it.
+  double cost = 1;
   /// Optional. One row and one panel have too few sums to keep the multipliers busy.
   void (*run_single_row)(const SingleRow& row) = nullptr;
 };
 
 /// Runs a pass on `count` matrices, whose weights follow each other. From one to the next, the data
-/// moves by so many bytes, and the sums and their start by so many words. `upcoming` moves by its
-/// size.
+/// moves by so many bytes, and the sums and their start by so many words. The scaling moves by a
+/// panel, and `upcoming` by its size.
 void run_batch(const Tile& tile, Pass pass, std::int64_t count, std::int64_t data_advance,
                std::int64_t sums_advance);
 
@@ -81,6 +85,9 @@ const Tile& paired_f32_tile();
 
 /// A word is two s16.
 const Tile& int16_tile();
+
+/// The same words, for scaled rows. Each run's sums are scaled, and added up as floats.
+const Tile& scaled_int16_tile();
 
 /// A word is four u8 in the data, and four s8 in the weights. Only for CPUs with VNNI.
 const Tile& vnni_int8_tile();

@@ -1,6 +1,7 @@
 #include "runtime/product/weights.h"
 
 #include "ir/convert.h"
+#include "runtime/product/int16_rounding.h"
 
 namespace ingot::gemm {
 namespace {
@@ -19,13 +20,27 @@ Panels panels_of_columns(const Tensor& matrix) {
 
 }  // namespace
 
-Weights Weights::of_codes(const Tensor& codes, std::int64_t bits, std::int64_t block_length,
-                          const Tensor& scales, const Tensor* zero_points) {
+Weights Weights::of_int16(Panels panels, Panels scales) {
+  return {std::move(panels), &scaled_int16_tile(), Codes{16, INT32_MAX, std::move(scales)}};
+}
+
+Weights Weights::of_int16(Panels panels, const Tensor& scales) {
+  return of_int16(std::move(panels), Panels::from_rows(scales.data(), 1, scales.size()));
+}
+
+std::optional<Weights> Weights::of_codes(const Tensor& codes, std::int64_t bits,
+                                         std::int64_t block_length, const Tensor& scales,
+                                         const Tensor* zero_points) {
+  Panels panels = panels_of_columns(codes);
+  if (bits == 16) {
+    if (!cannot_overflow(panels, panels.depth())) return std::nullopt;
+    return of_int16(std::move(panels), scales);
+  }
   Codes meaning{bits, block_length, panels_of_columns(convert(scales, ElementType::F32))};
   if (zero_points != nullptr) {
     meaning.zero_points = panels_of_columns(convert(*zero_points, ElementType::F32));
   }
-  return {panels_of_columns(codes), &codes_tile(bits), std::move(meaning)};
+  return Weights{std::move(panels), &codes_tile(bits), std::move(meaning)};
 }
 
 /// They are the product with a row of ones.

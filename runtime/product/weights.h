@@ -16,9 +16,17 @@ struct Weights {
     std::optional<Panels> zero_points;
   };
 
-  /// From rows [columns, depth] of signed codes, and matrices [columns, blocks] of any type.
-  static Weights of_codes(const Tensor& codes, std::int64_t bits, std::int64_t block_length,
-                          const Tensor& scales, const Tensor* zero_points = nullptr);
+  /// From rows [columns, depth] of signed codes, and matrices [columns, blocks] of any type. Codes
+  /// of 16 bits make an int16 product, and give nothing if a sum could overflow.
+  static std::optional<Weights> of_codes(const Tensor& codes, std::int64_t bits,
+                                         std::int64_t block_length, const Tensor& scales,
+                                         const Tensor* zero_points = nullptr);
+
+  /// For int16, with a scale for each column. The caller sees to it that no sum can overflow.
+  static Weights of_int16(Panels panels, const Tensor& scales);
+  static Weights of_int16(Panels panels, Panels scales);
+
+  bool is_int16() const { return codes && codes->bits == 16; }
 
   /// The sum of each column of s8 weights, in whole vectors.
   Tensor byte_totals() const;

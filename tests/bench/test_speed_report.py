@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from speed.cases import INGOT, ONNXRUNTIME, OPENVINO, SMALL_MODELS, Case
+from speed.cases import INGOT, ONNXRUNTIME, OPENVINO, OPENVINO_DEFAULT, SMALL_MODELS, Case
 from speed.page import blocks
 from speed.report import markdown
 from speed.results import Machine, Result, Series, load_results, save_results
@@ -24,6 +24,15 @@ def test_the_ratio_is_to_the_faster_peer_in_the_same_round():
     result = result_of(Case("resnet18", "fp32", "single", 2), [1, 2, 4], [9, 9, 1], [2, 2.8, 4])
     result.multiply_adds, result.peak = 3e9, 1e9
     assert "| 1.40 | 1.00 to 2.00 | 75% |" in markdown([result], MACHINE)
+
+
+def test_openvino_at_its_default_has_a_ratio_of_its_own_and_each_time_its_sqnr():
+    result = result_of(Case("vit", "int16", "single", 1), [0.1], [0.3], [0.2])
+    result.series[INGOT].sqnr_db = 66.6
+    result.series[OPENVINO_DEFAULT] = Series(seconds=[0.125], sqnr_db=43.2)
+    page = markdown([result], MACHINE)
+    assert "| 100, 67 dB | 300 | 200 | 2.00 | 2.00 to 2.00 | - | 125, 43 dB |" in page
+    assert "| int16 | 1 | 1 | 2.00 | 2.00 | 1.25 |" in page
 
 
 def test_a_case_without_ingot_has_failed():
@@ -71,7 +80,7 @@ def test_the_manual_marks_losses_and_mixed_rounds():
     full, brief = (blocks(results, machine, "x")["x"] for machine in (WITH_VNNI, MACHINE))
     assert "| ViT-B | int8 | 2000 | 1000 | - | **0.50**/1.20† |" in full
     assert "| ViT-B | int8 | 3.00 |" in full
-    assert "| ViT-B |  | **0.50**/1.20† |" in brief
+    assert "| ViT-B |  |  | **0.50**/1.20† |" in brief
     assert "3.00" not in brief
 
 

@@ -35,8 +35,6 @@ class Program:
         result = subprocess.run(
             [self.path, *map(str, arguments)],
             cwd=self.folder,
-            # Tests run side by side, and threads that spin would starve each other.
-            env={**os.environ, "OMP_WAIT_POLICY": "passive"},
             capture_output=True,
             encoding="utf-8",
             check=False,

@@ -162,7 +162,6 @@ class Trials:
         result = subprocess.run(
             [self.programs / command[0], *(model if a == "MODEL" else a for a in command[1:])],
             cwd=folder,
-            env={**os.environ, "OMP_WAIT_POLICY": "passive"},
             capture_output=True,
             preexec_fn=apply_caps if self.capped else None,
             check=False,

@@ -21,7 +21,6 @@ TARGETS = {"onnx": 16000, "ingot": 16000, "npy": 1000, "npz": 2000, "labels": 50
 ENVIRONMENT = {
     "ASAN_OPTIONS": "allocator_may_return_null=1:malloc_context_size=4:quarantine_size_mb=32",
     "UBSAN_OPTIONS": "print_stacktrace=1",
-    "OMP_NUM_THREADS": "1",
 }
 
 

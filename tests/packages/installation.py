@@ -14,8 +14,7 @@ FASHION = ROOT / "models/fashion"
 CACHE = dict(re.findall(r"(?m)^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text()))
 VERSION = CACHE["CMAKE_PROJECT_VERSION"]
 CMAKE = CACHE["CMAKE_COMMAND"]
-# Tests run side by side, and threads that spin would starve each other.
-NO_ENVIRONMENT = {"PATH": "/usr/bin:/bin", "OMP_WAIT_POLICY": "passive"}
+NO_ENVIRONMENT = {"PATH": "/usr/bin:/bin"}
 WITH_LIBRARIES = f"-DCMAKE_PREFIX_PATH={CACHE.get('CMAKE_PREFIX_PATH', '')}"
 WITHOUT_ONNX = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("ONNX", "Protobuf")]
 

@@ -1,6 +1,5 @@
 """Fixtures for the Python module. ctest puts the build's package and tests/cli on PYTHONPATH."""
 
-import os
 import subprocess
 import sys
 
@@ -27,7 +26,6 @@ def runner(interpreter, folder):
         result = subprocess.run(
             [interpreter, "-B", *map(str, arguments)],
             cwd=folder,
-            env={**os.environ, "OMP_WAIT_POLICY": "passive"},
             capture_output=True,
             encoding="utf-8",
             check=False,

@@ -162,6 +162,19 @@ TEST(ConvolutionKernels, Depthwise) {
   }
 }
 
+TEST(ConvolutionKernels, DepthwiseWindowsThatOneDnnDeclines) {
+  Dice dice(1);
+  // Each line has several pieces.
+  for (const bool channels_last : {false, true}) {
+    const Extents data{2, 19, channels_last ? 250 : 2100};
+    const FusedConv op{{}, {{.dilations = {64}, .pads = {2000, 64}}, 19}, channels_last};
+    const std::vector inputs{dice.real(as_stored(data, channels_last)), dice.real({19, 1, 3}),
+                             dice.real({19})};
+    EXPECT_TRUE(kernel_matches_reference({op, inputs, 2, 1, kSummed},
+                                         channels_last ? "vector:depthwise_taps" : "fast"));
+  }
+}
+
 TEST(ConvolutionKernels, MaxPooling) {
   for (unsigned seed = 0; seed < 60; ++seed) {
     Dice dice(seed);

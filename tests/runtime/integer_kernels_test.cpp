@@ -212,7 +212,7 @@ TEST(IntegerLayer, DoesEveryOrderOfTheUsualSteps) {
     }
     if (dice.flip()) op.epilogue.output = Quantization{0.01F, dice.between(0, 255)};
     const Tolerance tolerance = op.epilogue.output ? kOneStep : Tolerance{1e-4, 1e-5};
-    EXPECT_TRUE(kernel_matches_reference({op, inputs, 1, 1, tolerance}, own_kernel(0)));
+    EXPECT_TRUE(kernel_matches_reference({op, inputs, 1, 1, tolerance}, "vector:widening_int8"));
   }
 }
 
@@ -222,7 +222,7 @@ TEST(IntegerLayer, RoundsTiesToEvenAndSaturates) {
                            Tensor::of<std::int8_t>({1, 6}, {2, 4, 0, -2, 2, 0}), Tensor(),
                            floats({6}, {1, 1, 1, 1, 1e30F, 1e30F}), filled({6}, I8, 1)};
   EXPECT_EQ(evaluate(op, inputs), Tensor::of<std::uint8_t>({1, 6}, {101, 103, 101, 99, 255, 0}));
-  EXPECT_TRUE(kernel_matches_reference({op, inputs, 1, 1, kExact}, own_kernel(0)));
+  EXPECT_TRUE(kernel_matches_reference({op, inputs, 1, 1, kExact}, "vector:widening_int8"));
 }
 
 TEST(IntegerWinograd, GivesTheSumsOfTheDirectConvolution) {

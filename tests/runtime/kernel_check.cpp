@@ -55,7 +55,7 @@ testing::AssertionResult matches_on_its_inputs(const KernelCase& test, std::stri
   for (const int threads : {1, 2, many}) {
     // A session would keep a node as small as most of these on one thread.
     Executor executor(
-        graph, {.weights = weights, .choice = KernelChoice::Fastest, .least_shared_work = 0});
+        graph, {.weights = weights, .choice = KernelChoice::Fastest, .least_shared_work = 1});
     const ThreadScope team(threads);
     for (int run = 0; run < 2; ++run) {
       const auto [outputs, error] = attempt([&] { return executor.run(feed, {}); });
@@ -64,7 +64,8 @@ testing::AssertionResult matches_on_its_inputs(const KernelCase& test, std::stri
       const std::string name = kernels.at(&node);
       const std::string context =
           formatted(" ({} on {}, {}, {} threads)", test.op, join(shapes), name, threads);
-      if (!name.starts_with(kernel) && !name.ends_with(kernel))
+      const bool is_fast = kernel == "fast" && name != "reference";
+      if (!is_fast && !name.starts_with(kernel) && !name.ends_with(kernel))
         return testing::AssertionFailure() << "wrong kernel" << context;
       if (refusal != error) {
         return testing::AssertionFailure()

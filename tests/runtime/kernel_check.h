@@ -19,8 +19,9 @@ struct KernelCase {
 };
 
 /// Runs the node twice, on one thread, on two, and on 3, 7 or 16. Fails unless the kernel's name
-/// starts or ends with `kernel` ("onednn", "vector", "reference", or "" for any) and the results
-/// are close. It then does the same with a NaN, and with an infinity, somewhere in the fed floats.
+/// starts or ends with `kernel` ("onednn", "vector", "reference", "fast" for any other, or "" for
+/// any) and the results are close. It then does the same with a NaN, and with an infinity,
+/// somewhere in the fed floats.
 testing::AssertionResult kernel_matches_reference(const KernelCase& test, std::string_view kernel);
 
 }  // namespace ingot::test

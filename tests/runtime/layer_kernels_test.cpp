@@ -36,8 +36,7 @@ TEST(LayerKernels, FloatConvolution) {
   Dice dice(1);
   for (int trial = 0; trial < 150; ++trial) {
     const KernelCase test = random_convolution(dice, false);
-    const bool channels_last = test.op.as<FusedConv>()->channels_last;
-    EXPECT_TRUE(kernel_matches_reference(test, channels_last ? "" : "onednn"));
+    EXPECT_TRUE(kernel_matches_reference(test, "fast"));
   }
 }
 
@@ -243,7 +242,7 @@ TEST(LayerKernels, FusedConvTranspose) {
         dice.layer_inputs(as_stored(data, op.channels_last), weights, result[1], false);
     op.epilogue = dice.epilogue(as_stored(result, op.channels_last), false, inputs);
     const bool has_phases = op.channels_last && (op.conv.group > 1 || weights[1] <= 2);
-    const char* library = tiles ? "onednn:sgemm" : "onednn";
+    const char* library = tiles ? "onednn:sgemm" : "fast";
     EXPECT_TRUE(
         kernel_matches_reference({op, inputs, 1, 1, kSummed}, has_phases ? "+phases" : library))
         << seed;

@@ -107,8 +107,8 @@ TEST(DeconvolutionKernel, MatchesTheReference) {
         {random_tensor(with_spatial(draw.between(1, 2), channels, draw.list(rank, 3, 5)), seed),
          random_tensor(with_spatial(channels, maps, draw.list(rank, 1, 3)), seed + 1)}};
     if (seed % 2 == 0) test.inputs.push_back(random_tensor({maps * op.group}, seed + 2));
-    EXPECT_TRUE(kernel_matches_reference(test, "onednn")) << seed;
-    // Weights that are fed cannot be packed, so oneDNN may decline them.
+    EXPECT_TRUE(kernel_matches_reference(test, "fast")) << seed;
+    // Weights that are fed have no kernel but oneDNN, which may decline them.
     test.fed_inputs = test.inputs.size();
     EXPECT_TRUE(kernel_matches_reference(test, "")) << seed;
   }
@@ -129,10 +129,10 @@ TEST(DeconvolutionKernel, WindowsThatTileTheOutputAreOneProduct) {
   }
 }
 
-TEST(DeconvolutionKernel, DeclinesAnOutputFarBeyondTheLastWindow) {
+TEST(DeconvolutionKernel, LeavesAnOutputFarBeyondTheLastWindowToThePhases) {
   const KernelCase test{ConvTranspose{.output_shape = {9}},
                         {random_tensor({1, 2, 3}, 1), random_tensor({2, 2, 2}, 2)}};
-  EXPECT_TRUE(kernel_matches_reference(test, "reference"));
+  EXPECT_TRUE(kernel_matches_reference(test, "+phases"));
 }
 
 TEST(GridSampleKernel, BlendsInsideAndOutsideTheImage) {

@@ -6,7 +6,9 @@
 #include "base/stop.h"
 #include "ir/assumption.h"
 #include "ir/convert.h"
+#include "ir/int16.h"
 #include "ir/ops/one_way_broadcast.h"
+#include "ir/strided_copy.h"
 
 namespace ingot {
 namespace {
@@ -94,6 +96,40 @@ void softmax(std::vector<double>& row) {
   for (double& power : row) power /= sum;
 }
 
+/// Heads [batch, heads, channels, depth] as int16 weights stand for them. One that is not finite
+/// stays.
+Tensor as_int16_weights(const Tensor& heads) {
+  const Extents& shape = heads.shape();
+  const Tensor all = heads.clone().reshaped({shape[0] * shape[1] * shape[2], shape[3]});
+  for (std::int64_t first = 0; all.size() > 0 && first < all.shape()[0]; first += shape[2]) {
+    Tensor head = all.rows(first, shape[2]);
+    if (!std::ranges::all_of(head.values<float>(), [](float x) { return std::isfinite(x); }))
+      continue;
+    const Int16Weights rounded = to_int16_weights(head);
+    head.copy_from(real_weights(rounded.codes, &rounded.scales));
+  }
+  return all.reshaped(shape);
+}
+
+std::vector<double> weighted_sum(const std::vector<double>& weights, const Tensor& values,
+                                 const Extents& query, std::int64_t query_heads) {
+  std::vector<double> sums(values.shape()[kSize]);
+  for (std::int64_t key = 0; key < std::ssize(weights); ++key) {
+    const float* value = row_for(values, query, query_heads, key);
+    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += weights[key] * value[i];
+  }
+  return sums;
+}
+
+bool keeps_enough(const std::vector<double>& rounded, const std::vector<double>& exact) {
+  double margin = 0;
+  for (std::size_t i = 0; i < exact.size(); ++i) {
+    margin +=
+        (exact[i] * exact[i]) - (Attention::kLeastInt16Ratio * std::pow(rounded[i] - exact[i], 2));
+  }
+  return margin >= 0;
+}
+
 /// Computes the attention weights of one query at a time.
 class Weigher {
  public:
@@ -114,14 +150,16 @@ class Weigher {
   /// `query` is [batch, head, position].
   std::vector<double> weights(const Extents& query) const {
     const Extents& shape = queries_.shape();
-    const float* own = row_for(queries_, query, shape[kHeads], query[kSequence]);
+    const float* stored = row_for(queries_, query, shape[kHeads], query[kSequence]);
+    std::vector<double> own(stored, stored + shape[kSize]);
+    if (op_.int16) round_row_to_int16(own);
     std::vector<double> row(keys_.shape()[kSequence]);
     if (hidden_rows_.values<bool>()[offset_of(query, hidden_row_strides_)]) return row;
     const std::int64_t last_seen = query[kSequence] + std::ssize(row) - shape[kSequence];
     for (std::int64_t key = 0; key < std::ssize(row); ++key) {
       const float* other = row_for(keys_, query, shape[kHeads], key);
       double sum = 0;
-      for (std::int64_t i = 0; i < shape[kSize]; ++i) sum += double{own[i]} * other[i];
+      for (std::int64_t i = 0; i < shape[kSize]; ++i) sum += own[i] * other[i];
       auto score = static_cast<float>(sum * op_.scale);
       for (std::size_t i = 0; i < op_.steps.size(); ++i) {
         const std::int64_t at = offset_of(query, strides_[i]) + (key * strides_[i].back());
@@ -245,15 +283,20 @@ void FusedAttention::evaluate(Inputs in, Outputs out) const {
   Extents shape = views[kQuery].strided(in[kQuery].shape()).extents;
   shape[kSize] = values.shape()[kSize];
   const Extents strides = dense_heads(output_layout, shape).strides;
-  const Weigher weigher(*this, in, keys);
+  const Weigher weigher(*this, in, int16 ? as_int16_weights(keys) : keys);
+  const Permutation swap{0, 1, 3, 2};
+  const Tensor rounded_values =
+      int16 ? transposed(as_int16_weights(transposed(values, swap)), swap) : Tensor();
   Tensor result = Tensor::uninitialized(ElementType::F32, out[0].shape());
   for_each_index(std::span(shape).first(kSize), [&](const Extents& query) {
     StopScope::check();
-    const std::vector<double> weights = weigher.weights(query);
-    std::vector<double> sums(shape[kSize]);
-    for (std::int64_t key = 0; key < std::ssize(weights); ++key) {
-      const float* value = row_for(values, query, shape[kHeads], key);
-      for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += weights[key] * value[i];
+    std::vector<double> weights = weigher.weights(query);
+    std::vector<double> sums = weighted_sum(weights, values, query, shape[kHeads]);
+    if (int16) {
+      round_row_to_int16(weights);
+      const std::vector<double> rounded =
+          weighted_sum(weights, rounded_values, query, shape[kHeads]);
+      if (keeps_enough(rounded, sums)) sums = rounded;
     }
     std::ranges::copy(sums, result.mutable_values<float>().begin() + offset_of(query, strides));
   });

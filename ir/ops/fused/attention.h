@@ -62,6 +62,12 @@ struct FusedAttention {
   bool hides_rows = false;
   /// Set if the result is u8.
   std::optional<Quantization> output;
+  /// Both products are in int16, as ir/int16.h defines it, with keys and values as the weights. But
+  /// values that are so large beside a result that it would keep less than kLeastInt16Ratio, as
+  /// masked ones can be, are not rounded.
+  bool int16 = false;
+  /// Of the result's power to that of its error: 40 dB.
+  static constexpr float kLeastInt16Ratio = 1e4;
 
   static void fields(auto& self, auto& visit) {
     HeadView::fields(self.views[kQuery], "query", visit);
@@ -74,6 +80,9 @@ struct FusedAttention {
     visit("zero_nan_weights", self.zero_nan_weights);
     visit("hides_rows", self.hides_rows);
     visit_quantization("output", self.output, visit);
+    // It is written only where it is set, so that earlier releases still read f32 models.
+    if (self.int16 || !std::is_const_v<std::remove_reference_t<decltype(self)>>)
+      visit("int16", self.int16);
   }
   Types infer(const Operands& in) const;
   void evaluate(Inputs in, Outputs out) const;

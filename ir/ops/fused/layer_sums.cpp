@@ -21,13 +21,15 @@ void update_by_channel(Tensor& tensor, std::int64_t axis, const Update& update) 
 void check_layer_inputs(const std::optional<Quantization>& input, const Operands& in,
                         const Dim& channels) {
   require_activation(in, Layer::kData, input);
-  in.require_element(Layer::kWeights, {input ? ElementType::I8 : ElementType::F32});
+  in.require_element(Layer::kWeights,
+                     input ? TypeSet{ElementType::I8}
+                           : TypeSet{ElementType::F32, ElementType::I16, ElementType::BF16});
   in.require_element(Layer::kBias, {ElementType::F32});
   in.require_element(Layer::kWeightScale, {ElementType::F32});
   in.require_element(Layer::kWeightZeroPoint, {ElementType::I8});
-  require(in.has(Layer::kWeightScale) == input.has_value() &&
+  require(in.has(Layer::kWeightScale) != kFloats.contains(in.element(Layer::kWeights)) &&
               (input || !in.has(Layer::kWeightZeroPoint)),
-          "the weights have a scale exactly if the data is quantized");
+          "the weights have a scale exactly if they are integers, and a zero point only in int8");
   for (const std::size_t slot : {Layer::kBias, Layer::kWeightScale, Layer::kWeightZeroPoint}) {
     in.require_rank(slot, 1);
     if (in.has(slot) && in.ranked(slot)) {
@@ -54,11 +56,11 @@ Tensor centred_weights(Inputs in, std::int64_t channel_axis) {
 
 void scale_and_add_bias(const std::optional<Quantization>& input, Inputs in, Tensor& sums,
                         std::int64_t channel_axis) {
-  if (input) {
+  if (in.has(Layer::kWeightScale)) {
+    const double step = input ? input->scale : 1;
     const auto scales = in[Layer::kWeightScale].values<float>();
-    update_by_channel(sums, channel_axis, [&](double& sum, std::int64_t channel) {
-      sum *= static_cast<double>(input->scale) * scales[channel];
-    });
+    update_by_channel(sums, channel_axis,
+                      [&](double& sum, std::int64_t channel) { sum *= step * scales[channel]; });
   }
   if (in.has(Layer::kBias)) {
     const auto bias = in[Layer::kBias].values<float>();

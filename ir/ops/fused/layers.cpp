@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/stop.h"
+#include "ir/int16.h"
 #include "ir/ops/fused/layer_sums.h"
 #include "ir/strided_copy.h"
 
@@ -12,6 +13,15 @@ namespace {
 using Layer = FusedLayer;
 
 bool is_ranked(const Operands& in) { return in.ranked(Layer::kData) && in.ranked(Layer::kWeights); }
+
+/// Rounds the rows of an f64 tensor in place.
+Tensor with_int16_rows(Tensor data) {
+  const std::int64_t depth = data.shape().back();
+  for (std::int64_t at = 0; at < data.size(); at += depth) {
+    round_row_to_int16(data.mutable_values<double>().subspan(at, depth));
+  }
+  return data;
+}
 
 }  // namespace
 
@@ -34,7 +44,10 @@ Types FusedConv::infer(const Operands& in) const {
 }
 
 void FusedConv::evaluate(Inputs in, Outputs out) const {
-  const Tensor data = centred_data(input, as_channels_first(in[kData], channels_last));
+  Tensor data = centred_data(input, as_channels_first(in[kData], channels_last));
+  if (in[kWeights].type() == ElementType::I16) {
+    data = as_channels_first(with_int16_rows(as_stored(data, true)), true);
+  }
   Tensor sums = conv.sums(data, centred_weights(in, 0));
   scale_and_add_bias(input, in, sums, 1);
   epilogue.evaluate(as_stored(sums, channels_last), in, kFirstOperand, out[0]);
@@ -59,7 +72,8 @@ Types FusedMatMul::infer(const Operands& in) const {
 }
 
 void FusedMatMul::evaluate(Inputs in, Outputs out) const {
-  const Tensor data = centred_data(input, in[kData]);
+  Tensor data = centred_data(input, in[kData]);
+  if (in[kWeights].type() == ElementType::I16) data = with_int16_rows(data);
   Tensor weights = centred_weights(in, channel_axis());
   if (!transposed_weights) weights = transposed(weights, {1, 0});
   const std::int64_t channels = weights.shape()[0];

@@ -1,7 +1,10 @@
-// Convolution and matrix product with an epilogue, in f32 or int8.
+// Convolution and matrix product with an epilogue, in f32, int16, bf16 or int8.
 //
 // In int8 the data is u8 and the weights are s8. The sums are exact integers, which are then scaled
 // by the input's and the channel's scale. The bias is always f32, in real units.
+//
+// With f32 data the weights' type sets the arithmetic. s16 weights mean int16, as ir/int16.h
+// defines it. With bf16 weights a kernel may round the data to bf16 too.
 #pragma once
 
 #include "ir/ops/convolution/conv.h"
@@ -14,7 +17,7 @@ struct FusedLayer {
   static constexpr std::size_t kData = 0;
   static constexpr std::size_t kWeights = 1;
   static constexpr std::size_t kBias = 2;             ///< Optional: f32 [channels].
-  static constexpr std::size_t kWeightScale = 3;      ///< Only in int8: f32 [channels].
+  static constexpr std::size_t kWeightScale = 3;      ///< For integer weights: f32 [channels].
   static constexpr std::size_t kWeightZeroPoint = 4;  ///< Optional in int8: s8 [channels].
   static constexpr std::size_t kFirstOperand = 5;
 

@@ -33,6 +33,7 @@ Types FusedConvTranspose::infer(const Operands& in) const {
     channels = dims[1];
     shape = as_stored(dims, channels_last);
   }
+  in.require_element(FusedLayer::kWeights, {ElementType::F32, ElementType::I8});
   check_layer_inputs(input, in, channels);
   return {epilogue.infer(shape, in, kFirstOperand)};
 }

@@ -18,7 +18,7 @@ Operator plain_form(const FusedRecurrent& op) {
 
 void check_weights(const Operands& in, std::size_t codes, std::size_t scales) {
   require(in.has(scales), "W and R both need scales");
-  in.require_element(codes, {ElementType::I8});
+  in.require_element(codes, {ElementType::I8, ElementType::I16});
   in.require_element(scales, {ElementType::F32});
   in.require_rank(codes, 3);
   in.require_rank(scales, 1);
@@ -40,6 +40,8 @@ Types FusedRecurrent::infer(const Operands& in) const {
   require_activation(in, kX, input);
   check_weights(in, kW, kWScale);
   check_weights(in, kR, kRScale);
+  require(in.element(kW) == in.element(kR) && (!input || in.element(kW) == ElementType::I8),
+          "W and R must both be s8, or with f32 X both s16");
   Types real;
   for (const std::size_t slot : {kX, kW, kR})
     real.push_back({ElementType::F32, in.type(slot).shape});
@@ -69,7 +71,7 @@ void FusedRecurrent::evaluate(Inputs in, Outputs out) const {
   for (std::size_t slot = 0; slot < inputs.size(); ++slot) {
     if (in.has(slot)) inputs[slot] = slot < real.size() ? &real[slot] : &in.datum(slot);
   }
-  evaluate_recurrent_layer(cell, options, Inputs(inputs), out);
+  evaluate_recurrent_layer(cell, options, Inputs(inputs), out, in[kW].type() == ElementType::I16);
 }
 
 Dim FusedRecurrent::multiply_adds(const Operands& in) {

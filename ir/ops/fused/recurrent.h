@@ -1,4 +1,4 @@
-// RNN, GRU and LSTM with int8 weights.
+// RNN, GRU and LSTM with integer weights.
 #pragma once
 
 #include "ir/ops/fused/epilogue.h"
@@ -7,7 +7,8 @@
 namespace ingot {
 
 /// Its first inputs and its outputs are those of the ONNX operator that `cell` names, but W and R
-/// are s8. With u8 X, the sums of X * W are exact integers. The states are always f32.
+/// are s8 or s16. With u8 X, the sums of X * W are exact integers. With s16 weights both products
+/// are in int16, as ir/int16.h defines it. The states are always f32.
 struct FusedRecurrent {
   /// f32 [gates * hidden], shared by the directions.
   static constexpr std::size_t kWScale = 8;

@@ -28,23 +28,33 @@ int signed_nibble(std::uint8_t byte, bool high) {
 }  // namespace
 
 Dim QuantizedRows::check(const Operands& in) const {
-  require(bits == 8 || bits == 4, "weight_bits is {}, but must be 8 or 4", bits);
+  require(bits == 16 || bits == 8 || bits == 4,
+          "weight_bits is {}, but must be 8 or 4, or in a table 16", bits);
+  require(bits < 16 || (block_size == 0 && !in.has(Layer::kWeightZeroPoint)),
+          "weights of 16 bits have neither blocks nor zero points");
   require(depth > 0, "depth is {}, but must be positive", depth);
   require(block_size >= 0 && block_size < depth && block_size % kBlockMultiple == 0,
           "block_size is {}, but must be a multiple of {} below the depth of {}", block_size,
           kBlockMultiple, depth);
   require(in.has(Layer::kWeightScale), "the weights have no scale");
-  in.require_element(Layer::kWeights, {bits == 8 ? ElementType::I8 : ElementType::U8});
+  const ElementType whole = bits == 8 ? ElementType::I8 : ElementType::I16;
+  in.require_element(Layer::kWeights, {bits == 4 ? ElementType::U8 : whole});
   in.require_element(Layer::kWeightScale, {ElementType::F32});
   in.require_element(Layer::kWeightZeroPoint, {ElementType::I8});
-  Dim rows = unify_rows(in, Layer::kWeights, Dim(), row_bytes());
+  Dim rows = unify_rows(in, Layer::kWeights, Dim(), bits == 4 ? row_bytes() : depth);
   rows = unify_rows(in, Layer::kWeightScale, rows, blocks());
   return unify_rows(in, Layer::kWeightZeroPoint, rows, blocks());
 }
 
 void QuantizedRows::dequantize(Inputs in, std::int64_t row, std::span<float> weights) const {
-  const auto bytes = in[Layer::kWeights].bits<std::uint8_t>().subspan(row * row_bytes());
   const auto scales = in[Layer::kWeightScale].values<float>();
+  if (bits == 16) {
+    std::ranges::transform(
+        in[Layer::kWeights].values<std::int16_t>().subspan(row * depth, depth), weights.begin(),
+        [scale = scales[row]](std::int16_t code) { return static_cast<float>(code) * scale; });
+    return;
+  }
+  const auto bytes = in[Layer::kWeights].bits<std::uint8_t>().subspan(row * row_bytes());
   const std::int64_t length = block_length();
   for (std::int64_t first = 0, block = row * blocks(); first < depth; first += length, ++block) {
     const int zero_point = in.has(Layer::kWeightZeroPoint)
@@ -59,6 +69,7 @@ void QuantizedRows::dequantize(Inputs in, std::int64_t row, std::span<float> wei
 }
 
 Types FusedWeightsOnlyMatMul::infer(const Operands& in) const {
+  require(weights.bits != 16, "weight_bits is 16, but must be 8 or 4");
   const Dim channels = weights.check(in);
   in.require_element(Layer::kBias, {ElementType::F32});
   in.require_rank(Layer::kBias, 1);

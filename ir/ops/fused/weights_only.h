@@ -8,15 +8,15 @@ namespace ingot {
 /// How a matrix [rows, depth] is stored in three of a FusedLayer's slots. A weight stands for
 /// (code - zero_point) * scale.
 ///
-///   kWeights          s8 [rows, depth], or u8 [rows, ceil(depth / 2)] with two signed codes in a
-///                     byte, the first in the low bits
+///   kWeights          s8 or s16 [rows, depth], or u8 [rows, ceil(depth / 2)] with two signed codes
+///                     in a byte, the first in the low bits
 ///   kWeightScale      f32 [rows, blocks]
 ///   kWeightZeroPoint  optional: s8 [rows, blocks]
 struct QuantizedRows {
   /// Blocks start at whole 32-bit words of codes.
   static constexpr std::int64_t kBlockMultiple = 8;
 
-  std::int64_t bits = 8;  ///< 8 or 4.
+  std::int64_t bits = 8;  ///< 8 or 4. A table may have 16, with neither blocks nor zero points.
   std::int64_t depth = 0;
   /// How many neighbours in a row share a scale. The last block may be short. 0 is the whole row.
   std::int64_t block_size = 0;
@@ -27,7 +27,7 @@ struct QuantizedRows {
     visit("block_size", self.block_size);
   }
 
-  std::int64_t row_bytes() const { return ceil_divide(depth, 8 / bits); }
+  std::int64_t row_bytes() const { return bits == 4 ? ceil_divide(depth, 2) : depth * (bits / 8); }
   std::int64_t block_length() const { return block_size > 0 ? block_size : depth; }
   std::int64_t blocks() const { return ceil_divide(depth, block_length()); }
 

@@ -4,6 +4,7 @@
 
 #include "base/stop.h"
 #include "ir/convert.h"
+#include "ir/int16.h"
 
 namespace ingot {
 namespace {
@@ -17,8 +18,10 @@ using State = std::span<double>;
 /// One direction's weights, and the equations of one step.
 class Cell {
  public:
-  Cell(CellKind kind, const RecurrentOptions& options, Inputs in, std::int64_t direction)
+  Cell(CellKind kind, const RecurrentOptions& options, Inputs in, std::int64_t direction,
+       bool in_int16)
       : kind_(kind),
+        in_int16_(in_int16),
         options_(options),
         hidden_(in[kR].shape()[2]),
         functions_(options.gate_functions(kind, direction)) {
@@ -32,8 +35,9 @@ class Cell {
     bias_.resize(2 * gate_count(kind) * hidden_);
   }
 
-  void step(Row x, State h, State c) const {
-    const Vector previous(h.begin(), h.end());
+  void step(Row input, State h, State c) const {
+    const Vector x = as_multiplied(input);
+    const Vector previous = as_multiplied(h);
     if (kind_ == CellKind::RNN) step_rnn(x, previous, h);
     if (kind_ == CellKind::GRU) step_gru(x, previous, h);
     if (kind_ == CellKind::LSTM) step_lstm(x, previous, h, c);
@@ -42,6 +46,11 @@ class Cell {
  private:
   enum Function : std::size_t { kF, kG, kH };
 
+  Vector as_multiplied(Row values) const {
+    Vector copy(values.begin(), values.end());
+    if (in_int16_) round_row_to_int16(copy);
+    return copy;
+  }
   static double dot(const Vector& matrix, std::int64_t row, Row values) {
     return std::inner_product(values.begin(), values.end(),
                               matrix.begin() + (row * std::ssize(values)), 0.0);
@@ -72,15 +81,16 @@ class Cell {
     Vector reset_state(hidden_);
     for (std::int64_t j = 0; j < hidden_; ++j) {
       reset[j] = activate(kF, from_both(kReset, j, x, previous));
-      reset_state[j] = reset[j] * previous[j];
+      reset_state[j] = reset[j] * h[j];
     }
+    reset_state = as_multiplied(reset_state);
     for (std::int64_t j = 0; j < hidden_; ++j) {
       const double update = activate(kF, from_both(kUpdate, j, x, previous));
       const double recalled = options_.linear_before_reset
                                   ? reset[j] * from_state(kCandidate, j, previous)
                                   : from_state(kCandidate, j, reset_state);
       const double candidate = activate(kG, from_input(kCandidate, j, x) + recalled);
-      h[j] = ((1 - update) * candidate) + (update * previous[j]);
+      h[j] = ((1 - update) * candidate) + (update * h[j]);
     }
   }
 
@@ -99,6 +109,7 @@ class Cell {
   }
 
   CellKind kind_;
+  bool in_int16_;
   const RecurrentOptions& options_;
   std::int64_t hidden_;
   std::vector<GateFunction> functions_;
@@ -111,7 +122,7 @@ class Cell {
 }  // namespace
 
 void evaluate_recurrent_layer(CellKind kind, const RecurrentOptions& options, Inputs in,
-                              Outputs out) {
+                              Outputs out, bool in_int16) {
   const RecurrentShape shape(options, in[kX].shape(), in[kR].shape());
   if (shape.hidden == 0 || shape.batch == 0 || (shape.steps == 0 && !out.has(kFinalHidden))) return;
   const auto initial = [&](std::size_t i) {
@@ -123,7 +134,7 @@ void evaluate_recurrent_layer(CellKind kind, const RecurrentOptions& options, In
   Vector cell_states = initial(kInitialCell);
   Vector y(out[kY].size());
   for (std::int64_t direction = 0; direction < shape.directions; ++direction) {
-    const Cell cell(kind, options, in, direction);
+    const Cell cell(kind, options, in, direction, in_int16);
     for (std::int64_t sample = 0; sample < shape.batch; ++sample) {
       const std::int64_t offset = shape.state_offset(direction, sample);
       const State h = State(hidden_states).subspan(offset, shape.hidden);

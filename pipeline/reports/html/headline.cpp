@@ -123,10 +123,11 @@ Headline headline_of(const QuantizeRequest& request, const QuantizeResult& resul
     add_sizes(headline, result.optimize->before, result.optimize->after);
   }
   const QuantizationPlan& plan = result.plan;
-  headline.tiles.push_back({"Multiply-adds in int8", percent(plan.int8_share()),
+  headline.tiles.push_back({"Multiply-adds in " + result.options.precision(),
+                            percent(plan.fast_share()),
                             formatted("{} of {} quantized", plan.quantized_layers(),
                                       counted(plan.layers.size(), "layer")),
-                            plan.int8_share()});
+                            plan.fast_share()});
   return headline;
 }
 

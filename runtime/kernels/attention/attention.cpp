@@ -56,7 +56,9 @@ class AttentionKernel final : public Kernel {
     plan_scratch();
   }
 
-  std::string name() const override { return "vector:attention"; }
+  std::string name() const override {
+    return op_.int16 ? "vector:attention_int16" : "vector:attention";
+  }
   std::size_t scratch_bytes() const override {
     return thread_count() * thread_floats_ * sizeof(float);
   }
@@ -95,7 +97,7 @@ class AttentionKernel final : public Kernel {
 
   /// A thread has the scores of one block, then its sums, then a head's packed keys and values.
   void plan_scratch() {
-    sizes_ = {std::min(queries_, kBlockRows), keys_, key_size_, value_size_, op_.scale};
+    sizes_ = {std::min(queries_, kBlockRows), keys_, key_size_, value_size_, op_.scale, op_.int16};
     // An odd number of lines, so that the rows do not compete for one set of the cache.
     score_stride_ = round_up(keys_, 2 * kLineFloats) + kLineFloats;
     sum_stride_ = round_up(value_size_, kLineFloats);
@@ -225,7 +227,7 @@ class AttentionKernel final : public Kernel {
     weigh(in, block, scores, {rows, count}, totals.data());
 
     const Strided<float> sums{memory + sums_at_, sum_stride_};
-    products.mix({scores.data, scores.stride}, {rows, count}, sums);
+    products.mix({scores.data, scores.stride}, {rows, count}, totals.data(), sums);
     const auto block_of = [&](auto* data) {
       const Strided all = rows_of(data, result_, head);
       return Strided{all[first], all.stride};

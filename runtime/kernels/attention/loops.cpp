@@ -153,6 +153,23 @@ HWY_FLATTEN void exponentiate(Strided<float> scores, Strided<const float> mask, 
   }
 }
 
+HWY_FLATTEN bool are_strong(Strided<const float> sums, const float* totals, Extent size,
+                            float least) {
+  bool all = true;
+  for (std::int64_t row = 0; row < size.rows; ++row) {
+    Floats squares = splat(0);
+    for (std::int64_t at = 0; at < size.columns; at += kLanes) {
+      const Floats sum = hn::Load(kFloatLanes, sums[row] + at);
+      squares = hn::MulAdd(sum, sum, squares);
+    }
+    // One lane is mostly enough, which spares the reduction.
+    const float needed = least * totals[row];
+    all = all && (!hn::AllFalse(kFloatLanes, hn::Ge(squares, splat(needed))) ||
+                  hn::ReduceSum(kFloatLanes, squares) >= needed);
+  }
+  return all;
+}
+
 HWY_FLATTEN void write_reals(Strided<const float> sums, const float* totals, Extent size,
                              Strided<float> result) {
   for (std::int64_t row = 0; row < size.rows; ++row) {
@@ -175,8 +192,8 @@ HWY_FLATTEN void write_result_codes(Strided<const float> sums, const float* tota
 }
 
 attention::Loops attention_loops() {
-  return {multiply_transposed, add_weighted, apply_step,
-          exponentiate,        write_reals,  write_result_codes};
+  return {multiply_transposed, add_weighted, apply_step,        exponentiate,
+          are_strong,          write_reals,  write_result_codes};
 }
 
 }  // namespace

@@ -34,6 +34,9 @@ struct Loops {
   void (*exponentiate)(Strided<float> scores, Strided<const float> mask, Extent size,
                        float* totals);
 
+  /// Whether the squares of each row add up to at least `least` times its total.
+  bool (*are_strong)(Strided<const float> sums, const float* totals, Extent size, float least);
+
   /// These divide each row by its total.
   void (*write_reals)(Strided<const float> sums, const float* totals, Extent size,
                       Strided<float> result);

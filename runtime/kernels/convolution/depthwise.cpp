@@ -77,6 +77,7 @@ class DepthwiseKernel final : public BandKernel {
 
 std::unique_ptr<Kernel> prepare_depthwise(const KernelRequest& request) {
   const Conv& conv = request.op.as<FusedConv>()->conv;
+  if (request.in.element(FusedConv::kWeights) == ElementType::I16) return nullptr;
   if (!conv.is_depthwise(request.input_shape(FusedConv::kWeights))) return nullptr;
   const std::optional<ImageLayer> layer = describe_layer(request);
   if (!layer) return nullptr;

@@ -1,14 +1,18 @@
-// Ingot's own kernels for channels-last images.
+// Ingot's own kernels for convolutions.
 #pragma once
 
 #include "runtime/kernels/kernel.h"
 
 namespace ingot::convolution {
 
-/// A FusedConv without groups, as one matrix product that reads the windows where they lie.
+/// A channels-last FusedConv without groups, as one matrix product that reads the windows where
+/// they lie.
 std::unique_ptr<Kernel> prepare_direct(const KernelRequest& request);
 
-/// A FusedConv that filters each channel by itself, 3x3 or five pixels wide.
+/// A channels-last FusedConv that filters each channel by itself, 3x3 or five pixels wide.
 std::unique_ptr<Kernel> prepare_depthwise(const KernelRequest& request);
+
+/// Any other depthwise Conv or FusedConv in f32.
+std::unique_ptr<Kernel> prepare_any_depthwise(const KernelRequest& request);
 
 }  // namespace ingot::convolution

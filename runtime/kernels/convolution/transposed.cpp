@@ -168,13 +168,11 @@ std::unique_ptr<Kernel> prepare_phased_conv_transpose(const KernelRequest& reque
   for (std::size_t slot = Layer::kWeights; slot < Layer::kFirstOperand; ++slot) {
     if (request.in.has(slot) && request.in.constant(slot) == nullptr) return nullptr;
   }
-  const FusedConvTranspose& op = *request.op.as<FusedConvTranspose>();
+  const auto* fused = request.op.as<FusedConvTranspose>();
+  const FusedConvTranspose op =
+      fused != nullptr ? *fused : FusedConvTranspose{*request.op.as<ConvTranspose>()};
   const Extents data = as_channels_first(request.input_shape(Layer::kData), op.channels_last);
   const Extents weights = request.input_shape(Layer::kWeights);
-  // In f32, oneDNN is as fast or faster unless there are groups or hardly any maps.
-  constexpr std::int64_t kHardlyAnyMaps = 2;
-  if (!op.input && (!op.channels_last || (op.conv.group == 1 && weights[1] > kHardlyAnyMaps)))
-    return nullptr;
   const Geometry geometry = op.conv.geometry(data, weights);
   // An operand may broadcast the result to a larger output, which only the reference handles.
   if (data[0] * weights[1] * op.conv.group * element_count(geometry.input) !=
@@ -184,6 +182,16 @@ std::unique_ptr<Kernel> prepare_phased_conv_transpose(const KernelRequest& reque
   auto kernel = std::make_unique<PhasedKernel>(op, geometry, request);
   if (op.input || !kernel->has_zero_taps()) return kernel;
   return guard_for_finite_data(request, std::move(kernel));
+}
+
+std::unique_ptr<Kernel> prepare_faster_conv_transpose(const KernelRequest& request) {
+  // In f32, oneDNN is as fast or faster unless there are groups or hardly any maps.
+  constexpr std::int64_t kHardlyAnyMaps = 2;
+  const FusedConvTranspose& op = *request.op.as<FusedConvTranspose>();
+  const bool is_narrow =
+      op.conv.group > 1 || request.input_shape(Layer::kWeights)[1] <= kHardlyAnyMaps;
+  return op.input || (op.channels_last && is_narrow) ? prepare_phased_conv_transpose(request)
+                                                     : nullptr;
 }
 
 }  // namespace ingot

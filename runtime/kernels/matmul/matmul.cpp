@@ -1,6 +1,8 @@
 #include "runtime/kernels/matmul/matmul.h"
 
+#include "ir/convert.h"
 #include "ir/ops/fused/weights_only.h"
+#include "ir/strided_copy.h"
 #include "runtime/cpu/threads.h"
 #include "runtime/kernels/layer_ending.h"
 #include "runtime/product/driver.h"
@@ -59,7 +61,16 @@ class MatMulKernel final : public Kernel {
   Tensor corrections_;
 };
 
-Matrix pack(const Layer& op, const Tensor& weights) {
+std::optional<Matrix> matrix_of(std::optional<gemm::Weights> weights) {
+  return weights ? std::optional(Matrix{std::move(*weights)}) : std::nullopt;
+}
+
+std::optional<Matrix> pack(const Layer& op, const Tensor& stored, const Tensor* scales) {
+  if (stored.type() == ElementType::I16) {
+    const Tensor columns = op.transposed_weights ? stored : transposed(stored, {1, 0});
+    return matrix_of(gemm::Weights::of_codes(columns, 16, columns.shape()[1], *scales));
+  }
+  const Tensor weights = op.input ? stored : convert(stored, ElementType::F32);
   const std::int64_t channels = weights.shape()[op.channel_axis()];
   const std::int64_t words = static_cast<std::int64_t>(weights.byte_size()) / channels / kWordBytes;
   Matrix packed{{op.transposed_weights ? Panels::from_columns(weights.data(), words, channels)
@@ -72,11 +83,18 @@ Matrix pack(const Layer& op, const Tensor& weights) {
   return packed;
 }
 
+/// Null for int16 weights that could overflow a sum.
 std::shared_ptr<const Matrix> packed_matrix(const Layer& op, const KernelRequest& request) {
   const Tensor& weights = *request.in.constant(Layer::kWeights);
-  std::shared_ptr<const Matrix> packed = request.weights.get(
-      weights, formatted("axis {}", op.channel_axis()), [&] { return pack(op, weights); });
-  if (!op.input || op.transposed_weights) {
+  const Tensor* scales = request.in.constant(Layer::kWeightScale);
+  std::shared_ptr<const Matrix> packed = request.weights.get_if_made(
+      weights, formatted("axis {} {}", op.channel_axis(), identity_of(scales)),
+      [&] { return pack(op, weights, scales); });
+  const bool holds_same_words =
+      packed && weights.type() != ElementType::BF16 &&
+      (weights.type() == ElementType::F32 ||
+       (op.transposed_weights && weights.byte_size() / weights.shape()[0] % kWordBytes == 0));
+  if (holds_same_words) {
     request.weights.spent().give_up(weights,
                                     [packed, by_column = op.transposed_weights](std::byte* to) {
                                       packed->weights.panels.unpack(to, by_column);
@@ -110,8 +128,11 @@ std::unique_ptr<Kernel> prepare(const KernelRequest& request) {
       ending_of(op.epilogue, request, op.channel_axis(),
                 op.input ? std::optional(op.input->scale) : std::nullopt);
   if (!ending) return nullptr;
-  return std::make_unique<MatMulKernel>(op.input ? "vector:matmul_vnni" : "vector:matmul", request,
-                                        packed_matrix(op, request), std::move(*ending),
+  std::shared_ptr<const Matrix> matrix = packed_matrix(op, request);
+  if (!matrix) return nullptr;
+  const char* floats = matrix->weights.is_int16() ? "vector:matmul_int16" : "vector:matmul";
+  return std::make_unique<MatMulKernel>(op.input ? "vector:matmul_vnni" : floats, request,
+                                        std::move(matrix), std::move(*ending),
                                         op.input ? op.input->zero_point : 0);
 }
 
@@ -122,15 +143,14 @@ std::unique_ptr<Kernel> prepare_weights_only(const KernelRequest& request) {
   const Tensor& codes = *request.in.constant(Layer::kWeights);
   const Tensor& scales = *request.in.constant(Layer::kWeightScale);
   const Tensor* zero_points = request.in.constant(Layer::kWeightZeroPoint);
-  const std::string form =
-      formatted("{} {} {}", op.weights.block_length(), static_cast<const void*>(scales.data()),
-                static_cast<const void*>(zero_points != nullptr ? zero_points->data() : nullptr));
+  const std::string form = formatted("{} {} {}", op.weights.block_length(), identity_of(&scales),
+                                     identity_of(zero_points));
   const auto pack_codes = [&] {
-    return Matrix{gemm::Weights::of_codes(codes, op.weights.bits, op.weights.block_length(), scales,
-                                          zero_points)};
+    return matrix_of(gemm::Weights::of_codes(codes, op.weights.bits, op.weights.block_length(),
+                                             scales, zero_points));
   };
   return std::make_unique<MatMulKernel>(formatted("vector:int{}_weights", op.weights.bits), request,
-                                        request.weights.get(codes, form, pack_codes),
+                                        request.weights.get_if_made(codes, form, pack_codes),
                                         std::move(*ending));
 }
 

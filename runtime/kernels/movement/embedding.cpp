@@ -47,6 +47,7 @@ class EmbeddingKernel final : public Kernel {
 
  private:
   void read_row(Inputs in, std::int64_t row, std::byte* unpacked, float* target) const {
+    if (form_.bits == 16) return form_.dequantize(in, row, std::span(target, form_.depth));
     static constexpr std::byte kZero{};
     Codes codes{in[Layer::kWeights].data() + (row * row_bytes_), true};
     if (form_.bits == 4) {

@@ -47,9 +47,9 @@ GateWeights::GateWeights(const KernelRequest& request, const Source& source)
   const Tensor* scales = request.in.constant(source.scale_slot);
   varies_ = all == nullptr;
   if (varies_) return;
-  const std::string form = formatted(
-      "{} {} {} {} {} {}", all->shape(), source.direction, source.gates.begin, source.gates.end,
-      source.hidden, static_cast<const void*>(scales != nullptr ? scales->data() : nullptr));
+  const std::string form =
+      formatted("{} {} {} {} {} {}", all->shape(), source.direction, source.gates.begin,
+                source.gates.end, source.hidden, identity_of(scales));
   weights_ = request.weights.get(*all, form, [&] { return pack(*all, scales); });
 }
 
@@ -58,7 +58,7 @@ void GateWeights::refresh(Inputs in) {
 }
 
 gemm::Weights GateWeights::pack(const Tensor& all, const Tensor* scales) const {
-  // Widening codes as they are read pays only where it saves trips beyond the first-level cache.
+  // Integer weights pay only where they save trips beyond the first-level cache.
   constexpr std::int64_t kMostExpanded = 8192;
   const auto own_rows = [&](const Tensor& matrix) {
     const auto [first, last] = source_.gates;
@@ -70,7 +70,8 @@ gemm::Weights GateWeights::pack(const Tensor& all, const Tensor* scales) const {
   if (scales != nullptr) {
     const Tensor own_scales = own_rows(scales->reshaped({rows, 1}));
     if (rows * run_.words > kMostExpanded) {
-      return gemm::Weights::of_codes(weights, bit_width(all.type()), run_.words, own_scales);
+      auto codes = gemm::Weights::of_codes(weights, bit_width(all.type()), run_.words, own_scales);
+      if (codes) return std::move(*codes);
     }
     weights = evaluate_part(DequantizeLinear{.axis = 0},
                             {weights, own_scales.reshaped({own_scales.size()})});

@@ -38,7 +38,7 @@ class GateWeights {
     /// Of the weights' scales, if they are quantized.
     std::size_t scale_slot;
     std::int64_t direction;
-    Interval gates;
+    IndexRange gates;
     std::int64_t hidden;
   };
 

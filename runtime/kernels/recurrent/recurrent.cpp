@@ -38,7 +38,8 @@ class RecurrentKernel final : public Kernel {
     }
     const auto add = [&](std::vector<GateWeights>& list, const GateWeights::Source& source) {
       const gemm::Weights* packed = list.emplace_back(request, source).weights();
-      if (packed != nullptr && packed->codes) product_bytes_ = gemm::product_scratch_bytes(*packed);
+      if (packed == nullptr || !packed->codes) return;
+      product_bytes_ = std::max(product_bytes_, gemm::product_scratch_bytes(*packed));
     };
     const bool is_fixed = !request.in.has(kBias) || request.in.constant(kBias) != nullptr;
     for (std::int64_t i = 0; i < shape_.directions; ++i) {

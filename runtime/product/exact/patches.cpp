@@ -2,6 +2,22 @@
 
 #include <cstring>
 
+std::optional<std::int64_t> ingot::source_line(const Geometry& geometry, std::int64_t output_line,
+                                               std::span<const std::int64_t> tap) {
+  std::int64_t line = 0;
+  std::int64_t stride = 1;
+  for (std::int64_t axis = std::ssize(tap) - 1; axis >= 0; --axis) {
+    const std::int64_t source =
+        geometry.source(axis, output_line % geometry.output[axis], tap[axis]);
+    if (source < 0 || source >= geometry.input[axis]) return std::nullopt;
+    output_line /= geometry.output[axis];
+    line += source * stride;
+    stride *= geometry.input[axis];
+  }
+  // What is left of the output's line is the image.
+  return line + (output_line * stride);
+}
+
 namespace ingot::integer {
 namespace {
 
@@ -46,22 +62,6 @@ Patches::Patches(Geometry geometry, std::int64_t images, std::int64_t channels, 
   }
 }
 
-std::optional<std::int64_t> Patches::source_line(std::int64_t output_line,
-                                                 const Extents& tap) const {
-  std::int64_t line = 0;
-  std::int64_t stride = 1;
-  for (std::int64_t axis = std::ssize(tap) - 1; axis >= 0; --axis) {
-    const std::int64_t source =
-        geometry_.source(axis, output_line % geometry_.output[axis], tap[axis]);
-    if (source < 0 || source >= geometry_.input[axis]) return std::nullopt;
-    output_line /= geometry_.output[axis];
-    line += source * stride;
-    stride *= geometry_.input[axis];
-  }
-  // What is left of the output's line is the image.
-  return line + (output_line * stride);
-}
-
 void Patches::gather_edge(const Stretch& stretch, const Run& run, std::int64_t position) const {
   std::byte* const to = stretch.patches[position - stretch.begin] + (run.first_tap * depth_);
   std::fill_n(to, run.taps * depth_, stretch.padding);
@@ -88,7 +88,7 @@ void Patches::gather_run(const Stretch& stretch, const Run& run) const {
       {stretch.patches[begin - stretch.begin] + (run.first_tap * depth_), stretch.patches.stride});
 }
 
-void Patches::gather(const std::byte* data, std::byte padding, Interval rows, std::int64_t group,
+void Patches::gather(const std::byte* data, std::byte padding, IndexRange rows, std::int64_t group,
                      Strided<std::byte> patches) const {
   const std::int64_t width = geometry_.output.back();
   const std::int64_t line_size = geometry_.input.back() * channels_;
@@ -99,7 +99,7 @@ void Patches::gather(const std::byte* data, std::byte padding, Interval rows, st
     Stretch stretch{
         nullptr, data + data_size_, padding, begin, end, {patches[done], patches.stride}};
     for (const Extents& tap : lines_) {
-      const std::optional<std::int64_t> line = source_line(output_line, tap);
+      const std::optional<std::int64_t> line = source_line(geometry_, output_line, tap);
       stretch.line = line ? data + (*line * line_size) + (group * depth_) : nullptr;
       for (const Run& run : runs_) gather_run(stretch, run);
       stretch.patches.data += geometry_.kernel.back() * depth_;

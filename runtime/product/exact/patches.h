@@ -5,6 +5,15 @@
 #include "ir/ops/convolution/conv.h"
 #include "runtime/product/exact/sums.h"
 
+namespace ingot {
+
+/// The line of the input, counted through all images, that a line of the output reads at a tap in
+/// all axes but the last. Nothing for padding.
+std::optional<std::int64_t> source_line(const Geometry& geometry, std::int64_t output_line,
+                                        std::span<const std::int64_t> tap);
+
+}  // namespace ingot
+
 namespace ingot::integer {
 
 class Patches {
@@ -27,7 +36,7 @@ class Patches {
     return {data + (row * channels_) + (group * depth_), channels_};
   }
 
-  void gather(const std::byte* data, std::byte padding, Interval rows, std::int64_t group,
+  void gather(const std::byte* data, std::byte padding, IndexRange rows, std::int64_t group,
               Strided<std::byte> patches) const;
 
  private:
@@ -50,7 +59,6 @@ class Patches {
     Strided<std::byte> patches;
   };
 
-  std::optional<std::int64_t> source_line(std::int64_t output_line, const Extents& tap) const;
   void gather_edge(const Stretch& stretch, const Run& run, std::int64_t position) const;
   void gather_run(const Stretch& stretch, const Run& run) const;
 

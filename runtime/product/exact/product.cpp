@@ -52,7 +52,7 @@ std::int64_t Product::own_bytes() const {
 }
 
 /// Whatever follows a patch in its last step meets weights of zero.
-Strided<const std::byte> Product::read_band(const Job& job, Interval band,
+Strided<const std::byte> Product::read_band(const Job& job, IndexRange band,
                                             std::int64_t group) const {
   Strided<const std::byte> bytes{job.bytes.data, job.bytes.stride};
   if (gathers_) {
@@ -70,8 +70,8 @@ Strided<const std::byte> Product::read_band(const Job& job, Interval band,
   return {job.words.data, job.words.stride};
 }
 
-void Product::multiply_group(const Job& job, Interval rows, std::int64_t group,
-                             Interval panels) const {
+void Product::multiply_group(const Job& job, IndexRange rows, std::int64_t group,
+                             IndexRange panels) const {
   // Bytes are multiplied as they are, so the sums start from what their zero point takes away.
   const bool corrects = !widens_ && job.zero_points[0] != 0;
   if (corrects)
@@ -98,7 +98,7 @@ void Product::multiply_group(const Job& job, Interval rows, std::int64_t group,
         .sums = tile.words()};
     const std::int64_t in_piece = sums_stride_ / weights.panels[0].width;
     for (std::int64_t first = panels.begin; first < panels.end; first += in_piece) {
-      const Interval piece{first, std::min(first + in_piece, panels.end)};
+      const IndexRange piece{first, std::min(first + in_piece, panels.end)};
       const gemm::Panels::Panel& last = weights.panels[piece.end - 1];
       product.sums_column = weights.panels[first].column;
       gemm::multiply(product, piece, nullptr);
@@ -125,7 +125,7 @@ void Product::run(Codes data, std::span<const std::int32_t> zero_points,
         data,  zero_points, weights, sink,
         bytes, words,       sums,    std::span(sums[band_rows_], whole_vectors(group_channels_))};
     for (std::int64_t at = share.panels.begin; at < share.panels.end;) {
-      const Interval own{at % panels, std::min(panels, (at % panels) + share.panels.end - at)};
+      const IndexRange own{at % panels, std::min(panels, (at % panels) + share.panels.end - at)};
       multiply_group(job, share.rows, at / panels, own);
       at += own.size();
     }

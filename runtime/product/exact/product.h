@@ -39,8 +39,8 @@ class Product {
 
   std::int64_t most_band_rows() const;
   std::int64_t own_bytes() const;
-  Strided<const std::byte> read_band(const Job& job, Interval band, std::int64_t group) const;
-  void multiply_group(const Job& job, Interval rows, std::int64_t group, Interval panels) const;
+  Strided<const std::byte> read_band(const Job& job, IndexRange band, std::int64_t group) const;
+  void multiply_group(const Job& job, IndexRange rows, std::int64_t group, IndexRange panels) const;
 
   bool is_depthwise_;
   bool widens_;

@@ -124,6 +124,7 @@ HWY_FLATTEN void expand_codes_of(const Pass& pass, std::int64_t count, float* we
 }
 
 void expand_any_codes(const Pass& pass, std::int64_t bits, std::int64_t count, float* weights) {
+  if (bits == 16) return expand_codes_of<16>(pass, count, weights);
   (bits == 4 ? expand_codes_of<4> : expand_codes_of<8>)(pass, count, weights);
 }
 

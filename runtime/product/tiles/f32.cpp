@@ -87,7 +87,7 @@ gemm::Tile make_f32_tile(bool is_paired) {
   if constexpr (kIsAvx512) {
     if (is_paired) return tile_of<std::conditional_t<kIsAvx512, PairedF32Words, F32Words>>();
   }
-  return {run_pass<F32Words>, kTileVectors, multiply_single_row};
+  return {run_pass<F32Words>, kTileVectors, 1, multiply_single_row};
 }
 
 }  // namespace

@@ -45,9 +45,52 @@ struct Int16Words : Arithmetic<Int16Words<HasVnni>> {
   }
 };
 
-gemm::Tile make_int16_tile(bool has_vnni) {
+template <bool HasVnni>
+struct ScaledInt16Words : Arithmetic<ScaledInt16Words<HasVnni>> {
+  static HWY_INLINE Floats multiply_add(Floats data, Floats weights, Floats sum) {
+    return multiply_add_pairs<HasVnni>(data, weights, sum);
+  }
+
+  /// No register is free for the floats, so they wait in memory during each run.
+  template <int Loaded, int Rows, int Vectors>
+  static HWY_INLINE void compute(const Pass& pass, TileReader<Rows>& reader,
+                                 Strided<const float> earlier, Floats (&sums)[Rows][Vectors]) {
+    HWY_ALIGN float waiting[Rows * Vectors * kLanes];
+    for (auto run = pass.rows.runs.begin();;) {
+      start_tile({}, sums);
+      ScaledInt16Words::add_run(reader, *run, sums);
+      const std::int64_t scale_at = run->offset + (run->words * kWordBytes);
+      const auto scale = [&](const auto& finish) HWY_ATTR {
+        for_tile<Rows, Vectors>([&](int r, int v) HWY_ATTR {
+          sums[r][v] = finish(hn::ConvertTo(kFloatLanes, hn::BitCast(kIntegerLanes, sums[r][v])),
+                              spread(reader.rows[r] + scale_at), r, v);
+        });
+      };
+      if (earlier.data == nullptr) {
+        scale([](Floats sum, Floats step, int, int) HWY_ATTR { return hn::Mul(sum, step); });
+      } else {
+        scale([&](Floats sum, Floats step, int r, int v) HWY_ATTR {
+          return hn::MulAdd(sum, step, hn::LoadU(kFloatLanes, earlier[r] + (v * kLanes)));
+        });
+      }
+      if (++run == pass.rows.runs.end()) return;
+      store_tile(sums, {waiting, Vectors * kLanes});
+      earlier = {waiting, Vectors * kLanes};
+    }
+  }
+};
+
+/// Without VNNI a step takes two instructions. AVX-512 has two ports for them, and AVX2 three.
+template <template <bool> class Words>
+gemm::Tile int16_tile_of(bool has_vnni) {
   constexpr bool kMayHaveVnni = HWY_TARGET <= HWY_AVX2;
-  return has_vnni ? tile_of<Int16Words<kMayHaveVnni>>() : tile_of<Int16Words<false>>();
+  if (has_vnni) return {run_pass<Words<kMayHaveVnni>>, Words<false>::kVectors, 0.5};
+  return {run_pass<Words<false>>, Words<false>::kVectors, kIsAvx512 ? 1 : 2.0 / 3};
+}
+
+gemm::Tile make_int16_tile(bool has_vnni, bool is_scaled) {
+  return is_scaled ? int16_tile_of<ScaledInt16Words>(has_vnni)
+                   : int16_tile_of<Int16Words>(has_vnni);
 }
 
 }  // namespace
@@ -62,7 +105,12 @@ namespace ingot {
 HWY_EXPORT(make_int16_tile);
 
 const gemm::Tile& gemm::int16_tile() {
-  static const Tile tile = INGOT_DISPATCH(make_int16_tile)(machine().has_vnni());
+  static const Tile tile = INGOT_DISPATCH(make_int16_tile)(machine().has_vnni(), false);
+  return tile;
+}
+
+const gemm::Tile& gemm::scaled_int16_tile() {
+  static const Tile tile = INGOT_DISPATCH(make_int16_tile)(machine().has_vnni(), true);
   return tile;
 }
 

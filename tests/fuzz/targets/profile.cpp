@@ -54,7 +54,8 @@ void fuzz_profile(const SharedBytes& input, Trial& trial) {
   }
   const std::filesystem::path path = scratch_file("profile.json", text);
   // Given twice, it is merged too.
-  QuantizeRequest request{{profiled_model(), scratch_path("quantized.ingot")}, {path, path}};
+  QuantizeRequest request{{profiled_model(), scratch_path("quantized.ingot")}};
+  request.profiles = {path, path};
   request.only_static = true;
   trial.attempt([&] { quantize_model(request, {.threads = 1}); });
 }

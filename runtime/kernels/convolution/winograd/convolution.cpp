@@ -6,6 +6,7 @@
 #include "runtime/kernels/convolution/winograd/direct_tile.h"
 #include "runtime/kernels/convolution/winograd/method.h"
 #include "runtime/kernels/convolution/winograd/tap_product.h"
+#include "runtime/product/int16_rounding.h"
 #include "runtime/product/split.h"
 #include "runtime/product/tile.h"
 
@@ -17,28 +18,66 @@ using gemm::kWordBytes;
 /// One cache line between the points keeps them from falling into the same sets of the cache.
 constexpr std::int64_t kSkew = kTensorAlignment / kWordBytes;
 
+struct PointWeights {
+  gemm::Panels panels;
+  /// In int16, with one step for each point.
+  std::optional<gemm::Panels> scales;
+};
+
+/// Nothing if some int16 weights are too large or too small to be scaled anew.
+std::optional<PointWeights> pack_points(const Tensor& stored, const Tensor* scales,
+                                        bool reads_taps) {
+  const Tensor weights = real_weights(stored, scales);
+  const std::int64_t maps = weights.shape()[0];
+  const std::int64_t channels = weights.shape()[1];
+  if (reads_taps) {
+    return PointWeights{
+        gemm::Panels::from_columns(weights.data(), channels * kTaps, maps, 1, widest_tap_panel())};
+  }
+  const gemm::Panels points = transform_weights(weights);
+  if (scales == nullptr) return PointWeights{points};
+  const std::int64_t words = gemm::int16_words(channels);
+  gemm::Panels codes(kPoints * words, maps);
+  gemm::Panels steps(kPoints, maps);
+  for (std::int64_t index = 0; index < points.count(); ++index) {
+    const std::int64_t width = points[index].width;
+    for (std::int64_t at = 0; at < kPoints * width; at += width) {
+      if (!gemm::scale_panel(points.data(index) + (at * channels), channels, width,
+                             codes.mutable_data(index) + (at * words),
+                             steps.mutable_data(index) + at)) {
+        return std::nullopt;
+      }
+    }
+  }
+  return PointWeights{codes, steps};
+}
+
 class WinogradKernel final : public ImageKernel {
  public:
-  WinogradKernel(const ImageLayer& layer, const Method& method, const KernelRequest& request)
+  WinogradKernel(const ImageLayer& layer, const Method& method, const KernelRequest& request,
+                 std::shared_ptr<const PointWeights> weights)
       : ImageKernel(layer),
         method_(method),
-        padded_channels_(ceil_divide(layer.window.channels, kBlockChannels) * kBlockChannels),
+        padded_channels_(round_up(layer.window.channels, kBlockChannels)),
         taps_(*request.in.constant(FusedConv::kWeights)),
         bias_(convolution::padded_bias(request)),
-        zeros_(gemm::padded_columns(nullptr, layer.window.channels)) {
-    const Tensor& weights = taps_;
+        zeros_(gemm::padded_columns(nullptr, layer.window.channels)),
+        weights_(std::move(weights)),
+        product_stride_((method.block * panels()[0].width) + kSkew),
+        row_words_(padded_channels_) {
     const std::int64_t channels = layer.window.channels;
-    weights_ = request.weights.get(weights, method.reads_taps ? "taps" : "points", [&] {
-      return method.reads_taps ? gemm::Panels::from_columns(weights.data(), channels * kTaps,
-                                                            layer.maps, 1, widest_tap_panel())
-                               : transform_weights(weights);
-    });
-    product_stride_ = (method.block * (*weights_)[0].width) + kSkew;
-    const std::int64_t point_stride = (method.block * padded_channels_) + kSkew;
-    strides_ = {point_stride, 3 * point_stride, kBlockChannels};
+    if (is_int16()) {
+      tap_scales_ = *request.in.constant(FusedConv::kWeightScale);
+      row_words_ = gemm::scaled_row_bytes(channels) / kWordBytes;
+      gemm::append_scaled_runs(runs_, 0, channels);
+    } else {
+      runs_ = {{0, channels}};
+    }
+    point_stride_ = round_up(method.block * row_words_, 2 * kSkew) + kSkew;
   }
 
   std::string name() const override {
+    if (is_int16()) return "vector:winograd_int16";
     return method_.reads_taps ? "vector:winograd_taps" : "vector:winograd";
   }
 
@@ -48,12 +87,12 @@ class WinogradKernel final : public ImageKernel {
     bind(in);
     // With less than half a block each, threads would not repay reading the same weights.
     const gemm::Split split({.rows = method_.tiles,
-                             .panels = weights_->count(),
-                             .cost = weights_->depth() * (*weights_)[0].vectors,
+                             .panels = panels().count(),
+                             .cost = panels().depth() * panels()[0].vectors,
                              .least_rows = (method_.block / 2) + 2});
     split.run([&](const gemm::Share& share) {
       float* const points = reinterpret_cast<float*>(scratch) + (thread_index() * own_floats());
-      for (Interval left = share.rows; left.size() > 0;) {
+      for (IndexRange left = share.rows; left.size() > 0;) {
         const std::int64_t count =
             std::min(left.size(),
                      even_piece(left.size(), method_.block, method_.reads_taps ? kTileGroup : 1));
@@ -71,11 +110,31 @@ class WinogradKernel final : public ImageKernel {
     std::int64_t left;
   };
 
-  std::int64_t own_floats() const { return kPoints * (strides_.point + product_stride_); }
+  const gemm::Panels& panels() const { return weights_->panels; }
+  bool is_int16() const { return weights_->scales.has_value(); }
+
+  /// A block's points and products, and one tile's points before they are scaled.
+  std::int64_t own_floats() const {
+    return kPoints * (point_stride_ + product_stride_ + (is_int16() ? padded_channels_ : 0));
+  }
+
+  /// Writes the points of a block's tile, and returns whether the method suits it.
+  bool read_tile(const Patch& patch, std::int64_t index, std::int64_t tiles, float* points) const {
+    if (method_.reads_taps) {
+      return transform_patch(patch, points + (index * kTapTileStride), tap_point_strides(tiles));
+    }
+    float* const rows = points + (index * row_words_);
+    if (!is_int16())
+      return transform_patch(patch, rows, {point_stride_, 3 * point_stride_, kBlockChannels});
+    float* const real = points + (kPoints * (point_stride_ + product_stride_));
+    return transform_patch(patch, real, {padded_channels_, 3 * padded_channels_, kBlockChannels}) &&
+           gemm::scale_rows({real, padded_channels_}, kPoints, patch.channels,
+                            {reinterpret_cast<std::byte*>(rows), point_stride_ * kWordBytes});
+  }
 
   /// Calls `work(index in the range, corner)`.
   template <class Work>
-  void for_each_tile(Interval tiles, const Work& work) const {
+  void for_each_tile(IndexRange tiles, const Work& work) const {
     const std::int64_t row = tiles.begin / method_.tiles_across;
     Corner at{row / method_.tiles_down, row % method_.tiles_down * kTile,
               tiles.begin % method_.tiles_across * kTile};
@@ -87,28 +146,25 @@ class WinogradKernel final : public ImageKernel {
     }
   }
 
-  void run_block(const Tensor& data, Interval tiles, Interval panels, float* points,
+  void run_block(const Tensor& data, IndexRange tiles, IndexRange own_panels, float* points,
                  Tensor& output) const {
     const ImageWindow& window = layer().window;
     const std::int64_t count = tiles.end - tiles.begin;
-    const std::int64_t grouped =
-        method_.reads_taps ? ceil_divide(count, kTileGroup) * kTileGroup : count;
-    const PointStrides strides = method_.reads_taps ? tap_point_strides(grouped) : strides_;
-    const std::int64_t tile_stride = method_.reads_taps ? kTapTileStride : padded_channels_;
+    const std::int64_t grouped = method_.reads_taps ? round_up(count, kTileGroup) : count;
     std::bitset<kLargestBlock> is_unfit;
     for_each_tile(tiles, [&](std::int64_t i, const Corner& corner) {
-      is_unfit[i] = !transform_patch(patch_at(data, corner), points + (i * tile_stride), strides);
+      is_unfit[i] = !read_tile(patch_at(data, corner), i, grouped, points);
     });
     // What the memory held before might be slow to multiply.
     for (std::int64_t i = count; i < grouped; ++i) {
-      transform_patch(patch_at(data, {0, -kPatch, 0}), points + (i * tile_stride), strides);
+      read_tile(patch_at(data, {0, -kPatch, 0}), i, grouped, points);
     }
 
-    float* const products = points + (kPoints * strides_.point);
-    for (std::int64_t index = panels.begin; index < panels.end; ++index) {
-      const gemm::Panels::Panel& panel = (*weights_)[index];
+    float* const products = points + (kPoints * point_stride_);
+    for (std::int64_t index = own_panels.begin; index < own_panels.end; ++index) {
+      const gemm::Panels::Panel& panel = panels()[index];
       if (method_.reads_taps) {
-        multiply_taps({points, grouped, window.channels, weights_->data(index), panel.vectors,
+        multiply_taps({points, grouped, window.channels, panels().data(index), panel.vectors,
                        products, product_stride_});
       } else {
         multiply_points(points, count, index, products);
@@ -125,13 +181,15 @@ class WinogradKernel final : public ImageKernel {
     }
 
     if (is_unfit.none()) return;
-    const std::int64_t first_map = (*weights_)[panels.begin].column;
-    const gemm::Panels::Panel& last = (*weights_)[panels.end - 1];
+    const std::int64_t first_map = panels()[own_panels.begin].column;
+    const gemm::Panels::Panel& last = panels()[own_panels.end - 1];
+    const std::int64_t maps = last.column + last.columns - first_map;
+    const Tensor scales = is_int16() ? tap_scales_.rows(first_map, maps) : Tensor();
+    const Tensor taps = real_weights(taps_.rows(first_map, maps), &scales);
     for_each_tile(tiles, [&](std::int64_t i, const Corner& corner) {
       if (!is_unfit[i]) return;
       convolve_directly(patch_at(data, corner),
-                        {&taps_.bits<float>()[first_map * window.channels * kTaps],
-                         &bias_.bits<float>()[first_map], last.column + last.columns - first_map,
+                        {taps.bits<float>().data(), &bias_.bits<float>()[first_map], maps,
                          place_at(output, corner, first_map), window.horizontal.output},
                         layer().finish);
     });
@@ -165,30 +223,33 @@ class WinogradKernel final : public ImageKernel {
 
   void multiply_points(const float* points, std::int64_t tiles, std::int64_t index,
                        float* products) const {
-    const gemm::Run run{0, layer().window.channels};
-    const gemm::Panels::Panel& panel = (*weights_)[index];
-    const std::int64_t size = run.words * panel.width;
-    gemm::run_batch(gemm::f32_tile(),
-                    {.rows = {reinterpret_cast<const std::byte*>(points),
-                              padded_channels_ * kWordBytes,
-                              {&run, 1}},
-                     .row_count = tiles,
-                     .weights = weights_->data(index),
-                     .panel = panel,
-                     .sums = {products, panel.width},
-                     .upcoming = std::span(weights_->data(index) + size, size)},
-                    kPoints, strides_.point * kWordBytes, product_stride_);
+    const gemm::Panels::Panel& panel = panels()[index];
+    const std::int64_t size = panels().depth() / kPoints * panel.width;
+    gemm::run_batch(
+        is_int16() ? gemm::scaled_int16_tile() : gemm::f32_tile(),
+        {.rows = {reinterpret_cast<const std::byte*>(points), row_words_ * kWordBytes, runs_},
+         .row_count = tiles,
+         .weights = panels().data(index),
+         .panel = panel,
+         .scaling = {is_int16() ? weights_->scales->data(index) : nullptr},
+         .sums = {products, panel.width},
+         .upcoming = std::span(panels().data(index) + size, size)},
+        kPoints, point_stride_ * kWordBytes, product_stride_);
   }
 
   Method method_;
   std::int64_t padded_channels_;
   /// As they are stored, for the tiles that the method does not suit.
   Tensor taps_;
+  Tensor tap_scales_;
   Tensor bias_;
   Tensor zeros_;
-  std::shared_ptr<const gemm::Panels> weights_;
-  PointStrides strides_{};  ///< For transformed weights. The taps need no more memory.
-  std::int64_t product_stride_ = 0;
+  std::shared_ptr<const PointWeights> weights_;
+  std::int64_t product_stride_;
+  /// The layout of the points for transformed weights. The taps need no more memory.
+  std::int64_t row_words_;
+  std::int64_t point_stride_ = 0;
+  std::vector<gemm::Run> runs_;
 };
 
 }  // namespace
@@ -196,8 +257,16 @@ class WinogradKernel final : public ImageKernel {
 std::unique_ptr<Kernel> prepare_convolution(const KernelRequest& request) {
   if (request.op.as<FusedConv>()->conv.group != 1) return nullptr;
   const std::optional<ImageLayer> layer = convolution::describe_layer(request);
-  const std::optional<Method> method = layer ? choose_method(*layer) : std::nullopt;
-  return method ? std::make_unique<WinogradKernel>(*layer, *method, request) : nullptr;
+  if (!layer) return nullptr;
+  const Tensor& stored = *request.in.constant(FusedConv::kWeights);
+  const Tensor* scales = request.in.constant(FusedConv::kWeightScale);
+  const std::optional<Method> method = choose_method(*layer, stored.type() == ElementType::I16);
+  if (!method) return nullptr;
+  std::shared_ptr<const PointWeights> weights = request.weights.get_if_made(
+      stored, formatted("{} {}", method->reads_taps, identity_of(scales)),
+      [&] { return pack_points(stored, scales, method->reads_taps); });
+  return weights ? std::make_unique<WinogradKernel>(*layer, *method, request, std::move(weights))
+                 : nullptr;
 }
 
 }  // namespace ingot::winograd

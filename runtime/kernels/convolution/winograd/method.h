@@ -19,6 +19,6 @@ struct Method {
 };
 
 /// Nothing unless the window is 3x3 without stride or dilation, and the direct method is slower.
-std::optional<Method> choose_method(const ImageLayer& layer);
+std::optional<Method> choose_method(const ImageLayer& layer, bool is_int16);
 
 }  // namespace ingot::winograd

@@ -24,8 +24,8 @@ struct Stretch {
   std::int64_t upcoming_step;
 };
 
-/// One group of tiles and half a row of points. The near half has the points 0 and ±1, and the far
-/// one ±2 and infinity.
+/// One group of tiles and half a row of points. The near half has 0 and the near points, and the
+/// far one the far points and infinity.
 template <bool Far, int Vectors>
 HWY_NOINLINE HWY_FLATTEN void multiply_triple(Stretch& stretch, const float* points,
                                               float* products) {
@@ -55,10 +55,11 @@ HWY_NOINLINE HWY_FLATTEN void multiply_triple(Stretch& stretch, const float* poi
     each_vector([&](int, int v) HWY_ATTR { first[v] = tap(Far ? 2 : 0, v); });
     add(Far ? 2 : 0, first);
     each_vector([&](int, int v) HWY_ATTR {
-      const Floats even =
-          Far ? hn::MulAdd(splat(4), first[v], tap(0, v)) : hn::Add(first[v], tap(2, v));
-      first[v] = Far ? hn::MulAdd(splat(2), tap(1, v), even) : hn::Add(even, tap(1, v));
-      second[v] = Far ? hn::NegMulAdd(splat(2), tap(1, v), even) : hn::Sub(even, tap(1, v));
+      constexpr float kPoint = Far ? winograd::kFarPoint : winograd::kNearPoint;
+      const Floats even = Far ? hn::MulAdd(splat(kPoint * kPoint), first[v], tap(0, v))
+                              : hn::MulAdd(splat(kPoint * kPoint), tap(2, v), first[v]);
+      first[v] = hn::MulAdd(splat(kPoint), tap(1, v), even);
+      second[v] = hn::NegMulAdd(splat(kPoint), tap(1, v), even);
     });
     add(Far ? 0 : 1, first);
     add(Far ? 1 : 2, second);
@@ -124,7 +125,9 @@ void multiply_panel(const winograd::TapProduct& product) {
     multiply_row(0, taps, 3 * kRow);
     multiply_row(kPatch - 1, taps + (2 * kRow), 3 * kRow);
     for (const int point : {1, 2}) {
-      mix_rows<Vectors>(taps, stretch.channels, static_cast<float>(point), mixed[0], mixed[1]);
+      mix_rows<Vectors>(taps, stretch.channels,
+                        point == 1 ? winograd::kNearPoint : winograd::kFarPoint, mixed[0],
+                        mixed[1]);
       multiply_row((2 * point) - 1, mixed[0], kRow);
       multiply_row(2 * point, mixed[1], kRow);
     }

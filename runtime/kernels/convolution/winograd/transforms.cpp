@@ -18,39 +18,50 @@ using winograd::kTile;
 
 using Line = std::array<Floats, kPatch>;
 
+constexpr float kA = winograd::kNearPoint;
+constexpr float kB = winograd::kFarPoint;
+constexpr float kAA = kA * kA;
+constexpr float kBB = kB * kB;
+
 HWY_INLINE Line taps_to_points(Floats a, Floats b, Floats c) {
-  const Floats near = hn::Add(a, c);
-  const Floats far = hn::MulAdd(splat(4), c, a);
+  const Floats near = hn::MulAdd(splat(kAA), c, a);
+  const Floats far = hn::MulAdd(splat(kBB), c, a);
   return {a,
-          hn::Add(near, b),
-          hn::Sub(near, b),
-          hn::MulAdd(splat(2), b, far),
-          hn::NegMulAdd(splat(2), b, far),
+          hn::MulAdd(splat(kA), b, near),
+          hn::NegMulAdd(splat(kA), b, near),
+          hn::MulAdd(splat(kB), b, far),
+          hn::NegMulAdd(splat(kB), b, far),
           c};
 }
 
 HWY_INLINE Line pixels_to_points(const Line& d) {
-  const Floats even_near = hn::NegMulAdd(splat(4), d[2], d[4]);
-  const Floats odd_near = hn::NegMulAdd(splat(4), d[1], d[3]);
-  const Floats even_far = hn::Sub(d[4], d[2]);
-  const Floats odd_far = hn::Sub(d[3], d[1]);
-  return {hn::MulAdd(splat(4), d[0], hn::NegMulAdd(splat(5), d[2], d[4])),
-          hn::Add(even_near, odd_near),
-          hn::Sub(even_near, odd_near),
-          hn::MulAdd(splat(2), odd_far, even_far),
-          hn::NegMulAdd(splat(2), odd_far, even_far),
-          hn::MulAdd(splat(4), d[1], hn::NegMulAdd(splat(5), d[3], d[5]))};
+  const Floats even_near = hn::NegMulAdd(splat(kBB), d[2], d[4]);
+  const Floats odd_near = hn::NegMulAdd(splat(kBB), d[1], d[3]);
+  const Floats even_far = hn::NegMulAdd(splat(kAA), d[2], d[4]);
+  const Floats odd_far = hn::NegMulAdd(splat(kAA), d[1], d[3]);
+  return {hn::MulAdd(splat(kAA * kBB), d[0], hn::NegMulAdd(splat(kAA + kBB), d[2], d[4])),
+          hn::MulAdd(splat(kA), odd_near, even_near),
+          hn::NegMulAdd(splat(kA), odd_near, even_near),
+          hn::MulAdd(splat(kB), odd_far, even_far),
+          hn::NegMulAdd(splat(kB), odd_far, even_far),
+          hn::NegMulAdd(splat(kAA), odd_near, hn::NegMulAdd(splat(kBB), d[3], d[5]))};
 }
 
 HWY_INLINE std::array<Floats, kTile> points_to_pixels(const Line& m, Floats shift) {
-  const Floats even_near = hn::MulAdd(hn::Add(m[1], m[2]), splat(-1.0F / 6), shift);
-  const Floats odd_near = hn::MulAdd(hn::Sub(m[1], m[2]), splat(-1.0F / 6), shift);
+  constexpr float kNear = 1 / (2 * kAA * (kAA - kBB));
+  constexpr float kFar = 1 / (2 * kBB * (kBB - kAA));
+  const auto mix = [](Floats near, float near_power, Floats far, float far_power, Floats rest)
+                       HWY_ATTR {
+                         return hn::MulAdd(near, splat(kNear * near_power),
+                                           hn::MulAdd(far, splat(kFar * far_power), rest));
+                       };
+  const Floats even_near = hn::Add(m[1], m[2]);
+  const Floats odd_near = hn::Sub(m[1], m[2]);
   const Floats even_far = hn::Add(m[3], m[4]);
   const Floats odd_far = hn::Sub(m[3], m[4]);
-  return {hn::MulAdd(m[0], splat(0.25F), hn::MulAdd(even_far, splat(1.0F / 24), even_near)),
-          hn::MulAdd(odd_far, splat(1.0F / 12), odd_near),
-          hn::MulAdd(even_far, splat(1.0F / 6), even_near),
-          hn::Add(hn::MulAdd(odd_far, splat(1.0F / 3), odd_near), m[5])};
+  return {mix(even_near, 1, even_far, 1, hn::MulAdd(m[0], splat(1 / (kAA * kBB)), shift)),
+          mix(odd_near, kA, odd_far, kB, shift), mix(even_near, kAA, even_far, kBB, shift),
+          mix(odd_near, kAA * kA, odd_far, kBB * kB, hn::Add(m[5], shift))};
 }
 
 /// The six vectors that `get` gives for 0 to 5.
@@ -107,7 +118,9 @@ HWY_FLATTEN bool patch_to_points(const winograd::Patch& patch, float* points,
                                  const winograd::PointStrides& strides) {
   // The points in the rows and columns 0, 1 and 5 take in all pixels. Their squares add up to this
   // many times those of one pixel, if all are unrelated and of one size.
-  constexpr float kUsualGain = (42 + 34 + 42) * (42 + 34 + 42);
+  constexpr float kOuterGain = (kAA * kBB * kAA * kBB) + ((kAA + kBB) * (kAA + kBB)) + 1;
+  constexpr float kLineGain = (2 * kOuterGain) + ((1 + kAA) * (1 + (kBB * kBB)));
+  constexpr float kUsualGain = kLineGain * kLineGain;
   // Rounding errors may be this many times the method's usual ones.
   constexpr float kMostExcess = 32;
   const auto [point, triple, block] = strides;
@@ -145,7 +158,7 @@ HWY_FLATTEN void points_to_tile(const winograd::TileProducts& source, const gemm
       const Line column = line_of([&](int y) HWY_ATTR {
         return hn::Load(kFloatLanes, tile.products + (((y * kPatch) + x) * tile.point_stride) + at);
       });
-      columns[x] = points_to_pixels(column, splat(0));
+      columns[x] = points_to_pixels(column, splat(-0.0F));
     }
     for (std::int64_t y = 0; y < tile.height; ++y) {
       const auto row = points_to_pixels(line_of([&](int x) HWY_ATTR { return columns[x][y]; }),

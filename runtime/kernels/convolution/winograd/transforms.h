@@ -1,4 +1,5 @@
-// The transforms of Winograd's F(4x4, 3x3), with the interpolation points 0, ±1, ±2 and infinity.
+// The transforms of Winograd's F(4x4, 3x3), with the interpolation points 0, ±5/8, ±3/2 and
+// infinity, which magnify rounding errors much less than whole numbers do.
 //
 // A 6x6 patch of the input and a 3x3 kernel each become 36 numbers, whose 36 products hold a 4x4
 // tile of the output: a quarter of the direct method's multiplications. The method's fractions are
@@ -16,6 +17,8 @@ inline constexpr std::int64_t kTile = 4;
 inline constexpr std::int64_t kPatch = 6;
 inline constexpr std::int64_t kPoints = kPatch * kPatch;
 inline constexpr std::int64_t kTaps = 9;
+inline constexpr float kNearPoint = 0.625F;
+inline constexpr float kFarPoint = 1.5F;
 
 /// The transformed patches lie in blocks of this many channels.
 inline constexpr std::int64_t kBlockChannels = 32;

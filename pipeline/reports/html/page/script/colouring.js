@@ -24,12 +24,12 @@ const ERROR_STEPS = [20, 30, 40, 50];
 function byPrecision() {
   return {
     legend: [
-      { tone: "int8", label: "int8" },
+      { tone: "int8", label: "integers" },
       { tone: "weights", label: "quantized weights" },
       { tone: "float", label: "float" },
     ],
     lookOf({ precision = "", weights }) {
-      if (precision === "int8") return { tone: "int8", label: precision };
+      if (precision === "int8" || precision === "int16") return { tone: "int8", label: precision };
       if (weights) return { tone: "weights", label: `${weights} w` };
       return { tone: /^b?f/.test(precision) ? "float" : "plain", label: precision };
     },
