@@ -1,6 +1,5 @@
 #include "runtime/cpu/threads.h"
 
-#include <dnnl_threadpool.h>
 #include <pthread.h>
 #include <sched.h>
 
@@ -9,10 +8,6 @@
 
 #include "runtime/cpu/cpu_quota.h"
 #include "runtime/cpu/team.h"
-
-#if DNNL_CPU_RUNTIME != DNNL_RUNTIME_THREADPOOL
-#error "Ingot needs a oneDNN that was built with ONEDNN_CPU_RUNTIME=THREADPOOL"
-#endif
 
 namespace ingot {
 namespace {
@@ -53,14 +48,9 @@ int available_threads() {
   return static_cast<int>(std::clamp<double>(cpu_quota().value_or(cpus), 1, cpus));
 }
 
-ThreadScope::ThreadScope(int threads) : previous_(std::exchange(place_in_team.count, threads)) {
-  dnnl_threadpool_interop_set_max_concurrency(threads);
-}
+ThreadScope::ThreadScope(int threads) : previous_(std::exchange(place_in_team.count, threads)) {}
 
-ThreadScope::~ThreadScope() {
-  place_in_team.count = previous_;
-  dnnl_threadpool_interop_set_max_concurrency(previous_);
-}
+ThreadScope::~ThreadScope() { place_in_team.count = previous_; }
 
 int thread_count() { return place_in_team.count; }
 

@@ -12,8 +12,7 @@ namespace ingot {
 /// The CPUs that this process may run on.
 int available_threads();
 
-/// Sets the calling thread's team size until it goes out of scope. oneDNN reads it both when a
-/// primitive is made and when it runs.
+/// Sets the calling thread's team size until it goes out of scope.
 class ThreadScope {
  public:
   explicit ThreadScope(int threads);

@@ -2,6 +2,10 @@
 
 #include "runtime/cpu/threads.h"
 
+#if DNNL_CPU_RUNTIME != DNNL_RUNTIME_THREADPOOL
+#error "Ingot needs a oneDNN that was built with ONEDNN_CPU_RUNTIME=THREADPOOL"
+#endif
+
 namespace ingot::onednn {
 namespace {
 
@@ -55,6 +59,7 @@ Desc plain_desc(const Extents& shape, ElementType type, bool channels_last) {
 }
 
 dnnl::primitive_attr strict_attributes() {
+  dnnl_threadpool_interop_set_max_concurrency(thread_count());
   dnnl::primitive_attr attributes;
   attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
   attributes.set_fpmath_mode(dnnl::fpmath_mode::strict);

@@ -22,7 +22,8 @@ dnnl::memory::data_type data_type(ElementType type);
 /// dimensions are oneDNN's [batch, channels, ...].
 Desc plain_desc(const Extents& shape, ElementType type, bool channels_last = false);
 
-/// Where every primitive's attributes start: the caller's scratchpad, and strict f32 arithmetic.
+/// Where every primitive's attributes start: the caller's scratchpad, and strict f32 arithmetic. It
+/// also tells oneDNN the team size for which the next primitives of this thread are made.
 dnnl::primitive_attr strict_attributes();
 
 /// False if the descriptor is empty or names one of oneDNN's slow reference implementations.

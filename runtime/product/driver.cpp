@@ -97,7 +97,8 @@ void multiply_panel(const Product& product, std::int64_t top, Pass& pass, std::i
   const Panels::Panel& panel = pass.panel = weights.panels[index];
   const float* const end = weights.panels.data(weights.panels.count());
   Strided<float> target;
-  Strided partial{reinterpret_cast<float*>(scratch), panel.vectors * machine().lanes};
+  Strided partial{reinterpret_cast<float*>(scratch),
+                  panel.is_paired ? whole_vectors(panel.columns) : panel.width};
   if (product.sums.data != nullptr) {
     partial =
         target = {product.sums[top] + (panel.column - product.sums_column), product.sums.stride};
@@ -127,8 +128,8 @@ void multiply_panel(const Product& product, std::int64_t top, Pass& pass, std::i
       weights.tile->run(pass);
     }
     pass.start = {partial.data, partial.stride};
-    // The codes of each run start a word.
-    done += reads_codes ? round_up(words, 8 * kWordBytes / weights.codes->bits) : words;
+    // Each tap's codes start a word.
+    done += reads_codes && weights.is_int16() ? round_up(words, 2) : words;
   }
   pass.rows.runs = all_runs;
 }
@@ -216,9 +217,11 @@ void multiply(const Product& product, IndexRange panels, std::byte* scratch) {
       is_one_pass ? product.row_count : block_rows(product, row_bytes, stays);
   std::vector<Run> scaled_runs;
   if (scales) append_scaled_runs(scaled_runs, 0, depth);
+  Pass pass{.finish = product.finish};
   for (std::int64_t top = 0; top < product.row_count; top += block) {
-    Pass pass{product.rows, top, std::min(block, product.row_count - top)};
-    pass.finish = product.finish;
+    pass.rows = product.rows;
+    pass.first_row = top;
+    pass.row_count = std::min(block, product.row_count - top);
     if (scales && scale_block(product.rows, {top, top + pass.row_count},
                               {scratch + kPartialSumsBytes, row_bytes})) {
       pass.rows = {.data = scratch + kPartialSumsBytes,

@@ -49,28 +49,28 @@ class Quantizer {
                    hn::Set(kByteLanes, highest_));
   }
 
-  /// Writes the first `count` codes of two or four vectors, which it narrows together.
-  template <int Vectors>
-  HWY_INLINE void write(const Floats (&x)[Vectors], std::uint8_t* to, std::size_t count) const {
-    const hn::Repartition<std::int16_t, Lanes> halves;
-    const auto two = [&](int i) HWY_ATTR {
-      return hn::OrderedDemote2To(halves, unbounded(x[i]), unbounded(x[i + 1]));
+  /// The codes of two or of four vectors, which are quicker to narrow together.
+  HWY_INLINE auto operator()(Floats a, Floats b) const {
+    const hn::Rebind<std::uint8_t, hn::Repartition<std::int16_t, Lanes>> bytes;
+    return hn::Min(hn::DemoteTo(bytes, halves(a, b)), hn::Set(bytes, highest_));
+  }
+  HWY_INLINE auto operator()(Floats a, Floats b, Floats c, Floats d) const {
+    const hn::Repartition<std::uint8_t, Lanes> bytes;
+#if HWY_TARGET <= HWY_AVX3
+    // These pack within each block, so one shuffle at the end puts all in order.
+    const auto pair = [&](Floats x, Floats y) HWY_ATTR {
+      return hn::ReorderDemote2To(hn::Repartition<std::int16_t, Lanes>(), unbounded(x),
+                                  unbounded(y));
     };
-    const auto put = [&](auto codes, auto tag) HWY_ATTR {
-      codes = hn::Min(codes, hn::Set(tag, highest_));
-      if constexpr (kIsAvx512) {
-        hn::StoreN(codes, tag, to, count);
-      } else {
-        hn::StoreU(codes, tag, to);
-      }
-    };
-    if constexpr (Vectors == 4) {
-      const hn::Repartition<std::uint8_t, Lanes> bytes;
-      put(hn::OrderedDemote2To(bytes, two(0), two(2)), bytes);
-    } else {
-      const hn::Rebind<std::uint8_t, decltype(halves)> bytes;
-      put(hn::DemoteTo(bytes, two(0)), bytes);
-    }
+    static constexpr std::int32_t kOrder[] = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+    const auto mixed =
+        hn::BitCast(kIntegerLanes, hn::ReorderDemote2To(bytes, pair(a, b), pair(c, d)));
+    const auto codes =
+        hn::BitCast(bytes, hn::TableLookupLanes(mixed, hn::SetTableIndices(kIntegerLanes, kOrder)));
+#else
+    const auto codes = hn::OrderedDemote2To(bytes, halves(a, b), halves(c, d));
+#endif
+    return hn::Min(codes, hn::Set(bytes, highest_));
   }
 
  private:
@@ -78,6 +78,10 @@ class Quantizer {
   HWY_INLINE hn::Vec<decltype(kIntegerLanes)> unbounded(Floats x) const {
     const Floats rounded = hn::Max(hn::MulAdd(x, scale_, splat(kRounder)), lowest_);
     return hn::Sub(hn::BitCast(kIntegerLanes, rounded), hn::BitCast(kIntegerLanes, zero_));
+  }
+
+  HWY_INLINE hn::Vec<hn::Repartition<std::int16_t, Lanes>> halves(Floats a, Floats b) const {
+    return hn::OrderedDemote2To(hn::Repartition<std::int16_t, Lanes>(), unbounded(a), unbounded(b));
   }
 
   Floats scale_, zero_, lowest_;
@@ -112,6 +116,43 @@ HWY_INLINE void scale_tile(Floats (&sums)[Rows][Vectors], const gemm::Scaling& s
                              : splat(0);
     for_tile<Rows, 1>([&](int r, int)
                           HWY_ATTR { sums[r][v] = hn::MulAdd(sums[r][v], scale, shift); });
+  });
+}
+
+/// Writes the first `rows` rows of `count` codes. Without AVX-512 those are whole vectors.
+template <int Rows, int Vectors>
+HWY_INLINE void write_tile_codes(const Floats (&x)[Rows][Vectors], const Quantizer& quantize,
+                                 Strided<std::uint8_t> to, std::int64_t rows, std::size_t count) {
+  const auto put = [&](auto codes, int r) HWY_ATTR {
+    const hn::DFromV<decltype(codes)> tag;
+    if (r >= rows) return;
+    if constexpr (kIsAvx512) {
+      hn::StoreN(codes, tag, to[r], count);
+    } else {
+      hn::StoreU(codes, tag, to[r]);
+    }
+  };
+  constexpr int kPacked = kIsAvx512 && Vectors == 1 ? Rows / 4 * 4 : 0;
+#if HWY_TARGET <= HWY_AVX3
+  for_tile<kPacked / 4, 1>([&](int group, int) HWY_ATTR {
+    const int r = 4 * group;
+    const auto codes = quantize(x[r][0], x[r + 1][0], x[r + 2][0], x[r + 3][0]);
+    put(hn::ExtractBlock<0>(codes), r);
+    put(hn::ExtractBlock<1>(codes), r + 1);
+    put(hn::ExtractBlock<2>(codes), r + 2);
+    put(hn::ExtractBlock<3>(codes), r + 3);
+  });
+#endif
+  for_tile<Rows - kPacked, 1>([&](int i, int) HWY_ATTR {
+    const Floats(&row)[Vectors] = x[kPacked + i];
+    if constexpr (Vectors == 1) {
+      put(quantize(row[0]), kPacked + i);
+    } else if constexpr (Vectors == 2) {
+      put(quantize(row[0], row[1]), i);
+    } else {
+      static_assert(kIsAvx512 || Vectors == 4);
+      put(quantize(row[0], row[1], row[2], row[Vectors - 1]), i);
+    }
   });
 }
 
@@ -150,10 +191,14 @@ HWY_INLINE void finish_tile(Floats (&sums)[Rows][Vectors], const gemm::Finish& f
     const std::int64_t first = (place.row * stride) + place.column;
     if (residual.step.operand) {
       const auto* codes = reinterpret_cast<const std::uint8_t*>(residual.operand) + first;
+      const Floats scale = splat(residual.step.operand->scale);
+      const auto zero =
+          hn::Set(kIntegerLanes, static_cast<std::int32_t>(residual.step.operand->zero_point));
       each([&](int r, int v) HWY_ATTR {
         if (r >= rows) return;
-        sums[r][v] = hn::Add(sums[r][v], dequantized(read(kByteLanes, codes + (r * stride), v),
-                                                     *residual.step.operand));
+        const auto steps =
+            hn::Sub(hn::PromoteTo(kIntegerLanes, read(kByteLanes, codes + (r * stride), v)), zero);
+        sums[r][v] = hn::MulAdd(hn::ConvertTo(kFloatLanes, steps), scale, sums[r][v]);
       });
     } else {
       const auto* values = reinterpret_cast<const float*>(residual.operand) + first;
@@ -187,16 +232,8 @@ HWY_INLINE void finish_tile(Floats (&sums)[Rows][Vectors], const gemm::Finish& f
     watch.refuse_any();
   }
   if (finish.output) {
-    const Quantizer quantize(finish);
-    each([&](int r, int v) HWY_ATTR {
-      if (r >= rows) return;
-      auto* const codes = reinterpret_cast<std::uint8_t*>(target + (r * pitch));
-      if constexpr (Vectors % 2 == 1) {
-        write(quantize(sums[r][v]), kByteLanes, codes, v);
-      } else if (v == 0) {
-        quantize.write(sums[r], codes, ((Vectors - 1) * kLanes) + last);
-      }
-    });
+    write_tile_codes(sums, Quantizer(finish), {reinterpret_cast<std::uint8_t*>(target), pitch},
+                     rows, ((Vectors - 1) * kLanes) + last);
   } else {
     each([&](int r, int v) HWY_ATTR {
       if (r < rows)

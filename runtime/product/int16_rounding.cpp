@@ -68,9 +68,9 @@ HWY_INLINE void write_block(const float* values, std::int64_t count, float facto
              int16_words(count));
 }
 
-/// One block of one or of four rows.
+/// Writes four scales, for one block of one or of four rows.
 template <int Rows>
-HWY_INLINE bool scale_blocks(Strided<const float> rows, std::int64_t count, Strided<std::byte> to) {
+HWY_INLINE bool measure_blocks(Strided<const float> rows, std::int64_t count, float* scales) {
   Floats squares[4] = {splat(0), splat(0), splat(0), splat(0)};
   for_each_vector(count, [&](std::size_t at, std::size_t n) HWY_ATTR {
     for_tile<Rows, 1>([&](int r, int) HWY_ATTR {
@@ -88,32 +88,38 @@ HWY_INLINE bool scale_blocks(Strided<const float> rows, std::int64_t count, Stri
     }
     totals = hn::IfThenElse(is_usual, totals, hn::Set(kFourFloats, 1));
   }
-  const auto scales = hn::Mul(hn::Sqrt(totals), hn::Set(kFourFloats, 1 / kInt16DataLength));
-  HWY_ALIGN float numbers[2][4];
-  hn::Store(scales, kFourFloats, numbers[0]);
-  hn::Store(hn::Div(hn::Set(kFourFloats, 1), scales), kFourFloats, numbers[1]);
-  for_tile<Rows, 1>([&](int r, int) HWY_ATTR {
-    write_block(rows[r], count, numbers[1][r], to[r]);
-    hwy::CopyBytes<sizeof(float)>(&numbers[0][r], to[r] + (int16_words(count) * gemm::kWordBytes));
-  });
+  hn::StoreU(hn::Mul(hn::Sqrt(totals), hn::Set(kFourFloats, 1 / kInt16DataLength)), kFourFloats,
+             scales);
   return true;
 }
 
+/// Finding a scale is a long chain of steps, so a group of rows is measured before any is rounded.
 HWY_FLATTEN bool scale_all_rows(Strided<const float> rows, std::int64_t count, std::int64_t depth,
                                 Strided<std::byte> scaled) {
-  for (std::int64_t row = 0; row < count;) {
-    const bool has_four = row + 4 <= count;
-    std::byte* to = scaled[row];
+  constexpr std::int64_t kMostRows = 36;
+  // A group stays in the first-level cache.
+  constexpr std::int64_t kLongRow = 128;
+  const std::int64_t group = depth <= kLongRow ? kMostRows : 8;
+  float scales[kMostRows + 3];
+  for (std::int64_t first = 0; first < count; first += group) {
+    const std::int64_t height = std::min(group, count - first);
+    std::byte* to = scaled[first];
     for (std::int64_t at = 0; at < depth;
          at += kInt16Block, to += gemm::scaled_row_bytes(kInt16Block)) {
-      const Strided from{rows[row] + at, rows.stride};
+      const Strided from{rows[first] + at, rows.stride};
       const std::int64_t length = std::min(kInt16Block, depth - at);
-      if (!(has_four ? scale_blocks<4>(from, length, {to, scaled.stride})
-                     : scale_blocks<1>(from, length, {to, scaled.stride}))) {
-        return false;
+      for (std::int64_t r = 0; r < height; r += r + 4 <= height ? 4 : 1) {
+        if (!(r + 4 <= height ? measure_blocks<4>({from[r], from.stride}, length, scales + r)
+                              : measure_blocks<1>({from[r], from.stride}, length, scales + r))) {
+          return false;
+        }
+      }
+      for (std::int64_t r = 0; r < height; ++r) {
+        std::byte* const row = to + (r * scaled.stride);
+        write_block(from[r], length, 1 / scales[r], row);
+        hwy::CopyBytes<sizeof(float)>(scales + r, row + (int16_words(length) * gemm::kWordBytes));
       }
     }
-    row += has_four ? 4 : 1;
   }
   return true;
 }

@@ -83,7 +83,7 @@ const Tile& f32_tile();
 /// For `Panels::paired`.
 const Tile& paired_f32_tile();
 
-/// A word is two s16.
+/// A word is two s16. It only writes the `sums` of a plain matrix.
 const Tile& int16_tile();
 
 /// The same words, for scaled rows. Each run's sums are scaled, and added up as floats.
@@ -92,8 +92,8 @@ const Tile& scaled_int16_tile();
 /// A word is four u8 in the data, and four s8 in the weights. Only for CPUs with VNNI.
 const Tile& vnni_int8_tile();
 
-/// The same words on any CPU. It adds the products of 1, 2, 4 or 8 steps in 16 bits, so the weights
-/// must keep the bound of ir/partial_sums.h for so many pairs.
+/// The same words on any CPU, for the `sums` of a plain matrix. It adds the products of 1, 2, 4 or
+/// 8 steps in 16 bits, so the weights must keep the bound of ir/partial_sums.h for so many pairs.
 const Tile& partial_sums_tile(int pairs_in_run);
 
 /// For up to kMostCodeRows rows of floats, and weights that are codes without zero points.

@@ -52,7 +52,7 @@ struct TileReader {
   HWY_INLINE TileReader(const Pass& pass, Progress& at)
       : weights(pass.weights), upcoming(at.upcoming), upcoming_step(at.upcoming_step) {
     const gemm::Rows& source = pass.rows;
-    if (at.in_line + Rows < source.per_line) {
+    if (HWY_LIKELY(at.in_line + Rows < source.per_line)) {
       const std::byte* first = at.line + (at.in_line * source.stride);
       for_tile<Rows, 1>([&](int r, int) HWY_ATTR { rows[r] = first + (r * source.stride); });
       at.in_line += Rows;
@@ -94,6 +94,10 @@ HWY_INLINE void start_tile(Strided<const float> start, Floats (&sums)[Rows][Vect
       [&](int r, int v) HWY_ATTR { sums[r][v] = hn::LoadU(kFloatLanes, start[r] + (v * kLanes)); });
 }
 
+/// Where a tile finishes its sums. With Never, a pass has one line of one run, `sums`, and no
+/// scaling.
+enum class Ending { InRegisters, InMemory, Never };
+
 /// An arithmetic derives from this, and gives `multiply_add(data, weights, sum)`. It may replace
 /// anything else too.
 template <class Self>
@@ -104,8 +108,8 @@ struct Arithmetic {
   /// copies the sums of AVX-512's large tile between registers.
   static constexpr int kTurnSteps = kIsAvx512 ? 1 : 4;
   static constexpr bool kHasIntegerSums = false;
-  /// Whether the epilogue is compiled into the tile. CPUs without AVX2 are too rare to repay that.
-  static constexpr bool kInlinesFinish = HWY_TARGET <= HWY_AVX2;
+  /// CPUs without AVX2 are too rare to repay compiling the epilogue into each tile.
+  static constexpr Ending kEnding = HWY_TARGET <= HWY_AVX2 ? Ending::InRegisters : Ending::InMemory;
 
   /// Narrow tiles need more rows to keep enough sums in flight.
   static constexpr int height(int vectors) { return vectors * 2 <= kTileVectors ? 8 : 6; }
@@ -160,7 +164,33 @@ struct Arithmetic {
   }
 };
 
+/// The sums of a shallow product take so little time that the loop around them has to be lean.
+template <class Self, int Rows, int Vectors>
+  requires(Self::kEnding == Ending::Never)
+HWY_NOINLINE HWY_FLATTEN void run_tiles(const Pass& pass, Progress& progress, std::int64_t tiles) {
+  const gemm::Run run = pass.rows.runs.front();
+  const std::int64_t stride = pass.rows.stride;
+  const float* const weights = pass.weights;
+  Strided<const float> start{pass.start[progress.row], pass.start.stride};
+  Strided<float> target{pass.sums[progress.row], pass.sums.stride};
+  TileReader<Rows> reader(pass, progress);
+  progress.row += tiles * Rows;
+  progress.in_line += (tiles - 1) * Rows;
+  for (const std::byte* first = reader.rows[0]; tiles > 0; --tiles, first += Rows * stride) {
+    for_tile<Rows, 1>([&](int r, int) HWY_ATTR { reader.rows[r] = first + (r * stride); });
+    reader.weights = weights;
+    Floats sums[Rows][Vectors];
+    start_tile(start, sums);
+    Self::add_run(reader, run, sums);
+    store_tile(sums, target);
+    start.data = start[Rows];
+    target.data = target[Rows];
+  }
+  progress.upcoming = reader.upcoming;
+}
+
 template <class Self, int Rows, int Loaded>
+  requires(Self::kEnding != Ending::Never)
 HWY_NOINLINE HWY_FLATTEN void run_tiles(const Pass& pass, Progress& progress, std::int64_t tiles) {
   constexpr int kVectors = Self::sum_vectors(Loaded);
   const std::size_t last = pass.panel.columns - ((kVectors - 1) * kLanes);
@@ -175,7 +205,7 @@ HWY_NOINLINE HWY_FLATTEN void run_tiles(const Pass& pass, Progress& progress, st
     }
     if (pass.sums.data != nullptr) {
       store_tile(sums, {pass.sums[at.row], pass.sums.stride});
-    } else if constexpr (Self::kInlinesFinish) {
+    } else if constexpr (Self::kEnding == Ending::InRegisters) {
       finish_tile(sums, *pass.finish, pass.finish->moved(pass.place, at.row, 0), Rows, last);
     } else {
       finish_in_memory(sums, *pass.finish, pass.finish->moved(pass.place, at.row, 0), Rows, last);
@@ -191,7 +221,7 @@ inline std::int64_t upcoming_step(const Pass& pass, std::int64_t tiles, std::int
   std::int64_t fetches = 0;
   for (const gemm::Run& run : pass.rows.runs) fetches += tiles * (run.words / turn_steps);
   const auto bytes = static_cast<std::int64_t>(pass.upcoming.size_bytes());
-  return std::min(kCacheLine, (bytes + fetches) / (fetches + 1));
+  return bytes >= kCacheLine * fetches ? kCacheLine : (bytes + fetches) / (fetches + 1);
 }
 
 /// A Tile's `run`.

@@ -241,7 +241,8 @@ TEST(LayerKernels, FusedConvTranspose) {
     std::vector<Tensor> inputs =
         dice.layer_inputs(as_stored(data, op.channels_last), weights, result[1], false);
     op.epilogue = dice.epilogue(as_stored(result, op.channels_last), false, inputs);
-    const bool has_phases = op.channels_last && (op.conv.group > 1 || weights[1] <= 2);
+    const bool has_phases = op.channels_last && (op.conv.group > 1 || weights[1] <= 2 ||
+                                                 element_count(spatial(weights)) == 1);
     const char* library = tiles ? "onednn:sgemm" : "fast";
     EXPECT_TRUE(
         kernel_matches_reference({op, inputs, 1, 1, kSummed}, has_phases ? "+phases" : library))

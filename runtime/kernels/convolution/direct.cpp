@@ -37,7 +37,13 @@ class DirectKernel final : public BandKernel {
       const std::int64_t pixel = (tap / across.kernel * down.dilation * padded_width_) +
                                  (tap % across.kernel * across.dilation);
       const std::int64_t offset = pixel * layer.input_pixel_bytes();
-      runs_.push_back({offset, runs.words});
+      // Along one spatial axis, all taps follow each other. In int16 each has its own scale.
+      if (!runs_.empty() && runs_.back().offset + (runs_.back().words * kWordBytes) == offset &&
+          !weights_->usual.is_int16()) {
+        runs_.back().words += runs.words;
+      } else {
+        runs_.push_back({offset, runs.words});
+      }
       if (weights_->unpaired) unpaired_runs_.push_back({offset, runs.words - 1});
       // The product itself scales the pixels of a single tap.
       if (weights_->usual.is_int16() && runs.count > 1) {

@@ -185,12 +185,13 @@ std::unique_ptr<Kernel> prepare_phased_conv_transpose(const KernelRequest& reque
 }
 
 std::unique_ptr<Kernel> prepare_faster_conv_transpose(const KernelRequest& request) {
-  // In f32, oneDNN is as fast or faster unless there are groups or hardly any maps.
+  // In f32, oneDNN is as fast or faster unless there are groups, hardly any maps or a single tap.
   constexpr std::int64_t kHardlyAnyMaps = 2;
   const FusedConvTranspose& op = *request.op.as<FusedConvTranspose>();
-  const bool is_narrow =
-      op.conv.group > 1 || request.input_shape(Layer::kWeights)[1] <= kHardlyAnyMaps;
-  return op.input || (op.channels_last && is_narrow) ? prepare_phased_conv_transpose(request)
+  const Extents weights = request.input_shape(Layer::kWeights);
+  const bool is_faster =
+      op.conv.group > 1 || weights[1] <= kHardlyAnyMaps || element_count(spatial(weights)) == 1;
+  return op.input || (op.channels_last && is_faster) ? prepare_phased_conv_transpose(request)
                                                      : nullptr;
 }
 

@@ -1,5 +1,7 @@
 #include "runtime/product/exact/packed_weights.h"
 
+#include <bit>
+
 #include "runtime/product/exact/byte_loops.h"
 
 namespace ingot::integer {
@@ -74,7 +76,10 @@ bool PackedWeights::pack_bytes(const WeightSource& source) {
     if (pairs_in_run_ == 0) return false;
   }
   for (gemm::Weights& weights : groups_) {
-    if (!has_vnni) weights.tile = &gemm::partial_sums_tile(pairs_in_run_);
+    // Runs that are longer than the sum would all be taken step by step.
+    const auto pairs = std::bit_floor<std::uint64_t>(
+        std::min<std::int64_t>(pairs_in_run_, weights.panels.depth()));
+    if (!has_vnni) weights.tile = &gemm::partial_sums_tile(static_cast<int>(pairs));
     totals_.push_back(weights.byte_totals());
   }
   return true;

@@ -49,7 +49,7 @@ HWY_INLINE void for_each_code_block(const Pass& pass, std::int64_t count, const 
 template <int Bits>
 struct WidenedCodes : Arithmetic<WidenedCodes<Bits>> {
   static constexpr int kCodes = kWordBits / Bits;
-  static constexpr bool kInlinesFinish = false;
+  static constexpr Ending kEnding = Ending::InMemory;
   static constexpr int height(int /*vectors*/) { return gemm::kMostCodeRows; }
 
   /// Adds the products with the first `count` codes of each word.

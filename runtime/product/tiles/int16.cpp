@@ -36,8 +36,7 @@ HWY_INLINE Floats multiply_add_pairs(Floats data, Floats weights, Floats sum) {
 template <bool HasVnni>
 struct Int16Words : Arithmetic<Int16Words<HasVnni>> {
   static constexpr int kVectors = 2;
-  static constexpr bool kHasIntegerSums = true;
-  static constexpr bool kInlinesFinish = false;
+  static constexpr Ending kEnding = Ending::Never;
   static constexpr int height(int /*vectors*/) { return 6; }
 
   static HWY_INLINE Floats multiply_add(Floats data, Floats weights, Floats sum) {

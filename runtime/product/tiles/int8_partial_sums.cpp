@@ -24,8 +24,7 @@ template <int Pairs>
 struct PartialSums : Arithmetic<PartialSums<Pairs>> {
   static constexpr int kVectors = 2;
   static constexpr int kTurnSteps = Pairs;
-  static constexpr bool kHasIntegerSums = true;
-  static constexpr bool kInlinesFinish = false;
+  static constexpr Ending kEnding = Ending::Never;
 
   /// Three rows of sums and of partial sums, the weights, the data and a product fill 16 registers.
   static constexpr int height(int /*vectors*/) { return kIsAvx512 ? 6 : 3; }
