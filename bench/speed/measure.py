@@ -25,7 +25,7 @@ STARTUP_ROUNDS = 5
 # An int8 model that takes this many times as long as its runtime's best is timed no further.
 HOPELESS = 1.3
 # Against ONNX Runtime's fp32 outputs. The first admits a model stored in float16. The second, for
-# int8 and bf16, only tells a working model from a broken one: compare_accuracy.py measures accuracy.
+# int8 and bf16, only tells a working model from a broken one. compare_accuracy.py does the rest.
 LEAST_SQNR_DB = 40
 LEAST_COARSE_SQNR_DB = 6
 
