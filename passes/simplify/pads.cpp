@@ -49,6 +49,16 @@ bool always_covers_data(const Window& window) {
   return std::ranges::all_of(window.dilations, [](std::int64_t step) { return step == 1; });
 }
 
+/// Whether the data may be empty along an axis on which the padding alone holds a window.
+bool may_lack_data(const Value& data, const Window& window) {
+  const std::size_t axes = window.kernel_shape.size();
+  for (std::size_t i = 0; i < axes; ++i) {
+    const bool has_data = data.type.shape && differ((*data.type.shape)[i + 2], 0);
+    if (!has_data && window.pads[i] + window.pads[i + axes] >= window.kernel_shape[i]) return true;
+  }
+  return false;
+}
+
 struct PadIntoConv {
   Capture padded;
   Pattern pattern() const { return op_starting<Conv>(result_of<Pad>(padded)); }
@@ -85,7 +95,8 @@ struct PadIntoPool {
     if (!pads_like(pad, pooling)) return decline(std::string(kOtherValue));
     const std::optional<Window> window = padded_window(pooling.window, pad);
     // In ceil mode, a last window that starts in the padding would be dropped.
-    if (!window || pooling.ceil_mode || !always_covers_data(*window)) {
+    if (!window || pooling.ceil_mode || !always_covers_data(*window) ||
+        may_lack_data(*pad.input(0), *window)) {
       return decline("its own padding cannot express the Pad's");
     }
     pooling.window = *window;

@@ -5,6 +5,7 @@
 #include "runtime/kernels/elementwise/sweep.h"
 #include "runtime/onednn/deconvolution.h"
 #include "runtime/onednn/kernels.h"
+#include "runtime/onednn/primitive.h"
 
 namespace ingot::onednn {
 namespace {

@@ -101,7 +101,7 @@ enum class Ending { InRegisters, InMemory, Never };
 /// An arithmetic derives from this, and gives `multiply_add(data, weights, sum)`. It may replace
 /// anything else too.
 template <class Self>
-struct Arithmetic {
+struct Arithmetic {  // NOLINT(bugprone-crtp-constructor-accessibility): it is never constructed
   using Lane = float;
   static constexpr int kVectors = kTileVectors;
   /// The steps in each turn of the innermost loop, which fetches once. With more than one, GCC

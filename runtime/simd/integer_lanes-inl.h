@@ -11,7 +11,6 @@
 
 #include <cstdint>
 
-HWY_BEFORE_NAMESPACE();
 namespace ingot::integer::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
@@ -31,6 +30,5 @@ inline constexpr std::int64_t kWordLanes = 2 * kLanes;
 inline constexpr std::int64_t kPanelWidth = 2 * kLanes;
 
 }  // namespace ingot::integer::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
 
 #endif

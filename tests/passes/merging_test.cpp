@@ -181,6 +181,13 @@ TEST_F(Merging, NoPadThatTheWindowCannotExpress) {
   EXPECT_TRUE(declined("the Pad adds other values"));
 }
 
+TEST_F(Merging, NoPadIntoPoolingOverAnEmptyPicture) {
+  Value* empty = add(Relu{}, {input("x", {1, 4, 0, 5})});
+  output(add(MaxPool{pool}, {add(Pad{}, {empty, list({0, 0, 1, 0, 0, 0, 1, 0})})}));
+  simplified();
+  EXPECT_TRUE(declined("its own padding cannot express the Pad's"));
+}
+
 TEST_F(Merging, BatchNormalizationIntoAGroupedConvTranspose) {
   Value* spread = add(ConvTranspose{.group = 2}, {image("x"), weights({4, 3, 2, 2})});
   output(add(Mul{}, {batch_norm(spread), weights({6, 1, 1})}));

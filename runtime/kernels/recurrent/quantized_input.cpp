@@ -1,5 +1,6 @@
 #include "runtime/kernels/recurrent/quantized_input.h"
 
+#include "ir/ops/fused/layers.h"
 #include "runtime/kernels/recurrent/gates.h"
 
 namespace ingot {

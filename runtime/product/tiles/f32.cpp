@@ -24,7 +24,7 @@ struct F32Words : Arithmetic<F32Words> {
 /// Neighbouring lanes hold the two halves of one column's sum.
 struct PairedF32Words : Arithmetic<PairedF32Words> {
   using Lane = double;
-  static constexpr int kVectors = gemm::kMostPairedVectors;
+  [[maybe_unused]] static constexpr int kVectors = gemm::kMostPairedVectors;
   static constexpr int sum_vectors(int loaded) { return (loaded + 1) / 2; }
 
   static HWY_INLINE Floats multiply_add(Floats data, Floats weights, Floats sum) {

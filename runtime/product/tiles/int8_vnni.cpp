@@ -10,7 +10,7 @@ namespace ingot::HWY_NAMESPACE {
 namespace {
 
 struct VnniInt8Words : Arithmetic<VnniInt8Words> {
-  static constexpr bool kHasIntegerSums = true;
+  [[maybe_unused]] static constexpr bool kHasIntegerSums = true;
 
   static HWY_INLINE Floats multiply_add(Floats data, Floats weights, Floats sum) {
     asm volatile(INGOT_VNNI_ENCODING "vpdpbusd %2, %1, %0"
