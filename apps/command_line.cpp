@@ -28,7 +28,7 @@ Failure current_failure() {
     return error.kind() == ErrorKind::Internal ? fault(error.what())
                                                : Failure{ExitStatus::Refused, error.what()};
   } catch (const Stopped&) {
-    return {ExitStatus::Refused, std::string(kTimeLimitMessage)};
+    return {ExitStatus::Refused, time_limit_message()};
   } catch (const CLI::ParseError& error) {
     return {ExitStatus::Refused, formatted("{}; see --help", error.what())};
   } catch (const std::filesystem::filesystem_error& error) {

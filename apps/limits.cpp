@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 
 #include "apps/console.h"
@@ -12,7 +13,10 @@ namespace {
 
 constexpr unsigned kGraceSeconds = 1;
 
+constexpr std::string_view kTimeLimitMessage = "the command passed its --time-limit";
+
 volatile std::sig_atomic_t reports_in_json = 0;
+std::atomic<const char*> current_stage = "";
 
 void write_all(int descriptor, std::initializer_list<std::string_view> pieces) {
   for (const std::string_view piece : pieces) {
@@ -22,13 +26,23 @@ void write_all(int descriptor, std::initializer_list<std::string_view> pieces) {
 
 /// A signal handler, so it formats nothing.
 void exit_late(int /*signal*/) {
-  write_all(STDERR_FILENO, {"error: ", kTimeLimitMessage, "\n"});
+  const std::string_view stage = current_stage.load();
+  const std::string_view link = stage.empty() ? "" : " while ";
+  write_all(STDERR_FILENO, {"error: ", kTimeLimitMessage, link, stage, "\n"});
   if (reports_in_json != 0)
-    write_all(STDOUT_FILENO, {R"({"error": ")", kTimeLimitMessage, "\"}\n"});
+    write_all(STDOUT_FILENO, {R"({"error": ")", kTimeLimitMessage, link, stage, "\"}\n"});
   ::_exit(static_cast<int>(ExitStatus::Refused));
 }
 
 }  // namespace
+
+// NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): a literal ends in a zero
+void enter_stage(std::string_view stage) { current_stage = stage.data(); }
+
+std::string time_limit_message() {
+  const std::string stage = current_stage.load();
+  return std::string(kTimeLimitMessage) + (stage.empty() ? "" : " while " + stage);
+}
 
 LimitScope::LimitScope(const CommonOptions& options) {
   set_max_memory(options.max_memory.bytes);

@@ -18,6 +18,10 @@ class LimitScope {
   std::optional<StopScope> stop_;
 };
 
-inline constexpr std::string_view kTimeLimitMessage = "the command passed its --time-limit";
+/// Says what the command is doing, as in "calibrating". The text must be a literal.
+void enter_stage(std::string_view stage);
+
+/// It names the stage.
+std::string time_limit_message();
 
 }  // namespace ingot::cli

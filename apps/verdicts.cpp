@@ -1,6 +1,8 @@
 #include "apps/verdicts.h"
 
 #include "apps/table.h"
+#include "compare/breakdown.h"
+#include "compare/figures.h"
 
 namespace ingot::cli {
 namespace {
@@ -34,6 +36,13 @@ constexpr auto kFigures = std::to_array<Column>({
        return std::to_string(it.nan_mismatches + it.infinity_mismatches);
      }},
 });
+
+std::string kinds_table(const std::vector<OutputVerdict>& outputs) {
+  Table table({"output", "kind", ""});
+  for (const auto& [name, fidelity, failures] : outputs)
+    table.add({name, name_of(fidelity.kind), kind_text(fidelity)});
+  return text_unless_empty(table);
+}
 
 std::string worst_table(const std::vector<OutputVerdict>& outputs) {
   Table table({"output", "worst sample", ">SQNR", "worst channel", ">SQNR"});
@@ -96,7 +105,8 @@ std::string bounds_text(Standard standard, const Thresholds& thresholds) {
                    thresholds.min_agreement ? "your bound on agreement, or else " : "", standard);
 }
 
-std::string fidelity_table(const std::vector<OutputVerdict>& outputs, std::string_view failed) {
+std::string fidelity_table(const std::vector<OutputVerdict>& all, std::string_view failed) {
+  const std::vector<OutputVerdict> outputs = with_one_state(all);
   std::vector<Column> columns;
   std::vector<std::string> titles{"output"};
   for (const Column& column : kFigures) {
@@ -112,13 +122,15 @@ std::string fidelity_table(const std::vector<OutputVerdict>& outputs, std::strin
   for (const auto& [name, fidelity, failures] : outputs) {
     std::vector<std::string> cells{name};
     for (const Column& column : columns) cells.push_back(column.cell(fidelity).value_or("-"));
-    cells.emplace_back(failures.empty() ? "ok" : failed);
+    cells.emplace_back(fidelity.kind == OutputKind::Ignore ? "ignored"
+                                                           : (failures.empty() ? "ok" : failed));
     table.add(cells);
   }
-  return text_unless_empty(table);
+  return paragraphs({text_unless_empty(table), kinds_table(outputs)});
 }
 
-std::string verdicts_text(const std::vector<OutputVerdict>& outputs) {
+std::string verdicts_text(const std::vector<OutputVerdict>& all) {
+  const std::vector<OutputVerdict> outputs = with_one_state(all);
   return paragraphs({fidelity_table(outputs, "FAILED"), worst_table(outputs),
                      overlap_table(outputs), drift_table(outputs), near_zero_text(outputs)});
 }

@@ -9,11 +9,12 @@ namespace ingot::cli {
 /// What a verdict rests on, as in "by the int8 standard".
 std::string bounds_text(Standard standard, const Thresholds& thresholds);
 
-/// `failed` marks an output that failed. A figure that no output has gets no column.
-std::string fidelity_table(const std::vector<OutputVerdict>& outputs, std::string_view failed);
+/// `failed` marks an output that failed. A figure that no output has gets no column. The kinds
+/// follow.
+std::string fidelity_table(const std::vector<OutputVerdict>& all, std::string_view failed);
 
 /// That table, and what the breakdown of the outputs adds.
-std::string verdicts_text(const std::vector<OutputVerdict>& outputs);
+std::string verdicts_text(const std::vector<OutputVerdict>& all);
 
 /// Each on a line of its own.
 std::string lines_of(const std::vector<std::string>& messages);

@@ -1,23 +1,14 @@
 #include "compare/breakdown.h"
 
+#include "compare/spread.h"
 #include "ir/convert.h"
 
 namespace ingot {
 namespace {
 
-constexpr std::size_t kTopClasses = 5;
 constexpr std::size_t kDriftStretches = 6;
 /// A last axis up to this long holds a picture's colours.
 constexpr std::size_t kMaxColours = 4;
-
-/// The classes that come before this one, with ties in the order of their numbers.
-std::size_t place_of(std::span<const double> scores, std::size_t wanted) {
-  std::size_t ahead = 0;
-  for (std::size_t i = 0; i < scores.size(); ++i) {
-    ahead += i < wanted ? !(scores[i] < scores[wanted]) : !(scores[i] <= scores[wanted]);
-  }
-  return ahead;
-}
 
 std::optional<ChannelFidelity> worse(std::optional<ChannelFidelity> a,
                                      std::optional<ChannelFidelity> b) {
@@ -82,18 +73,22 @@ void BreakdownMeter::add_tensor(const Tensor& reference, const Tensor& candidate
   if (holds_labels(reference.type())) return;
   add_elements(expected.values<double>(), actual.values<double>());
   add_parts(expected, actual, rows);
-  if (kFloats.contains(reference.type()) && !options_.is_state) add_decisions(expected, actual);
 }
 
 void BreakdownMeter::add_elements(std::span<const double> expected,
                                   std::span<const double> actual) {
+  // Negative until an element counts.
+  double largest = largest_reference_.value_or(-1);
+  double relative = max_rel_error_.value_or(-1);
   for (std::size_t i = 0; i < expected.size(); ++i) {
     if (!std::isfinite(expected[i]) || !std::isfinite(actual[i])) continue;
     const double size = std::abs(expected[i]);
-    largest_reference_ = std::max(largest_reference_.value_or(0), size);
-    if (size == 0) continue;
-    max_rel_error_ = std::max(max_rel_error_.value_or(0), std::abs(actual[i] - expected[i]) / size);
+    const double error = std::abs(actual[i] - expected[i]);
+    largest = std::max(largest, size);
+    if (size > 0 && error > relative * size) relative = error / size;
   }
+  if (largest >= 0) largest_reference_ = largest;
+  if (relative >= 0) max_rel_error_ = relative;
 }
 
 void BreakdownMeter::add_parts(const Tensor& reference, const Tensor& candidate,
@@ -116,29 +111,6 @@ void BreakdownMeter::add_parts(const Tensor& reference, const Tensor& candidate,
     }
     rows[start / row_size].add(line);
     if (second != nullptr) second[start / (size / shape[0] / shape[1]) % shape[1]].add(line);
-  }
-}
-
-void BreakdownMeter::add_decisions(const Tensor& reference, const Tensor& candidate) {
-  // A FidelityMeter counts the top class of these.
-  const bool is_per_row = holds_scores(reference);
-  const bool is_per_token =
-      !is_per_row && options_.has_token_scores && reference.rank() == 3 && reference.shape()[2] > 1;
-  if (!is_per_row && !is_per_token) return;
-  const std::int64_t classes =
-      is_per_row ? reference.size() / reference.shape()[0] : reference.shape()[2];
-  for (std::int64_t start = 0; start < reference.size(); start += classes) {
-    const std::span<const double> expected = reference.values<double>().subspan(start, classes);
-    const std::span<const double> actual = candidate.values<double>().subspan(start, classes);
-    const std::size_t top = std::ranges::max_element(expected) - expected.begin();
-    const std::size_t chosen = std::ranges::max_element(actual) - actual.begin();
-    // Either side of a tie in the reference is right.
-    const bool agrees = chosen == top || expected[chosen] == expected[top];
-    tokens_ += is_per_token;
-    token_agreements_ += is_per_token && agrees;
-    if (expected.size() <= kTopClasses) continue;
-    ++top5_decisions_;
-    top5_agreements_ += agrees || place_of(actual, top) < kTopClasses;
   }
 }
 
@@ -174,17 +146,21 @@ std::vector<StepsFidelity> BreakdownMeter::drift() const {
   return stretches;
 }
 
-void BreakdownMeter::complete(Fidelity& fidelity) const {
-  if (options_.is_state && largest_reference_) fidelity.decisions = fidelity.agreements = 0;
-  fidelity.decisions += tokens_;
-  fidelity.agreements += token_agreements_;
-  if (top5_decisions_ > 0) {
-    fidelity.top5_agreement =
-        static_cast<double>(top5_agreements_) / static_cast<double>(top5_decisions_);
+SpreadFigures BreakdownMeter::spread() const {
+  std::vector<ChannelSums> axes;
+  for (const Channels* it : {&second_axis_, &last_axis_}) {
+    if (!it->varies && it->parts.size() > 1) axes.push_back({it->axis, it->parts});
   }
+  SpreadFigures spread = spread_of(rows_, axes);
+  if (auto& worst = spread.worst_sample) worst->name = sample_at(worst->index)->name;
+  return spread;
+}
+
+void BreakdownMeter::complete(Fidelity& fidelity) const {
   fidelity.max_rel_error = max_rel_error_;
   fidelity.near_zero = largest_reference_ && *largest_reference_ < kNearZero;
   fidelity.overlap = overlap_;
+  if (largest_reference_) fidelity.spread = spread();
   fidelity.worst_sample = sample_at(worst_part(rows_));
   fidelity.ruined_sample = sample_at(ruined_part(rows_));
   fidelity.ruined_channel = worse(second_axis_.pick(ruined_part), last_axis_.pick(ruined_part));

@@ -1,4 +1,4 @@
-// What a pooled figure hides: the worst sample and channel, drift, overlap and near misses.
+// What a pooled figure hides: the worst sample and channel, the spread, drift and overlap.
 #pragma once
 
 #include "compare/parts.h"
@@ -13,8 +13,6 @@ struct BreakdownOptions {
   std::optional<double> threshold;
   /// The runs are the steps of a stream.
   bool is_stream = false;
-  /// The output is fed back, so its highest element is no decision.
-  bool is_state = false;
   /// The last axis holds class scores for each token, as in [batch, sequence, vocabulary].
   bool has_token_scores = false;
 };
@@ -24,6 +22,8 @@ struct SampleTag {
   std::string name;
   /// An output whose first axis has this size is taken row by row.
   std::int64_t rows = 1;
+  /// What the models were fed, or null.
+  const Feed* inputs = nullptr;
 };
 
 /// Keeps a few numbers for each sample and channel.
@@ -58,11 +58,11 @@ class BreakdownMeter {
   void add_tensor(const Tensor& reference, const Tensor& candidate, std::span<PartSums> rows);
   void add_parts(const Tensor& reference, const Tensor& candidate, std::span<PartSums> rows);
   void add_elements(std::span<const double> expected, std::span<const double> actual);
-  void add_decisions(const Tensor& reference, const Tensor& candidate);
 
   std::optional<SampleFidelity> sample_at(std::optional<std::size_t> row) const;
   std::optional<ChannelFidelity> worst_channel() const;
   std::vector<StepsFidelity> drift() const;
+  SpreadFigures spread() const;
 
   BreakdownOptions options_;
   std::vector<Run> runs_;
@@ -73,10 +73,6 @@ class BreakdownMeter {
   std::optional<double> largest_reference_;
   std::optional<double> max_rel_error_;
   std::optional<Overlap> overlap_;
-  std::int64_t tokens_ = 0;
-  std::int64_t token_agreements_ = 0;
-  std::int64_t top5_decisions_ = 0;
-  std::int64_t top5_agreements_ = 0;
 };
 
 }  // namespace ingot

@@ -75,7 +75,6 @@ void FidelityMeter::add(const Datum& reference, const Datum& candidate) {
   if (reference.is_tensor() && candidate.is_tensor() &&
       same_form(reference.tensor(), candidate.tensor())) {
     add_tensor(reference.tensor(), candidate.tensor());
-    add_decisions(reference.tensor(), candidate.tensor());
   } else if (reference.is_sequence() && candidate.is_sequence() &&
              reference.sequence().items.size() == candidate.sequence().items.size()) {
     for (std::size_t i = 0; i < reference.sequence().items.size(); ++i) {
@@ -89,26 +88,32 @@ void FidelityMeter::add(const Datum& reference, const Datum& candidate) {
 void FidelityMeter::add_tensor(const Tensor& reference, const Tensor& candidate) {
   counts_.elements += reference.size();
   if (reference.type() == ElementType::I64) {
-    add_elements<std::int64_t>(reference, candidate);
+    add_elements<std::int64_t, long double>(reference, candidate);
   } else if (reference.type() == ElementType::U64) {
-    add_elements<std::uint64_t>(reference, candidate);
+    add_elements<std::uint64_t, long double>(reference, candidate);
+  } else if (reference.type() == ElementType::F32) {
+    add_elements<float, double>(reference, candidate);
   } else {
-    add_elements<double>(reference, candidate);
+    add_elements<double, long double>(reference, candidate);
   }
 }
 
-template <class T>
+template <class T, class Wide>
 void FidelityMeter::add_elements(const Tensor& reference, const Tensor& candidate) {
   const Tensor wide_reference = convert(reference, element_type_of<T>());
   const Tensor wide_candidate = convert(candidate, element_type_of<T>());
   const std::span<const T> expected = wide_reference.values<T>();
   const std::span<const T> actual = wide_candidate.values<T>();
-  const long double floor =
+  const Wide floor =
       tolerance_ ? tolerance_->absolute + (tolerance_->of_rms * root_mean_square(expected)) : 0;
   const bool are_labels = holds_labels(reference.type());
+  Wide reference_power = 0;
+  Wide candidate_power = 0;
+  Wide error_power = 0;
+  Wide product = 0;
   for (std::size_t i = 0; i < expected.size(); ++i) {
-    const long double want = expected[i];
-    const long double got = actual[i];
+    const Wide want = expected[i];
+    const Wide got = actual[i];
     if (std::isnan(want) || std::isnan(got)) {
       counts_.nan_mismatches += std::isnan(want) != std::isnan(got);
       continue;
@@ -117,7 +122,7 @@ void FidelityMeter::add_elements(const Tensor& reference, const Tensor& candidat
       counts_.infinity_mismatches += want != got;
       continue;
     }
-    const long double error = std::abs(got - want);
+    const Wide error = std::abs(got - want);
     ++counts_.finite;
     counts_.decisions += are_labels;
     counts_.agreements += are_labels && error == 0;
@@ -125,26 +130,15 @@ void FidelityMeter::add_elements(const Tensor& reference, const Tensor& candidat
     counts_.outside_tolerance +=
         tolerance_ && error > floor + (tolerance_->relative * std::abs(want));
     if (are_masks(want, error)) continue;
-    reference_power_ += want * want;
-    candidate_power_ += got * got;
-    error_power_ += error * error;
-    product_ += want * got;
+    reference_power += want * want;
+    candidate_power += got * got;
+    error_power += error * error;
+    product += want * got;
   }
-}
-
-void FidelityMeter::add_decisions(const Tensor& reference, const Tensor& candidate) {
-  if (!holds_scores(reference)) return;
-  const std::vector<std::int64_t> expected = *top_classes(reference);
-  const std::vector<std::int64_t> actual = *top_classes(candidate);
-  const std::vector<double> scores = to_vector<double>(reference);
-  const std::size_t classes = scores.size() / expected.size();
-  for (std::size_t row = 0; row < expected.size(); ++row) {
-    // Either side of a tie in the reference is right.
-    const double* row_scores = &scores[row * classes];
-    counts_.agreements +=
-        actual[row] == expected[row] || row_scores[actual[row]] == row_scores[expected[row]];
-  }
-  counts_.decisions += std::ssize(expected);
+  reference_power_ += reference_power;
+  candidate_power_ += candidate_power;
+  error_power_ += error_power;
+  product_ += product;
 }
 
 Fidelity FidelityMeter::result() const {

@@ -4,7 +4,10 @@
 #include <cmath>
 #include <optional>
 
-#include "ir/datum.h"
+#include "compare/kinds/classes.h"
+#include "compare/kinds/detections.h"
+#include "compare/kinds/embeddings.h"
+#include "compare/kinds/ranking.h"
 #include "ir/masks.h"
 
 namespace ingot {
@@ -43,6 +46,43 @@ struct StepsFidelity : PartFidelity {
   std::int64_t last = 0;
 };
 
+/// Some channels along one axis, of which `first` has the lowest index.
+struct GroupFidelity : PartFidelity {
+  std::int64_t axis = 0;
+  std::int64_t first = 0;
+  std::int64_t channels = 0;
+};
+
+/// A sample or channel below the first is weak, and below the second as good as lost.
+inline constexpr double kWeakSqnr = 10;
+inline constexpr double kLostSqnr = 3;
+/// An error that matters even in a probability.
+inline constexpr double kPlainError = 0.05;
+
+/// The error against how much the reference varies, so that an offset hides nothing.
+struct SpreadFigures {
+  /// About the mean of all elements, and about each channel's where that is known.
+  double about_mean_db = kExactSqnr;
+  double about_channels_db = kExactSqnr;
+  /// The worst group of channels on a scale of its own, and the worst whose error stands out.
+  std::optional<GroupFidelity> worst_group;
+  std::optional<GroupFidelity> worst_channel;
+  std::optional<SampleFidelity> worst_sample;
+  /// The standard error of the error's power over the reference's, as a share of it.
+  double noise_error = 0;
+  std::int64_t samples = 0;
+  std::int64_t weak_samples = 0;
+  std::int64_t lost_samples = 0;
+  /// Those of them with an error above kPlainError.
+  std::int64_t plainly_lost_samples = 0;
+};
+
+/// The SQNR of the short-time magnitudes, over all signals and of the worst one.
+struct SignalFigures {
+  double spectral_db = kExactSqnr;
+  double least_spectral_db = kExactSqnr;
+};
+
 /// The elements above a threshold.
 struct Overlap {
   double threshold = 0;
@@ -77,7 +117,24 @@ struct Fidelity {
   /// The first difference in kind, type or shape. Such a sample adds nothing to the figures.
   std::string mismatch;
 
-  // The rest comes from a `BreakdownMeter`, and only where it applies.
+  // The rest comes from a `Judge`, and only where it applies.
+
+  OutputKind kind = OutputKind::Values;
+  /// It was taken for class scores by its values alone, so it is held to both kinds' bounds.
+  bool is_guess = false;
+  /// Its values are probabilities, so an error that is tiny in itself is harmless.
+  bool are_probabilities = false;
+  /// False where other figures, or other outputs, show all that matters.
+  bool is_judged_by_sqnr = true;
+  /// It is one of the outputs of a list of detections, and the one of a detector with its boxes.
+  bool is_listed = false;
+  bool holds_boxes = false;
+  std::optional<SpreadFigures> spread;
+  std::optional<ClassFigures> classes;
+  std::optional<DetectionFigures> detections;
+  std::optional<EmbeddingFigures> embedding;
+  std::optional<RankingFigures> ranking;
+  std::optional<SignalFigures> signal;
 
   /// Of the elements whose reference is not zero.
   std::optional<double> max_rel_error;
@@ -105,7 +162,8 @@ std::string sqnr_text(double sqnr_db);
 double sqnr_of(long double reference_power, long double error_power);
 
 /// Whether both are the same huge value but for rounding. It would swamp any sum of squares.
-inline bool are_masks(long double reference, long double error) {
+template <class Real>
+bool are_masks(Real reference, Real error) {
   constexpr double kMaskTolerance = 0.01;
   return std::abs(reference) >= kMaskMagnitude && error <= kMaskTolerance * std::abs(reference);
 }
@@ -129,9 +187,8 @@ class FidelityMeter {
 
  private:
   void add_tensor(const Tensor& reference, const Tensor& candidate);
-  template <class T>
+  template <class T, class Wide>
   void add_elements(const Tensor& reference, const Tensor& candidate);
-  void add_decisions(const Tensor& reference, const Tensor& candidate);
 
   std::optional<Tolerance> tolerance_;
   Fidelity counts_;

@@ -32,25 +32,6 @@ std::optional<std::size_t> worst_of(std::span<const PartSums> parts,
 
 }  // namespace
 
-PartSums PartSums::of(double reference, double candidate) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  if (!std::isfinite(reference) || !std::isfinite(candidate)) {
-    const bool are_alike =
-        reference == candidate || (std::isnan(reference) && std::isnan(candidate));
-    return are_alike ? PartSums() : PartSums{0, kInfinity, kInfinity, 1};
-  }
-  const double error = std::abs(candidate - reference);
-  if (are_masks(reference, error)) return {};
-  return {reference * reference, error * error, error, 1};
-}
-
-void PartSums::add(const PartSums& other) {
-  reference_power += other.reference_power;
-  error_power += other.error_power;
-  max_abs_error = std::max(max_abs_error, other.max_abs_error);
-  elements += other.elements;
-}
-
 PartFidelity PartSums::fidelity() const {
   return {sqnr_of(reference_power, error_power), max_abs_error};
 }

@@ -10,11 +10,31 @@ struct PartSums {
   double error_power = 0;
   double max_abs_error = 0;
   std::int64_t elements = 0;
+  /// Of the reference.
+  double reference_sum = 0;
+  std::int64_t zeros = 0;
 
   /// Of one element. Empty for one that is the same mask, infinity or NaN on both sides.
-  static PartSums of(double reference, double candidate);
+  static PartSums of(double reference, double candidate) {
+    if (!std::isfinite(reference) || !std::isfinite(candidate)) {
+      const bool are_alike =
+          reference == candidate || (std::isnan(reference) && std::isnan(candidate));
+      return are_alike ? PartSums() : PartSums{0, HUGE_VAL, HUGE_VAL, 1};
+    }
+    const double error = std::abs(candidate - reference);
+    if (are_masks(reference, error)) return {};
+    return {reference * reference, error * error, error, 1, reference, reference == 0};
+  }
 
-  void add(const PartSums& other);
+  void add(const PartSums& other) {
+    reference_power += other.reference_power;
+    error_power += other.error_power;
+    max_abs_error = std::max(max_abs_error, other.max_abs_error);
+    elements += other.elements;
+    reference_sum += other.reference_sum;
+    zeros += other.zeros;
+  }
+
   PartFidelity fidelity() const;
 };
 

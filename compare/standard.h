@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compare/criteria.h"
+#include "compare/fitness.h"
 #include "ir/graph.h"
 
 namespace ingot {
@@ -25,16 +26,24 @@ enum class Standard {
   Int16,
   Requantized,  ///< A few layers that both sides compute in int8, perhaps a step apart.
   Int8,
-  /// Stricter than Int8: what `quantize` accepts without a warning.
-  GoodInt8,
+  Int4,
 };
 
 std::string to_string(Standard standard);
+
+/// For a model that `quantize` made in this mode, as its metadata names it.
+Standard standard_of_mode(std::string_view mode);
 
 /// `original` is null where the reference is stored outputs.
 Standard choose_standard(const Model& candidate, const Model* original);
 
 /// For an output of this type.
 Criteria default_criteria(Standard standard, ElementType type);
+
+/// What it asks beside the criteria. Nothing if it allows rounding in f32 alone.
+std::optional<Fitness> fitness_of(Standard standard);
+
+/// Ranked items are tied if their scores differ by less than this share of the list's range.
+double tie_width(Standard standard);
 
 }  // namespace ingot

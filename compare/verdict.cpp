@@ -1,51 +1,21 @@
 #include "compare/verdict.h"
 
-#include "compare/token_scores.h"
-
 namespace ingot {
-namespace {
-
-/// A default agreement fails only this many standard errors below its bound, so that one near tie
-/// among a few samples decides nothing.
-constexpr double kStandardErrors = 2;
-
-std::optional<Tolerance> tolerance_of(const Thresholds& thresholds) {
-  if (!thresholds.rtol && !thresholds.atol) return std::nullopt;
-  return Tolerance{thresholds.rtol.value_or(kOnnxRelative),
-                   thresholds.atol.value_or(kOnnxAbsolute)};
-}
-
-std::optional<Tolerance> measured_tolerance(const Thresholds& thresholds, Standard standard,
-                                            ElementType type) {
-  const std::optional<Tolerance> asked = tolerance_of(thresholds);
-  return asked ? asked : default_criteria(standard, type).tolerance;
-}
-
-/// The default, eased where the measurement can say nothing.
-Criteria eased(Criteria criteria, const Fidelity& fidelity) {
-  if (criteria.tolerance && criteria.min_sqnr && fidelity.max_abs_error <= kOnnxAbsolute) {
-    criteria.min_sqnr = fidelity.max_abs_error > kUnderflow ? kTinyOutputSqnr : -kExactSqnr;
-  }
-  if (criteria.min_agreement && fidelity.decisions > 0) {
-    double& bound = *criteria.min_agreement;
-    const auto count = static_cast<double>(fidelity.decisions);
-    bound -= kStandardErrors * std::sqrt(bound * (1 - bound) / count);
-  }
-  return criteria;
-}
-
-BreakdownOptions for_output(BreakdownOptions options, const GraphOutput& output) {
-  options.has_token_scores = holds_token_scores(output);
-  return options;
-}
-
-}  // namespace
 
 const OutputVerdict* worst_of(const std::vector<OutputVerdict>& outputs) {
-  const auto worst = std::ranges::min_element(outputs, {}, [](const OutputVerdict& it) {
-    return it.fidelity.finite > 0 ? it.fidelity.sqnr_db : HUGE_VAL;
-  });
-  return worst != outputs.end() && worst->fidelity.finite > 0 ? &*worst : nullptr;
+  const auto sqnr = [](const OutputVerdict& output) {
+    const Fidelity& it = output.fidelity;
+    const bool is_aside = it.kind == OutputKind::Ignore || it.kind == OutputKind::State ||
+                          (it.kind == OutputKind::Ranking && !it.spread);
+    return it.finite > 0 && !(is_aside && output.failures.empty()) ? it.sqnr_db : HUGE_VAL;
+  };
+  const auto worst = std::ranges::min_element(outputs, {}, sqnr);
+  return worst != outputs.end() && sqnr(*worst) < HUGE_VAL ? &*worst : nullptr;
+}
+
+std::optional<Tolerance> Thresholds::tolerance() const {
+  if (!rtol && !atol) return std::nullopt;
+  return Tolerance{rtol.value_or(kOnnxRelative), atol.value_or(kOnnxAbsolute)};
 }
 
 std::vector<std::string> Thresholds::flags() const {
@@ -73,6 +43,12 @@ void Thresholds::check_use(const std::vector<OutputVerdict>& outputs) const {
           "--min-agreement needs an output with class scores or labels, and this model has none");
 }
 
+std::vector<std::string> names_of_outputs(const std::vector<OutputVerdict>& outputs) {
+  std::vector<std::string> names;
+  for (const OutputVerdict& output : outputs) names.push_back(output.name);
+  return names;
+}
+
 bool all_passed(const std::vector<OutputVerdict>& outputs) {
   return std::ranges::all_of(outputs, [](const auto& output) { return output.failures.empty(); });
 }
@@ -87,28 +63,11 @@ std::vector<std::string> failures_of(const std::vector<OutputVerdict>& outputs) 
   return failures;
 }
 
-OutputJudge::OutputJudge(const GraphOutput& output, Standard standard, const Thresholds& thresholds,
-                         BreakdownOptions breakdown)
-    : name_(output.name),
-      type_(output.value->type.element),
-      standard_(standard),
-      thresholds_(thresholds),
-      meter_(measured_tolerance(thresholds, standard, type_)),
-      breakdown_(for_output(breakdown, output)) {}
-
-void OutputJudge::add(const Datum& reference, const Datum& candidate, const SampleTag& sample) {
-  meter_.add(reference, candidate);
-  breakdown_.add(reference, candidate, sample);
-}
-
-OutputVerdict OutputJudge::verdict() const {
-  Fidelity fidelity = meter_.result();
-  breakdown_.complete(fidelity);
-  const Criteria asked{tolerance_of(thresholds_), thresholds_.min_sqnr, thresholds_.min_agreement};
-  const bool applies =
-      asked.tolerance || asked.min_sqnr || (asked.min_agreement && fidelity.decisions > 0);
-  const Criteria criteria = applies ? asked : eased(default_criteria(standard_, type_), fidelity);
-  return {name_, fidelity, failures_of(fidelity, criteria)};
+void require_output(const Graph& graph, std::string_view flag, const std::string& name) {
+  std::vector<std::string> names;
+  for (const GraphOutput& output : graph.outputs()) names.push_back(quote(output.name));
+  require(std::ranges::count(graph.outputs(), name, &GraphOutput::name) > 0,
+          "{} names {}, which is no output; the model has {}", flag, quote(name), join(names));
 }
 
 }  // namespace ingot

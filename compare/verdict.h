@@ -1,8 +1,7 @@
-// Whether an output is close enough, by its standard or by the user's thresholds.
+// What a Judge says of an output, and the bounds that a user can set.
 #pragma once
 
 #include "base/options.h"
-#include "compare/breakdown.h"
 #include "compare/standard.h"
 
 namespace ingot {
@@ -14,7 +13,7 @@ struct OutputVerdict {
   std::vector<std::string> failures;
 };
 
-/// The one with the lowest SQNR. Null if none has a finite element.
+/// The one with the lowest SQNR, among those that it judges. Null if none has a finite element.
 const OutputVerdict* worst_of(const std::vector<OutputVerdict>& outputs);
 
 /// What the user asks for. These take the place of the standard, for each output that one of them
@@ -31,6 +30,9 @@ struct Thresholds {
   std::optional<double> atol =
       option(atol, "--atol", "X", "The absolute tolerance of each element", kGroup);
 
+  /// Nothing unless one of its two parts is set.
+  std::optional<Tolerance> tolerance() const;
+
   /// Those that are set, as in "--rtol 0.01".
   std::vector<std::string> flags() const;
 
@@ -41,31 +43,14 @@ struct Thresholds {
   void check_use(const std::vector<OutputVerdict>& outputs) const;
 };
 
+std::vector<std::string> names_of_outputs(const std::vector<OutputVerdict>& outputs);
+
 bool all_passed(const std::vector<OutputVerdict>& outputs);
 
 /// Those of all outputs, each with the name of its own.
 std::vector<std::string> failures_of(const std::vector<OutputVerdict>& outputs);
 
-/// Measures and judges one output.
-class OutputJudge {
- public:
-  /// Whether the output holds scores for each token is seen from its name and its node.
-  OutputJudge(const GraphOutput& output, Standard standard, const Thresholds& thresholds,
-              BreakdownOptions breakdown = {});
-
-  /// Takes the pooled figures alone, which is quicker.
-  void add(const Datum& reference, const Datum& candidate) { meter_.add(reference, candidate); }
-  /// Takes the breakdown too.
-  void add(const Datum& reference, const Datum& candidate, const SampleTag& sample);
-  OutputVerdict verdict() const;
-
- private:
-  std::string name_;
-  ElementType type_;
-  Standard standard_;
-  Thresholds thresholds_;
-  FidelityMeter meter_;
-  BreakdownMeter breakdown_;
-};
+/// Raises Invalid, naming the flag, unless the graph has this output.
+void require_output(const Graph& graph, std::string_view flag, const std::string& name);
 
 }  // namespace ingot

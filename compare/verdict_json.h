@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "compare/verdict.h"
+#include "compare/figures.h"
 
 namespace ingot {
 
@@ -19,16 +19,21 @@ Json or_null(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
 }
 
-/// The pooled figures.
+/// The pooled figures, and those of its kind.
 inline Json json_of(const OutputVerdict& output) {
   const Fidelity& fidelity = output.fidelity;
   const auto measured = [&](double figure) { return fidelity.finite > 0 ? Json(figure) : Json(); };
+  Json figures = Json::object();
+  for (const Figure& figure : kind_figures(fidelity))
+    figures[std::string(figure.key)] = figure.value;
   return {{"name", output.name},
+          {"kind", name_of(fidelity.kind)},
           {"passed", output.failures.empty()},
           {"max_abs_error", measured(fidelity.max_abs_error)},
           {"sqnr_db", measured(fidelity.sqnr_db)},
           {"cosine", measured(fidelity.cosine)},
           {"top1_agreement", or_null(fidelity.agreement())},
+          {"figures", figures},
           {"nan_mismatches", fidelity.nan_mismatches},
           {"infinity_mismatches", fidelity.infinity_mismatches},
           {"failures", output.failures}};

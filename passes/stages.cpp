@@ -45,7 +45,7 @@ std::vector<Pass> simplify_passes() {
 std::vector<Pass> late_simplify_passes() {
   return {
       cancel_transposes(), unwrap_layers(),     fold_input_scales(),
-      recognize_splits(),  recognize_lookups(),
+      recognize_splits(),  recognize_lookups(), drop_subnormal_weights(),
   };
 }
 

@@ -10,7 +10,8 @@ namespace ingot {
 
 struct KernelEntry;
 
-/// Hears that `done` of `total` steps of an activity are over. It may throw to stop the job.
+/// Hears that `done` of `total` steps of an activity, which a literal names, are over. It may throw
+/// to stop the job.
 using Progress =
     std::function<void(std::string_view activity, std::size_t done, std::size_t total)>;
 

@@ -4,6 +4,7 @@
 #include "exporter/ingot_writer.h"
 #include "exporter/onnx/onnx_writer.h"
 #include "importer/onnx/importer.h"
+#include "ir/ops/quantization/quantize_linear.h"
 #include "ir/precision.h"
 #include "pipeline/provenance.h"
 #include "runtime/format/loader.h"
@@ -95,8 +96,12 @@ void Compilation::keep_original() { made_.original = clone(made_.model); }
 void Compilation::simplify() { log(ingot::simplify(made_.model.graph, passes_)); }
 
 void Compilation::fuse(const SixteenBits& narrow) {
-  if (self_test_ && !narrow.layers.empty()) {
-    self_test_->set_standard(choose_standard(made_.model, nullptr));
+  const auto dequantizes = [](const Node& node) { return node.op().is<DequantizeLinear>(); };
+  const Standard standard = choose_standard(made_.model, nullptr);
+  const bool is_meant_coarse = standard == Standard::Int8 || standard == Standard::Int4;
+  if (self_test_ && !narrow.layers.empty() &&
+      !(is_meant_coarse && any_node(made_.model.graph, dequantizes))) {
+    self_test_->set_standard(is_meant_coarse ? Standard::Int16 : standard);
   } else if (self_test_ && has_recorded_quantization(made_.model)) {
     self_test_->set_quantized(made_.model.graph);
   }
@@ -132,8 +137,7 @@ Compiled Compilation::write() {
   store();
   if (made_.original || !request_.report.empty()) read_back();
   if (made_.original) {
-    made_.result.check =
-        check_against_original(*made_.original, made_.model, request_.data, context_);
+    made_.result.check = check_against_original(*made_.original, made_.model, request_, context_);
   }
   return finish();
 }
@@ -142,8 +146,7 @@ Compiled Compilation::write_quantized() {
   const Model planned = clone(made_.model);
   store();
   read_back();
-  const CheckResult check =
-      check_copy(planned, made_.model, request_.data, context_.without_notes());
+  const CheckResult check = check_copy(planned, made_.model, request_, context_.without_notes());
   if (check.status == CheckStatus::Failed) {
     made_.result.check.status = check.status;
     for (const std::string& finding : check.findings) {

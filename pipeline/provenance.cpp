@@ -76,7 +76,7 @@ void record_quantization(Model& model, const QuantizeOptions& options,
                 [](const auto& entry) { return entry.first.starts_with(kFloatLayerKey); });
   for (const LayerPlan& layer : plan.layers) {
     if (!layer.is_quantized())
-      model.metadata[std::string(kFloatLayerKey) + layer.name] = layer.float_reason;
+      model.metadata[std::string(kFloatLayerKey) + layer.name] = layer.reason;
   }
 }
 

@@ -63,18 +63,22 @@ std::string names_text(const std::vector<std::string>& names, std::size_t shown 
   return text;
 }
 
-/// Layers that stayed float for one reason share a heading.
-std::string layers_text(const QuantizationPlan& plan, const std::string& precision) {
+/// Layers that left int8 in one way and for one reason share a heading.
+std::string layers_text(const QuantizationPlan& plan, const QuantizeOptions& options) {
   std::map<Arithmetic, std::size_t> counts;
   std::map<std::string, std::vector<std::string>> by_reason;
   for (const LayerPlan& layer : plan.layers) {
     ++counts[layer.arithmetic];
-    if (!layer.is_quantized()) by_reason[layer.float_reason].push_back(layer.name);
+    if (layer.reason.empty()) continue;
+    by_reason[(layer.is_quantized() ? "moved to int16: " : "stayed float: ") + layer.reason]
+        .push_back(layer.name);
   }
-  std::string text =
-      formatted("{} of {} in {}, with {} of the multiply-adds\n",
-                std::ranges::count_if(plan.layers, &LayerPlan::is_fast),
-                counted(plan.layers.size(), "layer"), precision, percent(plan.fast_share()));
+  const bool is_int8 = !options.has_sixteen_bits();
+  std::string text = formatted(
+      "{} of {} in {}, with {} of the multiply-adds\n",
+      std::ranges::count_if(plan.layers, is_int8 ? &LayerPlan::is_int8 : &LayerPlan::is_fast),
+      counted(plan.layers.size(), "layer"), options.precision(),
+      percent(is_int8 ? plan.int8_share() : plan.fast_share()));
   if (counts[Arithmetic::Dynamic] > 0) {
     text += formatted("{} of them with ranges found at run time\n", counts[Arithmetic::Dynamic]);
   }
@@ -82,7 +86,7 @@ std::string layers_text(const QuantizationPlan& plan, const std::string& precisi
     text += formatted("{} with quantized weights alone\n", counts[Arithmetic::StoredWeights]);
   }
   for (const auto& [reason, names] : by_reason) {
-    text += formatted("{} stayed float: {}\n", names.size(), printable(reason)) + names_text(names);
+    text += formatted("{} {}\n", names.size(), printable(reason)) + names_text(names);
   }
   return text;
 }
@@ -100,6 +104,14 @@ std::string obstacles_text(const std::vector<Obstacle>& obstacles) {
                                    printable(reason), names_text(nodes, kNodesShown));
   }
   return text;
+}
+
+std::string timing_text(const Timing& timing) {
+  return formatted("a run takes {} on this CPU, and {} in fp32: {}\n",
+                   duration_text(timing.model_ms), duration_text(timing.float_ms),
+                   timing.is_clearly_faster()
+                       ? formatted("{:.1f} times as fast", timing.float_ms / timing.model_ms)
+                       : "no speed was gained");
 }
 
 /// For a model that was written. `worst` may be null.
@@ -160,14 +172,16 @@ std::string summary(const QuantizeResult& result) {
   std::string accuracy;
   for (const OutputScore& output : result.scores.outputs) {
     verdicts.push_back(output.verdict);
+    if (result.budget.replaces_standard(output))
+      verdicts.back().failures = result.budget.failures(output);
     if (output.accuracy) accuracy += accuracy_text(*output.accuracy, result.scores.outputs.size());
   }
   const std::optional<OptimizeResult>& file = result.optimize;
-  return paragraphs({file ? headline(result, worst_of(verdicts))
+  return paragraphs({file ? headline(result, worst_of(verdicts)) +
+                                (result.timing ? timing_text(*result.timing) : "")
                           : "FAILED: nothing was written\n" + lines_of(result.failures),
                      basis_of(result) + "\n" + fidelity_table(verdicts, "POOR"), accuracy,
-                     file ? sizes_table(*file) : "",
-                     layers_text(result.plan, result.options.precision()),
+                     file ? sizes_table(*file) : "", layers_text(result.plan, result.options),
                      file ? self_test_text(file->self_test) : ""});
 }
 

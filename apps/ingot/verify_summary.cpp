@@ -60,7 +60,8 @@ std::string summary(const VerifyOutcome& result) {
   }
   return paragraphs({generated_table(result.generated_inputs), verdicts_text(result.outputs),
                      result.accuracy ? accuracy_text(*result.accuracy, result.outputs.size()) : "",
-                     isa_table(result.isa_runs), diagnosis_text(result.diagnosis), verdict + "\n"});
+                     lines_of(in_words(result.diagnosis.clipped)), isa_table(result.isa_runs),
+                     diagnosis_text(result.diagnosis), verdict + "\n"});
 }
 
 }  // namespace ingot::cli

@@ -3,6 +3,7 @@
 #include "apps/console.h"
 #include "apps/ingot_run/arrays.h"
 #include "base/output_guard.h"
+#include "compare/judge.h"
 #include "ir/npy.h"
 #include "runtime/format/loader.h"
 #include "runtime/frozen_inputs.h"
@@ -35,14 +36,20 @@ Tensor read_input(const Model& model, const std::string& name, const fs::path& p
 void judge_outputs(const RuntimeRequest& request, const Model& model, RunOutcome& outcome) {
   const fs::path& folder = request.expected_folder;
   const Standard standard = choose_standard(model, nullptr);
+  std::vector<Datum> found;
+  std::vector<std::optional<Datum>> stored;
+  for (const RunOutput& output : outcome.outputs) {
+    const fs::path path = array_path(folder, "output", found.size());
+    found.emplace_back(output.tensor);
+    stored.push_back(fs::exists(path) ? std::optional<Datum>(read_array(path, output.tensor.type()))
+                                      : std::nullopt);
+  }
+  Judge judge(model.graph, {standard, request.thresholds});
+  judge.add_stored(stored, found, {folder.filename()});
   std::vector<OutputVerdict> verdicts;
-  for (std::size_t i = 0; i < outcome.outputs.size(); ++i) {
-    RunOutput& output = outcome.outputs[i];
-    const fs::path path = array_path(folder, "output", i);
-    if (!fs::exists(path)) continue;
-    OutputJudge judge(model.graph.outputs()[i], standard, request.thresholds);
-    judge.add(read_array(path, output.tensor.type()), output.tensor, {path.filename()});
-    output.verdict = verdicts.emplace_back(judge.verdict());
+  for (std::size_t i = 0; const OutputVerdict& verdict : judge.verdicts()) {
+    if (stored[i]) outcome.outputs[i].verdict = verdicts.emplace_back(verdict);
+    ++i;
   }
   require(!verdicts.empty(), "{} holds no output_K.npy for this model's {}",
           quote(request.expected_folder.string()), counted(outcome.outputs.size(), "output"));

@@ -26,4 +26,4 @@ result = ingot.quantize(
     folder / "model.onnx", output, folder / "calibration.npz", metric=log_likelihood, max_drop=0.005
 )
 print(f"the log-likelihood went from {result.metric.original:.4f} to {result.metric.model:.4f}")
-print("kept in float:", [layer.name for layer in result.float_layers])
+print("not in int8:", [layer.name for layer in result.layers if layer.reason])

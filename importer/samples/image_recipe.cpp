@@ -40,7 +40,7 @@ ChannelValues OptionType<ChannelValues>::read(const Given& given) {
 }
 
 ImageRecipe ImageOptions::applied_to(ImageRecipe recipe) const {
-  if (preset) recipe = ImageRecipe::parse(kImagenet);
+  if (preset) recipe = preset == ImagePreset::Raw ? ImageRecipe() : ImageRecipe::parse(kImagenet);
   if (fit) recipe.fit = fit;
   if (resize) recipe.resize = resize->size;
   if (resize && resize->is_one_number && !recipe.fit) recipe.fit = ImageFit::Short;

@@ -48,10 +48,10 @@ struct ImageRecipe {
 /// As in "resize=256x256 fit=short crop=224x224 pixel-scale=255". Defaults are left out.
 std::string to_string(const ImageRecipe& recipe);
 
-enum class ImagePreset { ImageNet };
+enum class ImagePreset { ImageNet, Raw };
 
 constexpr auto names_of(ImagePreset /*preset*/) {
-  return std::to_array<std::string_view>({"imagenet"});
+  return std::to_array<std::string_view>({"imagenet", "raw"});
 }
 
 /// N or HxW.
@@ -85,8 +85,9 @@ struct OptionType<ChannelValues> : SingleOption {
 struct ImageOptions {
   static constexpr OptionExtras kGroup{"PICTURES"};
 
-  std::optional<ImagePreset> preset = option(preset, "--preprocess", "imagenet",
-                                             "Set all of these as ImageNet models expect", kGroup);
+  std::optional<ImagePreset> preset =
+      option(preset, "--preprocess", "imagenet|raw",
+             "Set all of these as ImageNet models expect, or for pixels from 0 to 255", kGroup);
   std::optional<ImageSides> resize =
       option(resize, "--resize", "N|HxW", "Resize the short side, or both (default: to the input)",
              kGroup);

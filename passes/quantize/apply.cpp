@@ -46,13 +46,9 @@ class PlanWriter {
   PlanWriter(Graph& graph, const QuantizationPlan& plan) : graph_(graph), plan_(plan) {}
 
   void store_activations(const std::vector<Layer>& static_layers) {
-    const auto step_of = [&](const std::string& name) {
-      const auto found = plan_.activations.find(name);
-      return found != plan_.activations.end() ? std::optional(found->second.scale) : std::nullopt;
-    };
-    for (const StoredValue& stored :
-         find_stored_values(graph_, static_layers, plan_.excluded, step_of)) {
-      store_as_u8(stored, plan_.activations.at(stored.range_of));
+    for (const StoredValue& stored : stored_values(graph_, static_layers, plan_)) {
+      Value* real = add_rounding(graph_, stored.value, plan_.activations.at(stored.range_of));
+      for (const Use& use : stored.readers) graph_.set_input(*use.node, use.slot, real);
     }
   }
 
@@ -76,27 +72,15 @@ class PlanWriter {
       const ScaledRows rows = scaled_rows(layer, plan);
       graph_.set_input(*layer.node, 0, add(Mul{}, {rows.steps, rows.scale}, layer.node));
     } else if (plan.arithmetic == Arithmetic::Dynamic) {
-      add_bias(scale_result(layer, scaled_rows(layer, plan)), *bias, bias_rank);
+      add_bias(graph_, scale_result(layer, scaled_rows(layer, plan)), *bias, bias_rank);
     } else if (lacks_bias) {
-      add_bias(layer.node->output(), *bias, bias_rank);
+      add_bias(graph_, layer.node->output(), *bias, bias_rank);
     }
   }
 
  private:
   Value* add(Operator op, std::vector<Value*> inputs, const Node* before) {
     return graph_.add_node({std::move(op), std::move(inputs)}, before).output();
-  }
-
-  void store_as_u8(const StoredValue& stored, const Quantization& quantization) {
-    Value* value = stored.value;
-    const Node* before = place_after(graph_, value);
-    Value* scale = graph_.add_constant(Tensor::scalar(quantization.scale));
-    Value* zero_point =
-        graph_.add_constant(Tensor::scalar(static_cast<std::uint8_t>(quantization.zero_point)));
-    Value* codes = add(QuantizeLinear{}, {value, scale, zero_point}, before);
-    Value* real = add(DequantizeLinear{}, {codes, scale, zero_point}, before);
-    codes->origin = real->origin = value->origin;
-    for (const Use& use : stored.readers) graph_.set_input(*use.node, use.slot, real);
   }
 
   void store_weights(const Layer& layer, const std::vector<QuantizedWeights>& all) {
@@ -138,27 +122,6 @@ class PlanWriter {
     return result;
   }
 
-  /// Joins the Add of a bias that follows, if there is one. The channels lead `rank` axes.
-  void add_bias(Value* value, std::vector<double> bias, std::int64_t rank) {
-    if (std::ranges::count(bias, 0.0) == std::ssize(bias)) return;
-    Extents shape(rank, 1);
-    shape[0] = std::ssize(bias);
-    Node* reader = value->sole_reader();
-    if (reader != nullptr && reader->op().is<Add>() && rank == 1) {
-      const std::size_t slot = reader->input(0) == value ? 1 : 0;
-      if (const auto own = per_channel_values(reader->input(slot), {shape[0]}, 0)) {
-        std::ranges::transform(bias, *own, bias.begin(), std::plus());
-        replace_constant(graph_, *reader, slot, to_f32_vector(bias));
-        return;
-      }
-    }
-    Value* sum = add(Add{}, {value, graph_.add_constant(to_f32_vector(bias).reshaped(shape))},
-                     place_after(graph_, value));
-    graph_.replace_uses(value, sum);
-    graph_.set_input(*sum->producer(), 0, value);
-    sum->origin = std::exchange(value->origin, {});
-  }
-
   Graph& graph_;
   const QuantizationPlan& plan_;
   std::map<const std::byte*, Value*> dequantized_;
@@ -166,6 +129,25 @@ class PlanWriter {
 };
 
 }  // namespace
+
+std::vector<StoredValue> stored_values(const Graph& graph, const std::vector<Layer>& static_layers,
+                                       const QuantizationPlan& plan) {
+  return find_stored_values(graph, static_layers, plan.excluded, [&](const std::string& name) {
+    const auto found = plan.activations.find(name);
+    return found != plan.activations.end() ? std::optional(found->second.scale) : std::nullopt;
+  });
+}
+
+Value* add_rounding(Graph& graph, Value* value, const Quantization& quantization) {
+  const Node* before = place_after(graph, value);
+  Value* scale = graph.add_constant(Tensor::scalar(quantization.scale));
+  Value* zero_point =
+      graph.add_constant(Tensor::scalar(static_cast<std::uint8_t>(quantization.zero_point)));
+  Value* codes = graph.add_node({QuantizeLinear{}, {value, scale, zero_point}}, before).output();
+  Value* real = graph.add_node({DequantizeLinear{}, {codes, scale, zero_point}}, before).output();
+  codes->origin = real->origin = value->origin;
+  return real;
+}
 
 void apply_plan(Graph& graph, const QuantizationPlan& plan) {
   const std::vector<Layer> layers = find_layers(graph);

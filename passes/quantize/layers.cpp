@@ -1,9 +1,11 @@
 #include "passes/quantize/layers.h"
 
 #include <cmath>
+#include <utility>
 
 #include "ir/ops/convolution/conv.h"
 #include "ir/ops/convolution/conv_transpose.h"
+#include "ir/ops/elementwise/binary.h"
 #include "ir/ops/indexing/gather.h"
 #include "ir/ops/linear/matmul.h"
 #include "ir/ops/quantization/quantize_linear.h"
@@ -196,6 +198,35 @@ std::vector<Layer> find_layers(Graph& graph) {
     if (const std::optional<Layer> layer = as_layer(graph, node)) layers.push_back(*layer);
   }
   return layers;
+}
+
+void add_bias(Graph& graph, Value* value, std::vector<double> bias, std::int64_t rank) {
+  if (std::ranges::count(bias, 0.0) == std::ssize(bias)) return;
+  Extents shape(rank, 1);
+  shape[0] = std::ssize(bias);
+  Node* reader = value->sole_reader();
+  if (reader != nullptr && reader->op().is<Add>() && rank == 1) {
+    const std::size_t slot = reader->input(0) == value ? 1 : 0;
+    if (const auto own = per_channel_values(reader->input(slot), {shape[0]}, 0)) {
+      std::ranges::transform(bias, *own, bias.begin(), std::plus());
+      replace_constant(graph, *reader, slot, to_f32_vector(bias));
+      return;
+    }
+  }
+  Value* sum =
+      graph
+          .add_node({Add{}, {value, graph.add_constant(to_f32_vector(bias).reshaped(shape))}},
+                    place_after(graph, value))
+          .output();
+  graph.replace_uses(value, sum);
+  graph.set_input(*sum->producer(), 0, value);
+  sum->origin = std::exchange(value->origin, {});
+}
+
+void replace_bias(const Layer& layer, const std::vector<double>& bias) {
+  if (layer.has_constant_bias()) return layer.set_bias(bias);
+  add_bias(*layer.graph, layer.node->output(), bias,
+           layer.channel_axis() == 1 ? std::ssize(layer.weight_shape()) - 1 : 1);
 }
 
 bool is_activation_tensor(const Value* value) {

@@ -54,6 +54,13 @@ std::optional<Layer> as_layer(Graph& graph, Node& node);
 /// In the order of the nodes, with those of a subgraph ahead of its node.
 std::vector<Layer> find_layers(Graph& graph);
 
+/// Adds one value to each channel of a layer's result, where the channels lead `rank` axes. Joins
+/// the Add of a bias that follows, if there is one.
+void add_bias(Graph& graph, Value* value, std::vector<double> bias, std::int64_t rank);
+
+/// As `Layer::set_bias`, but a MatMul gets an Add.
+void replace_bias(const Layer& layer, const std::vector<double>& bias);
+
 /// An f32 tensor that is no constant.
 bool is_activation_tensor(const Value* value);
 

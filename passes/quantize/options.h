@@ -64,6 +64,8 @@ struct QuantizeOptions {
   /// Activations get the zero point 128, or 0 if they are never negative.
   bool symmetric = false;
   WeightRange weight_range = WeightRange::Shaped;
+  /// ONNX has no such layers.
+  bool allows_int16 = true;
   std::set<Recovery> skipped;
   /// The names of the user's nodes that stay float.
   std::set<std::string> excluded;

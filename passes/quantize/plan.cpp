@@ -97,6 +97,8 @@ class LayerPlanner {
     } else {
       choose_arithmetic(layer, result);
     }
+    result.suits_int16 = options_.allows_int16 && result.is_quantized() &&
+                         !obstacle_to_sixteen_bits(layer, QuantizeMode::Int16);
     return result;
   }
 

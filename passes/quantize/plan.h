@@ -37,7 +37,8 @@ struct LayerPlan {
   std::string name;
   std::string op;
   Arithmetic arithmetic = Arithmetic::Float;
-  std::string float_reason;
+  /// Why it is in float, or has climbed to int16.
+  std::string reason;
   /// It stays float only because the samples showed nothing of its input.
   bool needs_samples = false;
   /// Its shares of all layers' multiply-adds, and of all their weights.
@@ -47,6 +48,8 @@ struct LayerPlan {
   /// Its weights are made by the fuse stage, and it has none here. So ONNX output keeps it in
   /// float.
   bool has_sixteen_bits = false;
+  /// Whether int16 is its next step, and not f32.
+  bool suits_int16 = false;
   /// For Dynamic.
   std::uint8_t zero_point = 0;
   /// For each of the layer's weight slots. Layers that share weights share these tensors.
@@ -62,10 +65,15 @@ struct LayerPlan {
   }
   /// Whether it multiplies in less than f32.
   bool is_fast() const { return is_quantized() && arithmetic != Arithmetic::StoredWeights; }
-  void keep_float(std::string reason) {
+  void use_int16(std::string why) {
+    has_sixteen_bits = true;
+    if (op != "Gather") arithmetic = Arithmetic::Int16;
+    reason = std::move(why);
+  }
+  void keep_float(std::string why) {
     has_sixteen_bits = false;
     arithmetic = Arithmetic::Float;
-    float_reason = std::move(reason);
+    reason = std::move(why);
   }
 };
 

@@ -32,6 +32,7 @@ Pass unwrap_layers();
 Pass fold_input_scales();
 Pass recognize_splits();
 Pass recognize_lookups();
+Pass drop_subnormal_weights();
 
 /// Dead code removal, for a pass that leaves the nodes it replaced behind.
 void erase_unread_nodes(Graph& graph);

@@ -40,7 +40,7 @@ std::optional<Criteria> bounds_around(const Datum& expected, ElementType type,
   double agreement = 1;
   for (const Datum& variant : variants) {
     const Fidelity fidelity = fidelity_between(expected, variant);
-    if (!failures_of(fidelity, {}).empty()) return std::nullopt;
+    if (!failures_of(fidelity, Criteria()).empty()) return std::nullopt;
     error = std::max(error, fidelity.max_abs_error);
     sqnr_db = std::min(sqnr_db, fidelity.sqnr_db);
     agreement = std::min(agreement, fidelity.agreement().value_or(1));

@@ -3,6 +3,7 @@
 #include "pipeline/check/differences.h"
 #include "pipeline/check/limits.h"
 #include "pipeline/check/original.h"
+#include "pipeline/data/draws.h"
 #include "pipeline/data/generated.h"
 #include "pipeline/data/runner.h"
 
@@ -13,7 +14,7 @@ constexpr std::size_t kDataSamples = 4;
 constexpr unsigned kGeneratedSamples = 2;
 
 Model limited(const Graph& graph, bool has_limits) {
-  Model model{graph.clone()};
+  Model model = with_equal_draws({graph.clone()});
   if (has_limits) add_limits(model.graph);
   return model;
 }
@@ -21,13 +22,14 @@ Model limited(const Graph& graph, bool has_limits) {
 class Checker {
  public:
   Checker(const Model& original, KernelChoice kernels, const Model& candidate,
-          const DataOptions& data, const JobContext& context)
-      : threads_(context.threads),
-        is_generated_(data.source.empty()),
+          const CompileRequest& request, const JobContext& context)
+      : is_generated_(request.data.source.empty()),
         graph_(as_precise_as(original.graph, candidate.graph)),
+        finder_(graph_, context.threads, request.kinds.given),
         original_(limited(graph_, is_generated_),
-                  {.threads = threads_, .kernels = kernels, .observes_fallback = true}, data.state),
-        candidate_(limited(candidate.graph, is_generated_), {.threads = threads_,
+                  {.threads = context.threads, .kernels = kernels, .observes_fallback = true},
+                  request.data.state),
+        candidate_(limited(candidate.graph, is_generated_), {.threads = context.threads,
                                                              .kernel_table = context.kernel_table,
                                                              .observes_fallback = true}) {}
 
@@ -41,13 +43,17 @@ class Checker {
   void compare() {
     std::vector<std::string> differences;
     can_run_again_ = true;
+    std::optional<std::vector<Datum>> found;
     try {
-      const std::vector<Datum> found = candidate_.session().run(feed_, limit());
-      differences = unexplained_differences(graph_, feed_, expected_, found, threads_);
+      found = candidate_.session().run(feed_, limit());
     } catch (const Error& error) {
       differences = {formatted("only the original runs: {}", error.what())};
       // It may have run into a limit, and would not end without one.
       can_run_again_ = error.kind() == ErrorKind::Invalid;
+    }
+    for (const Difference& it :
+         found ? finder_.find(feed_, expected_, *found) : std::vector<Difference>()) {
+      if (!it.is_rounding) differences.push_back(it.words);
     }
     if (differences.empty()) {
       ++agreed_;
@@ -76,9 +82,9 @@ class Checker {
  private:
   RunObserver limit() const { return is_generated_ ? iteration_limit() : RunObserver(); }
 
-  int threads_;
   bool is_generated_;
   Graph graph_;
+  DifferenceFinder finder_;
   Runner original_;
   Runner candidate_;
 
@@ -119,11 +125,10 @@ void check_on_generated(Checker& checker, const Graph& graph, const Progress& pr
 
 /// `kernels` are the original's.
 CheckResult check(const Model& original, KernelChoice kernels, const Model& candidate,
-                  const DataOptions& data, const JobContext& context) {
-  if (const Node* node = random_node(original.graph)) {
-    return {CheckStatus::Unchecked, 0, {formatted("{} is random", *node)}};
-  }
-  Checker checker(original, kernels, candidate, data, context);
+                  const CompileRequest& request, const JobContext& context) {
+  const DataOptions& data = request.data;
+  note_equal_draws(original.graph, context.notes);
+  Checker checker(original, kernels, candidate, request, context);
   if (data.source.empty()) {
     check_on_generated(checker, original.graph, context.progress);
   } else {
@@ -135,13 +140,13 @@ CheckResult check(const Model& original, KernelChoice kernels, const Model& cand
 }  // namespace
 
 CheckResult check_against_original(const Model& original, const Model& candidate,
-                                   const DataOptions& data, const JobContext& context) {
-  return check(original, KernelChoice::LibraryOnly, candidate, data, context);
+                                   const CompileRequest& request, const JobContext& context) {
+  return check(original, KernelChoice::LibraryOnly, candidate, request, context);
 }
 
-CheckResult check_copy(const Model& model, const Model& copy, const DataOptions& data,
+CheckResult check_copy(const Model& model, const Model& copy, const CompileRequest& request,
                        const JobContext& context) {
-  return check(model, KernelChoice::Fastest, copy, data, context);
+  return check(model, KernelChoice::Fastest, copy, request, context);
 }
 
 }  // namespace ingot

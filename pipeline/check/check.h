@@ -23,13 +23,13 @@ struct CheckResult {
   std::optional<Sample> failed_sample;
 };
 
-/// Both models must have the same inputs and outputs, in one order. Inputs are generated if `data`
-/// is empty; data that the original refuses is an error.
+/// Both models must have the same inputs and outputs, in one order. Inputs are generated if the
+/// request has no data; data that the original refuses is an error.
 CheckResult check_against_original(const Model& original, const Model& candidate,
-                                   const DataOptions& data, const JobContext& context);
+                                   const CompileRequest& request, const JobContext& context);
 
 /// The same, but both run on the same kernels: for a model and what was read back from its file.
-CheckResult check_copy(const Model& model, const Model& copy, const DataOptions& data,
+CheckResult check_copy(const Model& model, const Model& copy, const CompileRequest& request,
                        const JobContext& context);
 
 }  // namespace ingot

@@ -8,6 +8,7 @@
 #include "ir/convert.h"
 #include "ir/ops/quantization/quantize_linear.h"
 #include "pipeline/check/limits.h"
+#include "pipeline/data/draws.h"
 
 namespace ingot {
 namespace {
@@ -117,7 +118,7 @@ void add_noise(Graph& graph, Noise& noise) {
 std::shared_ptr<const Program> noisy_program(Graph graph, Noise noise) {
   add_noise(graph, noise);
   add_limits(graph);
-  return std::make_shared<const Program>(Model{std::move(graph)});
+  return std::make_shared<const Program>(with_equal_draws({std::move(graph)}));
 }
 
 }  // namespace

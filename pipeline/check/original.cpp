@@ -1,18 +1,9 @@
 #include "pipeline/check/original.h"
 
-#include "ir/custom_operator.h"
 #include "ir/precision.h"
 #include "passes/stages.h"
 
 namespace ingot {
-
-const Node* random_node(const Graph& graph) {
-  const Node* found = nullptr;
-  for_each_node(graph, [&](const Node& node) {
-    if (found == nullptr && node.op().has(Trait::Opaque) && !is_custom(node.op())) found = &node;
-  });
-  return found;
-}
 
 Graph as_precise_as(const Graph& original, const Graph& candidate) {
   Graph copy = original.clone();

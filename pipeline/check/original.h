@@ -5,9 +5,6 @@
 
 namespace ingot {
 
-/// The first node whose result differs from run to run, or null.
-const Node* random_node(const Graph& graph);
-
 /// A copy of the original. If it computes in half floats and the candidate in f32, so does the
 /// copy: the extra precision is no difference.
 Graph as_precise_as(const Graph& original, const Graph& candidate);

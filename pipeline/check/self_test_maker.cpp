@@ -5,6 +5,7 @@
 #include "pipeline/check/limits.h"
 #include "pipeline/check/noise.h"
 #include "pipeline/check/original.h"
+#include "pipeline/data/draws.h"
 #include "pipeline/data/generated.h"
 #include "pipeline/data/runner.h"
 

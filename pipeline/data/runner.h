@@ -20,6 +20,9 @@ class Runner {
   /// or zeros. From then on it is the last run's output, whatever the sample holds.
   Feed feed_for(const Sample& sample) const;
 
+  /// The next run is the first of a stream again.
+  void restart() { state_.clear(); }
+
   /// Errors name the sample.
   std::vector<Datum> run(const Sample& sample, const RunObserver& observer = {});
 

@@ -2,6 +2,7 @@
 
 #include "base/file_kind.h"
 #include "ir/precision.h"
+#include "pipeline/data/draws.h"
 #include "pipeline/diagnose/blame/culprit.h"
 #include "pipeline/diagnose/blame/failing_sample.h"
 #include "pipeline/provenance.h"
@@ -36,8 +37,8 @@ class Examination {
       : request_(request),
         result_(result),
         context_(context),
-        original_(open_onnx_model(request.original, {context.registry})),
-        candidate_(open_model(request.model, {context.registry})),
+        original_(with_equal_draws(open_onnx_model(request.original, {context.registry}))),
+        candidate_(with_equal_draws(open_model(request.model, {context.registry}))),
         kernels_(request.strict ? KernelChoice::ReferenceOnly : KernelChoice::LibraryOnly),
         has_same_ports_(interface_differences(original_, candidate_).empty()) {
     if (!has_same_ports_) return;
@@ -59,6 +60,11 @@ class Examination {
       context_.notes(formatted("--per-layer is left out: {}", error.what()));
       return std::nullopt;
     }
+  }
+
+  std::vector<Clipping> clipped() {
+    return find_clipping(original_, candidate_, samples(DataUse::Statistics), request_.data.state,
+                         context_);
   }
 
   Blame blame() {
@@ -158,8 +164,10 @@ Diagnosis diagnose(const VerifyRequest& request, const VerifyResult& result,
                    const JobContext& context) {
   const DiagnosisRequest& asked = request.diagnosis;
   Diagnosis diagnosis;
-  if (!asked.per_layer && !asked.blame) return diagnosis;
+  const bool may_clip = result.has_ranges && !result.generated && !result.outputs.empty();
+  if (!asked.per_layer && !asked.blame && !may_clip) return diagnosis;
   Examination examination(request, result, context);
+  if (may_clip) diagnosis.clipped = examination.clipped();
   if (asked.per_layer) diagnosis.layers = examination.measure();
   if (asked.blame) diagnosis.blame = examination.blame();
   return diagnosis;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pipeline/diagnose/blame/blame.h"
+#include "pipeline/diagnose/clipping.h"
 #include "pipeline/diagnose/layers/layer_errors.h"
 #include "pipeline/optimize.h"
 #include "pipeline/verify/verify.h"
@@ -10,6 +11,8 @@ namespace ingot {
 
 /// Each part is there if it was asked for.
 struct Diagnosis {
+  /// Of an int8 model that was verified on data.
+  std::vector<Clipping> clipped;
   /// Also missing if the models could not be compared at all.
   std::optional<LayerErrors> layers;
   std::optional<Blame> blame;

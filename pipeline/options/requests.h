@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/files.h"
-#include "compare/verdict.h"
+#include "compare/judge.h"
 #include "importer/samples/data_source.h"
 #include "importer/samples/image_recipe.h"
 #include "ir/graph.h"
@@ -23,6 +23,13 @@ struct DataOptions {
   ImageOptions images;
   StateLinks state =
       option(state, "--state", "OUTPUT=INPUT", "Feed an output back with the next sample");
+};
+
+/// What the user says of the outputs' meaning.
+struct OutputKinds {
+  std::map<std::string, OutputKind> given = option(
+      given, "--kind", "OUTPUT=KIND",
+      "Judge it as values, classes, detections, embedding, ranking, signal, state or ignore");
 };
 
 /// A model that is compiled keeps these sizes. Other jobs give them to generated inputs.
@@ -53,6 +60,7 @@ struct CompileRequest {
       option(output, "-o,--output", "OUT", "The .ingot or .onnx file to write", kRequired);
   DataOptions data;
   PassRequest passes;
+  OutputKinds kinds;
   std::optional<std::int64_t> opset =
       option(opset, "--opset", "N", "Of .onnx output (default: the source's, at least 17)");
   Path report = option(report, "--report", "FILE.html", "Also write a page about the result");
@@ -179,13 +187,14 @@ struct VerifyRequest {
   Path expect = option(expect, "--expect", "DIR", "Inputs and outputs in ONNX's test-data layout");
   std::map<std::string, double> overlap_thresholds =
       option(overlap_thresholds, "--threshold", "OUTPUT=T",
-             "Also measure the overlap of what lies above T");
+             "Count boxes from this score, or measure the overlap of what lies above T");
   bool strict = option(strict, "--strict", "", "Run the original on reference kernels alone");
   bool all_isas =
       option(all_isas, "--all-isas", "", "Repeat under each instruction set of this CPU");
   Path report = option(report, "--report", "FILE.html", "Also write a page about the result");
   DiagnosisRequest diagnosis;
   Thresholds thresholds;
+  OutputKinds kinds;
 };
 
 struct RunRequest {

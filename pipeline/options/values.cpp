@@ -48,6 +48,12 @@ Extents OptionType<Extents>::read(const Given& given) {
   return extents;
 }
 
+std::set<std::string> fed_back(const StateLinks& links) {
+  std::set<std::string> outputs;
+  for (const auto& [output, input] : links) outputs.insert(output);
+  return outputs;
+}
+
 std::string extents_text(const Extents& extents) { return list_text(extents, "x"); }
 
 StateLinks OptionType<StateLinks>::read(const Given& given) {

@@ -30,6 +30,9 @@ struct OptionType<StateLinks> : OptionType<std::map<std::string, std::string>> {
   static StateLinks read(const Given& given);
 };
 
+/// The outputs among them.
+std::set<std::string> fed_back(const StateLinks& links);
+
 struct OutputLimits {
   /// For each output that it can apply to.
   std::optional<double> all;

@@ -11,13 +11,16 @@ std::string flag_to_try(const QuantizeRequest& request, const QuantizeResult& re
   if (options.mode == QuantizeMode::WeightsInt4) return "try --weights-only int8, or --min-sqnr 25";
   if (!options.per_channel) return "try it without --per-tensor, or --min-sqnr 25";
   if (!options.skipped.empty()) return "try it without --fast and --skip, or --min-sqnr 25";
-  return "--min-sqnr 25 keeps the most harmful layers in float; check too that the samples are "
+  return "--min-sqnr 25 moves the most harmful layers to int16; check too that the samples are "
          "typical and preprocessed as in training";
 }
 
-std::string why_nothing_is_quantized(const QuantizeRequest& request, const QuantizationPlan& plan) {
+std::string why_nothing_is_quantized(const QuantizeRequest& request, const QuantizeResult& result) {
+  const QuantizationPlan& plan = result.plan;
   if (plan.layers.empty())
     return "the model has no layer with weights, so `ingot optimize` does as much";
+  if (!result.harms.empty() && !request.tune)
+    return "even one quantized layer would harm the outputs too much";
   if (request.tune) return "leave out --tune to get a smaller file";
   if (!request.exclude.empty()) return "try a narrower --exclude";
   if (request.precision != Precision::Int8) return "the summary gives each layer's reason";
@@ -54,22 +57,17 @@ std::string basis_of(const QuantizeResult& result) {
   }
 }
 
-bool is_poor(const Scores& scores) {
-  return std::ranges::any_of(
-      scores.outputs, [](const OutputScore& output) { return !output.verdict.failures.empty(); });
-}
-
 std::vector<std::string> warnings_for(const QuantizeRequest& request,
                                       const QuantizeResult& result) {
   std::vector<std::string> warnings;
   if (result.plan.quantized_layers() == 0) {
     warnings.push_back("no layer was quantized, so the model is no smaller and no faster; " +
-                       why_nothing_is_quantized(request, result.plan));
+                       why_nothing_is_quantized(request, result));
   }
   for (const OutputScore& output : result.scores.outputs) {
     const auto& [name, fidelity, failures] = output.verdict;
     // The user has said what is good enough.
-    if (failures.empty() || result.budget.min_sqnr.of(name)) continue;
+    if (failures.empty() || result.budget.replaces_standard(output)) continue;
     warnings.push_back(formatted("the output {} has poor fidelity: {}; {}", quote(name),
                                  join(failures, "; "), flag_to_try(request, result)));
   }
@@ -80,7 +78,7 @@ std::vector<std::string> explain_missed_budget(const QuantizeResult& result) {
   const Budget& budget = result.budget;
   std::vector<std::string> failures;
   for (const OutputScore& output : result.scores.outputs) {
-    for (const std::string& failure : budget.failures(output, false)) {
+    for (const std::string& failure : budget.failures(output)) {
       failures.push_back(formatted("output {}: {}", quote(output.verdict.name), failure));
     }
   }

@@ -8,9 +8,6 @@ namespace ingot {
 /// A sentence on the samples behind the result.
 std::string basis_of(const QuantizeResult& result);
 
-/// Whether some output falls short of what `quantize` accepts without a warning.
-bool is_poor(const Scores& scores);
-
 std::vector<std::string> warnings_for(const QuantizeRequest& request, const QuantizeResult& result);
 
 /// Never empty.

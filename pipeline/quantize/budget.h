@@ -1,13 +1,12 @@
-// What the user demands of the outputs, and the search for a plan that meets it.
+// What the user demands of the outputs.
 #pragma once
 
 #include "pipeline/quantize/metric.h"
-#include "pipeline/quantize/sensitivity.h"
 
 namespace ingot {
 
-/// Why a layer that a budget returned to float is there.
-inline constexpr const char* kBudgetReason = "the budget needs it in float";
+/// Why a layer has climbed, if there is a budget.
+inline constexpr const char* kBudgetReason = "the budget needs it";
 
 struct Budget {
   OutputLimits min_sqnr;
@@ -26,23 +25,13 @@ struct Budget {
   /// Raises Invalid for a limit on something that was not measured.
   void check(const Scores& scores) const;
 
-  /// Each limit that an output misses, in words. With `margin`, the SQNR has to clear its limit by
-  /// its standard error.
-  std::vector<std::string> failures(const OutputScore& output, bool margin) const;
-};
+  /// Whether a limit on agreement or accuracy applies to the output.
+  bool limits_decisions(const OutputScore& output) const;
+  /// Whether the user has said what is good enough for it.
+  bool replaces_standard(const OutputScore& output) const;
 
-/// The samples on which a budget has to hold. A stream runs them in this order.
-struct BudgetExams {
-  const Exam& calibration;
-  const Exam& held_out;
-  /// Present if the budget has a metric.
-  std::optional<MetricExam>& metric;
+  /// Each limit that an output misses, in words.
+  std::vector<std::string> failures(const OutputScore& output) const;
 };
-
-/// Returns as little as it can to float. `harms` gives those of the plan's layers, and is called
-/// only if that is needed. Nothing if no layer could stay quantized.
-std::optional<QuantizationPlan> meet_budget(const Budget& budget, const QuantizationPlan& plan,
-                                            const Candidates& candidates, const BudgetExams& exams,
-                                            const std::function<std::vector<LayerHarm>()>& harms);
 
 }  // namespace ingot

@@ -6,7 +6,9 @@
 #include "passes/quantize/prepare.h"
 #include "pipeline/output_checks.h"
 #include "pipeline/provenance.h"
+#include "pipeline/quantize/padding.h"
 #include "pipeline/quantize/profile_file.h"
+#include "pipeline/quantize/refusals.h"
 #include "pipeline/quantize/watch.h"
 
 namespace ingot {
@@ -39,8 +41,11 @@ CalibrateResult calibrate_model(const CalibrateRequest& request, const JobContex
   prepare_layers(model.graph);
 
   const Dataset data(request.data, model, DataUse::Statistics, context.notes);
-  const Calibration calibration =
-      calibrate(model, SampleList::all(data, request.data.state), rule, context);
+  SampleList samples = SampleList::all(data, request.data.state);
+  require_stated_scale(data, request.data.images);
+  require_varied(samples);
+  samples.padding_mask = find_padding_mask(model, samples, context);
+  const Calibration calibration = calibrate(model, samples, rule, context);
 
   CalibrateResult result{calibration.samples, calibration.profile.size()};
   for (const auto& [name, axis] : tensors_to_calibrate(model.graph)) {

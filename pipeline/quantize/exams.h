@@ -1,7 +1,7 @@
 // Divides the user's samples between fitting and judging, and has the original answer them.
 #pragma once
 
-#include "pipeline/quantize/budget.h"
+#include "pipeline/quantize/trials.h"
 
 namespace ingot {
 
@@ -11,12 +11,13 @@ struct Samples {
   /// For each sample of the dataset. Empty if there are none.
   std::vector<std::vector<std::int64_t>> labels;
   SampleList fitted;
-  /// Only for a budget on the outputs.
+  /// Empty if nothing is fitted, or the samples are too few.
   SampleList held_out;
 };
 
-Samples open_samples(const QuantizeRequest& request, const Budget& budget, const Model& model,
-                     const Notes& notes);
+/// With a budget on the outputs, some samples must be held out.
+Samples open_samples(const QuantizeRequest& request, const QuantizeOptions& options,
+                     bool limits_outputs, const Model& model, const JobContext& context);
 
 /// Work is counted in multiply-adds, so that the machine's speed decides nothing. Two cores do
 /// about 1e11 in a second.
@@ -29,14 +30,19 @@ struct Workload {
 };
 
 struct Exams {
+  /// It has measured nothing, so each plan gets a copy.
+  Judge judge;
   /// On generated inputs if there is no data.
   Exam fitted;
   Exam held_out;
   Workload workload;
 };
 
+/// How many samples a plan is tried on.
+enum class Thoroughness { Quick, Usual, ForBudget };
+
 /// `row_work` is what `work_per_row` gives. The exams read the samples, which must outlive them.
-Exams set_exams(Runner& original, const Samples& samples, double row_work,
-                const QuantizeOptions& options, const Budget& budget, const JobContext& context);
+Exams set_exams(Runner& original, Judge judge, const Samples& samples, double row_work,
+                Thoroughness thoroughness, const JobContext& context);
 
 }  // namespace ingot

@@ -11,11 +11,12 @@ MetricExam::MetricExam(const Metric& metric, const Model& original, const Candid
 }
 
 MetricScores MetricExam::scores(const QuantizationPlan& plan) {
-  std::vector<bool> quantized;
-  for (const LayerPlan& layer : plan.layers) quantized.push_back(layer.is_quantized());
-  auto known = known_.find(quantized);
+  std::vector<std::pair<Arithmetic, bool>> rungs;
+  for (const LayerPlan& layer : plan.layers)
+    rungs.emplace_back(layer.arithmetic, layer.has_sixteen_bits);
+  auto known = known_.find(rungs);
   if (known == known_.end()) {
-    known = known_.emplace(quantized, metric_.score(candidates_.compile(plan))).first;
+    known = known_.emplace(rungs, metric_.score(candidates_.compile(plan))).first;
   }
   return {original_, known->second};
 }

@@ -23,15 +23,15 @@ class MetricExam {
   /// Raises Invalid if the original's score is not finite.
   MetricExam(const Metric& metric, const Model& original, const Candidates& candidates);
 
-  /// Plans must differ only in the layers that they keep in float.
+  /// Plans must differ only in how far their layers have climbed.
   MetricScores scores(const QuantizationPlan& plan);
 
  private:
   const Metric& metric_;
   const Candidates& candidates_;
   double original_;
-  /// By whether each layer is quantized.
-  std::map<std::vector<bool>, double> known_;
+  /// By each layer's arithmetic, and whether that has 16 bits.
+  std::map<std::vector<std::pair<Arithmetic, bool>>, double> known_;
 };
 
 /// How the scores miss the metric's limit, in words.

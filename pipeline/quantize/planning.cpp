@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "passes/quantize/equalize/equalize.h"
+#include "passes/quantize/equalize/shift.h"
 #include "passes/quantize/weights/layer_weights.h"
 #include "passes/quantize/work.h"
 #include "pipeline/quantize/correlations.h"
@@ -89,8 +90,12 @@ class WeightPlanner {
         merge_into(fresh, name, *seen);
       }
     };
-    watch_tensors(model_, names, samples_, watch, "measuring inputs", context_);
-    for (auto& [name, meter] : meters) meter.first->moments.front() = meter.second.finish();
+    const std::int64_t rows =
+        watch_tensors(model_, names, samples_, watch, "measuring inputs", context_);
+    for (auto& [name, meter] : meters) {
+      InputMoments& moments = meter.first->moments.front() = meter.second.finish();
+      moments.samples = rows;
+    }
     for (auto& [name, seen] : fresh) {
       // The channels' figures cover all samples, and these may be only some.
       TensorStatistics& entry = profile_->at(name);
@@ -141,8 +146,10 @@ QuantizationPlan make_plan(Model& model, Calibration* calibration, const SampleL
   if (options.has_sixteen_bits()) return plan_layers(model.graph, nullptr, options);
   Profile* profile = calibration != nullptr ? &calibration->profile : nullptr;
   std::set<std::string> changed;
-  if (profile != nullptr && !options.is_weights_only())
-    changed = equalize(model.graph, *profile, options);
+  if (profile != nullptr && !options.is_weights_only()) {
+    if (options.uses(Recovery::Smoothing)) changed = shift_channels(model.graph, *profile, options);
+    changed.merge(equalize(model.graph, *profile, options));
+  }
 
   SampleList looked_at;
   if (profile != nullptr && samples.size() > 0 && options.uses(Recovery::ErrorFeedback)) {

@@ -5,12 +5,14 @@
 #include "passes/quantize/apply.h"
 #include "passes/quantize/prepare.h"
 #include "passes/quantize/sixteen_bits.h"
+#include "pipeline/data/draws.h"
 #include "pipeline/provenance.h"
 #include "pipeline/quantize/advice.h"
 #include "pipeline/quantize/exclusion.h"
 #include "pipeline/quantize/planning.h"
 #include "pipeline/quantize/profile_file.h"
 #include "pipeline/quantize/search.h"
+#include "pipeline/quantize/tune.h"
 
 namespace ingot {
 namespace {
@@ -61,6 +63,7 @@ QuantizeOptions options_of(const QuantizeRequest& request) {
                           .per_channel = request.per_channel.value_or(true) && !request.per_tensor,
                           .symmetric = request.symmetric || request.asymmetric == false,
                           .weight_range = request.weight_range,
+                          .allows_int16 = !writes_onnx(request),
                           .skipped = request.skipped};
   require(options.per_channel || options.mode != QuantizeMode::WeightsInt4,
           "int4 weights have a scale for each block, so --per-tensor does not go with them");
@@ -118,25 +121,42 @@ std::optional<Calibration> read_calibration(const QuantizeRequest& request, cons
 }
 
 Choice choose(QuantizationPlan plan, const QuantizeRequest& request, const QuantizeOptions& options,
-              const Search& search) {
-  Choice choice{std::move(plan)};
-  if (!request.data.source.empty() && options.uses(Recovery::FloatFallback)) {
-    choice = with_fallback(std::move(choice), search, !request.data.state.empty());
+              const Budget& budget, const Search& search) {
+  Aim aim{.budget = budget, .is_stream = !request.data.state.empty()};
+  if (!request.data.source.empty() && options.uses(Recovery::FloatFallback))
+    aim.standard = standard_of_mode(name_of(options.mode));
+  Choice choice = reach_aim(std::move(plan), aim, search);
+  if (!choice.meets_budget || !request.tune) return choice;
+  const Exam& exam = search.exams.fitted;
+  require(exam.size() > 0, "--tune needs inputs that the model runs on; give --data");
+  Choice tuned = reach_aim(tune_plan(choice.plan, search.candidates, exam.read(0)), aim, search);
+  // More float all but always keeps a budget, and all float does.
+  if (!tuned.meets_budget) {
+    tuned.plan = all_float(std::move(tuned.plan), kBudgetReason);
+    tuned.trial = try_plan(tuned.plan, search);
   }
-  choice = within_budget(std::move(choice), search);
-  return choice.meets_budget && request.tune ? tuned(std::move(choice), search) : choice;
+  return {std::move(tuned.plan), std::move(tuned.trial), std::move(choice.harms)};
+}
+
+Timing timing_of(const QuantizationPlan& plan, const Search& search) {
+  search.candidates.context().progress("timing", 0, 1);
+  Runner model = search.candidates.build(plan);
+  Runner floats = search.candidates.build(all_float(plan, {}));
+  return time_beside(model, floats, search.exams.fitted.read(0), Patience::Brief);
 }
 
 QuantizeResult result_of(const Choice& choice, const QuantizeRequest& request,
-                         const QuantizeOptions& options, const Search& search) {
+                         const QuantizeOptions& options, const Budget& budget,
+                         const Search& search) {
   QuantizeResult result{.options = options,
-                        .budget = search.budget,
+                        .budget = budget,
                         .plan = choice.plan,
                         .harms = choice.harms,
                         .meets_budget = choice.meets_budget};
   for (LayerPlan& layer : result.plan.layers) layer.weights.clear();
   if (search.exams.fitted.size() > 0) {
-    result.scores = scores_of(choice, search);
+    result.scores = choice.trial.telling();
+    if (choice.meets_budget) result.timing = timing_of(choice.plan, search);
     result.compared_on =
         search.exams.held_out.size() > 0 ? ComparedOn::HeldOut : ComparedOn::Calibration;
     if (request.data.source.empty()) result.compared_on = ComparedOn::Generated;
@@ -184,13 +204,19 @@ Quantized quantize_model(const QuantizeRequest& request, const JobContext& conte
   budget.check(model.graph);
   compilation.specialize();
   Model original = clone(model);
+  Judge judge(original.graph, {.standard = standard_of_mode(name_of(options.mode)),
+                               .kinds = request.kinds.given,
+                               .fed_back = fed_back(request.data.state),
+                               .needs_agreement = !budget.min_agreement.empty()});
+  note_equal_draws(original.graph, context.notes);
+  context.progress("simplifying", 0, 1);
   compilation.simplify();
   prepare_layers(model.graph);
 
   std::optional<Calibration> calibration =
       read_calibration(request, original, model, context.notes);
   if (calibration) options.ranges = rule_with(calibration->rule, request.ranges);
-  const Samples samples = open_samples(request, budget, model, context.notes);
+  const Samples samples = open_samples(request, options, budget.limits_outputs(), model, context);
   const Candidates candidates(model, compilation.passes(), request.data.state, context);
   std::optional<MetricExam> metric;
   if (budget.metric.score) metric.emplace(budget.metric, original, candidates);
@@ -198,18 +224,24 @@ Quantized quantize_model(const QuantizeRequest& request, const JobContext& conte
     calibration = calibrate(model, samples.fitted, options.ranges, context);
   const Exams exams = [&] {
     // The original is not needed after this, and its memory is.
-    Runner runner(std::move(original), {context.threads}, request.data.state);
+    Runner runner(with_equal_draws(std::move(original)), {context.threads}, request.data.state);
     const double row_work =
         samples.data ? work_per_row(model, calibration.value_or(Calibration())) : 1;
-    return set_exams(runner, samples, row_work, options, budget, context);
+    const Thoroughness thoroughness =
+        options.uses(Recovery::FloatFallback) ? Thoroughness::Usual : Thoroughness::Quick;
+    return set_exams(runner, std::move(judge), samples, row_work,
+                     budget.empty() ? thoroughness : Thoroughness::ForBudget, context);
   }();
 
-  const Search search{candidates, exams, budget, metric};
+  const Search search{candidates, exams, metric};
   const Choice choice = choose(
       make_plan(model, calibration ? &*calibration : nullptr, samples.fitted, options, context),
-      request, options, search);
-  Quantized quantized =
-      written(compilation, choice.plan, result_of(choice, request, options, search));
+      request, options, budget, search);
+  if (choice.trial.error) std::rethrow_exception(choice.trial.error);
+  QuantizeResult result = result_of(choice, request, options, budget, search);
+  context.progress("writing", 0, 1);
+  Quantized quantized = written(compilation, choice.plan, std::move(result));
+  context.progress("writing", 1, 1);
   quantized.result.calibration_samples = calibration ? calibration->samples : 0;
   quantized.calibration = std::move(calibration);
   return quantized;

@@ -3,6 +3,8 @@
 
 #include "pipeline/quantize/budget.h"
 #include "pipeline/quantize/calibrate.h"
+#include "pipeline/quantize/harm.h"
+#include "pipeline/quantize/timing.h"
 
 namespace ingot {
 
@@ -24,7 +26,9 @@ struct QuantizeResult {
   ComparedOn compared_on = ComparedOn::Nothing;
   Scores scores;
   std::optional<MetricScores> metric;
-  /// Of the layers that were quantized when they were ranked. Empty if nothing called for that.
+  /// On the first sample, if there is one.
+  std::optional<Timing> timing;
+  /// Of the layers before any climbed. Empty if nothing called for that.
   std::vector<LayerHarm> harms;
   bool meets_budget = true;
   /// Why the budget cannot be met, or the file failed when it was read back.

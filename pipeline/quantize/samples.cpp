@@ -12,7 +12,7 @@ SampleList SampleList::all(const Dataset& data, StateLinks state) {
 
 SampleList SampleList::some(std::size_t count) const {
   count = std::min(count, size());
-  SampleList list{data, state};
+  SampleList list{data, state, {}, padding_mask};
   for (std::size_t i = 0; i < count; ++i) {
     list.indices.push_back(indices[state.empty() ? i * size() / count : i]);
   }

@@ -10,6 +10,8 @@ struct SampleList {
   const Dataset* data = nullptr;
   StateLinks state;
   std::vector<std::size_t> indices;
+  /// The input that marks the tokens to leave out of statistics, if there is one.
+  std::string padding_mask;
 
   static SampleList all(const Dataset& data, StateLinks state);
 

@@ -1,7 +1,8 @@
-// The steps that return some of a plan's layers to float. Each takes a choice and gives the next.
+// Moves as little of a plan up the ladder as its aim needs.
 #pragma once
 
-#include "pipeline/quantize/exams.h"
+#include "pipeline/quantize/aim.h"
+#include "pipeline/quantize/harm.h"
 
 namespace ingot {
 
@@ -9,29 +10,21 @@ namespace ingot {
 struct Search {
   const Candidates& candidates;
   const Exams& exams;
-  const Budget& budget;
   std::optional<MetricExam>& metric;
 };
 
 struct Choice {
   QuantizationPlan plan;
-  /// The plan's, if they are known already.
-  std::optional<Scores> scores;
-  /// Of the layers that were quantized when they were ranked. Empty until something calls for that.
+  /// The plan's. Without outputs if there are no samples.
+  Trial trial;
+  /// Of the layers of the plan before it climbed. Empty if nothing called for them.
   std::vector<LayerHarm> harms;
   bool meets_budget = true;
 };
 
-/// Returns the layers that do far more harm than good.
-Choice with_fallback(Choice choice, const Search& search, bool carries_state);
+Trial try_plan(const QuantizationPlan& plan, const Search& search);
 
-/// Returns as few as the budget needs. If it cannot be met, the plan stays as it is.
-Choice within_budget(Choice choice, const Search& search);
-
-/// Returns those that are slower in int8 on this CPU, and keeps the budget.
-Choice tuned(Choice choice, const Search& search);
-
-/// On the held-out samples, if there are any.
-Scores scores_of(const Choice& choice, const Search& search);
+/// If the aim has a budget that no quantized layer allows, the plan stays as it is.
+Choice reach_aim(QuantizationPlan plan, const Aim& aim, const Search& search);
 
 }  // namespace ingot

@@ -4,12 +4,13 @@
 
 #include "passes/quantize/apply.h"
 #include "passes/quantize/sixteen_bits.h"
+#include "pipeline/data/draws.h"
 #include "pipeline/data/generated.h"
 
 namespace ingot {
 namespace {
 
-constexpr std::size_t kKeptOutputBytes = std::size_t{128} << 20U;
+constexpr std::size_t kKeptOutputBytes = std::size_t{192} << 20U;
 
 std::size_t bytes_of(const Datum& datum) {
   if (datum.is_tensor()) return datum.tensor().byte_size();
@@ -20,53 +21,14 @@ std::size_t bytes_of(const Datum& datum) {
   return bytes;
 }
 
-/// Judges one output, and keeps each sample's part in its noise.
-class Scorer {
- public:
-  Scorer(const GraphOutput& output, const Exam& exam)
-      : judge_(output, exam.standard, {}), exam_(exam), name_(output.name) {}
-
-  void add(const Sample& sample, const Datum& reference, const Datum& candidate) {
-    if (powers_.empty() && !exam_.labels.empty()) {
-      const auto classes = top_classes(reference);
-      if (classes && std::ssize(*classes) == sample.rows && holds_labels_of(reference, sample)) {
-        accuracy_.emplace(exam_.labels, std::vector{name_});
-      }
-    }
-    if (accuracy_) accuracy_->add(sample, {&reference, 1}, {&candidate, 1});
-    const Fidelity before = judge_.verdict().fidelity;
-    judge_.add(reference, candidate);
-    const Fidelity after = judge_.verdict().fidelity;
-    powers_.emplace_back(after.error_power - before.error_power,
-                         after.reference_power - before.reference_power);
-  }
-
-  OutputScore score() const {
-    OutputScore score{judge_.verdict()};
-    if (accuracy_) score.accuracy = accuracy_->result();
-    const Fidelity& all = score.verdict.fidelity;
-    if (!(all.error_power > 0 && all.reference_power > 0)) return score;
-    for (const auto& [error, signal] : powers_) {
-      score.noise_error += std::pow((error / all.error_power) - (signal / all.reference_power), 2);
-    }
-    score.noise_error = std::sqrt(score.noise_error);
-    return score;
-  }
-
- private:
-  /// A model may have other scores beside the labelled ones.
-  bool holds_labels_of(const Datum& datum, const Sample& sample) const {
-    return holds_labels(datum.tensor().type()) ||
-           std::ranges::max(exam_.labels) < datum.tensor().size() / sample.rows;
-  }
-
-  OutputJudge judge_;
-  const Exam& exam_;
-  std::string name_;
-  std::optional<AccuracyMeter> accuracy_;
-  /// The error's and the reference's, for each sample.
-  std::vector<std::pair<double, double>> powers_;
-};
+/// A model may have other scores beside the labelled ones.
+bool fits_labels(const Datum& output, const Sample& sample,
+                 const std::vector<std::int64_t>& labels) {
+  const auto classes = labels.empty() ? std::nullopt : top_classes(output);
+  return classes && std::ssize(*classes) == sample.rows &&
+         (holds_labels(output.tensor().type()) ||
+          std::ranges::max(labels) < output.tensor().size() / sample.rows);
+}
 
 }  // namespace
 
@@ -112,19 +74,27 @@ double OutputScore::noise() const {
   return std::max(std::pow(10, -fidelity.sqnr_db / 10), is_broken ? 1.0 : 0.0);
 }
 
-Scores take_exam(Runner& candidate, const Exam& exam, std::size_t limit) {
-  std::vector<Scorer> scorers;
-  for (const GraphOutput& output : candidate.graph().outputs()) scorers.emplace_back(output, exam);
+Scores take_exam(Runner& candidate, const Exam& exam, Judge judge) {
+  const std::vector<GraphOutput>& ports = candidate.graph().outputs();
+  std::map<std::size_t, AccuracyMeter> accuracies;
   Scores scores;
-  for (std::size_t position = 0; position < std::min(limit, exam.size()); ++position) {
+  for (std::size_t position = 0; position < exam.size(); ++position) {
     const Sample sample = exam.read(position);
-    const std::vector<Datum> outputs = candidate.run(sample);
-    for (std::size_t i = 0; i < scorers.size(); ++i) {
-      scorers[i].add(sample, exam.outputs[position][i], outputs[i]);
+    const std::vector<Datum>& expected = exam.outputs[position];
+    const std::vector<Datum> found = candidate.run(sample);
+    judge.add(expected, found, {sample.name, sample.rows, &sample.feed});
+    for (std::size_t i = 0; position == 0 && i < ports.size(); ++i) {
+      if (fits_labels(expected[i], sample, exam.labels))
+        accuracies.try_emplace(i, exam.labels, std::vector{ports[i].name});
     }
+    for (auto& [i, meter] : accuracies) meter.add(sample, {&expected[i], 1}, {&found[i], 1});
     scores.rows += sample.rows;
   }
-  for (const Scorer& scorer : scorers) scores.outputs.push_back(scorer.score());
+  for (OutputVerdict& verdict : judge.verdicts()) scores.outputs.push_back({std::move(verdict)});
+  for (const auto& [i, meter] : accuracies) {
+    const Accuracy& accuracy = scores.outputs[i].accuracy.emplace(meter.result());
+    if (const auto loss = accuracy.failure()) scores.outputs[i].verdict.failures.push_back(*loss);
+  }
   return scores;
 }
 
@@ -135,8 +105,8 @@ Model Candidates::compile(const QuantizationPlan& plan) const {
   return model;
 }
 
-Runner Candidates::build(const QuantizationPlan& plan) const {
-  return {compile(plan), {context_.threads}, state_};
+Runner Candidates::runner_for(Model model) const {
+  return {with_equal_draws(std::move(model)), {context_.threads}, state_};
 }
 
 QuantizationPlan with_float(QuantizationPlan plan, std::span<const std::size_t> layers,

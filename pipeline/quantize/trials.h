@@ -1,7 +1,7 @@
 // Tries plans on samples, and scores them against the original's outputs.
 #pragma once
 
-#include "compare/verdict.h"
+#include "compare/judge.h"
 #include "passes/quantize/plan.h"
 #include "pipeline/data/runner.h"
 #include "pipeline/optimize.h"
@@ -16,8 +16,6 @@ struct Exam {
   std::vector<std::vector<Datum>> outputs;
   /// For each row of each sample in turn. Empty if there are none.
   std::vector<std::int64_t> labels;
-  /// What a candidate passes without a warning.
-  Standard standard = Standard::GoodInt8;
 
   std::size_t size() const { return outputs.size(); }
 };
@@ -32,8 +30,6 @@ Exam set_generated_exam(Runner& original, const Notes& notes);
 
 struct OutputScore {
   OutputVerdict verdict;
-  /// The standard error of `noise`, as a share of it.
-  double noise_error = 0;
   /// With labels, for an output that holds classes.
   std::optional<Accuracy> accuracy;
 
@@ -46,8 +42,8 @@ struct Scores {
   std::int64_t rows = 0;
 };
 
-/// Scores the first `limit` samples. A stream goes on from the runner's state.
-Scores take_exam(Runner& candidate, const Exam& exam, std::size_t limit = SIZE_MAX);
+/// `judge` has measured nothing. A stream goes on from the runner's state.
+Scores take_exam(Runner& candidate, const Exam& exam, Judge judge);
 
 /// Builds the model that a plan gives. Keeps references to its arguments.
 class Candidates {
@@ -57,7 +53,12 @@ class Candidates {
       : planned_(planned), passes_(passes), state_(state), context_(context) {}
 
   Model compile(const QuantizationPlan& plan) const;
-  Runner build(const QuantizationPlan& plan) const;
+  Runner runner_for(Model model) const;
+  Runner build(const QuantizationPlan& plan) const { return runner_for(compile(plan)); }
+
+  const Model& planned() const { return planned_; }
+  const PassOptions& passes() const { return passes_; }
+  bool is_stream() const { return !state_.empty(); }
   const JobContext& context() const { return context_; }
 
  private:

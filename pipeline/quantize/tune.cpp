@@ -1,6 +1,6 @@
 #include "pipeline/quantize/tune.h"
 
-#include <chrono>
+#include "pipeline/quantize/timing.h"
 
 namespace ingot {
 namespace {
@@ -10,22 +10,10 @@ using Names = std::set<std::string>;
 
 constexpr const char* kReason = "it is faster in float on this CPU";
 
-/// Calls `run` often enough for the least of its times to be steady.
-template <class Run>
-void repeat(const Run& run) {
-  constexpr int kLeastRuns = 7;
-  constexpr Seconds kLeastTime{0.3};
-  const auto start = std::chrono::steady_clock::now();
-  for (int runs = 0; runs < kLeastRuns || std::chrono::steady_clock::now() - start < kLeastTime;
-       ++runs) {
-    run();
-  }
-}
-
 /// The least time of each node without subgraphs. One in a loop counts every iteration.
 std::vector<TimedNode> timed_nodes(Runner& runner, const Sample& sample) {
   std::map<const Node*, double> least;
-  repeat([&] {
+  repeat_for_timing(Patience::Thorough, [&] {
     std::map<const Node*, double> times;
     runner.run(sample, [&](const Node& node, auto /*outputs*/, std::chrono::nanoseconds time) {
       if (node.bodies.empty()) times[&node] += Seconds(time).count();
@@ -40,19 +28,6 @@ std::vector<TimedNode> timed_nodes(Runner& runner, const Sample& sample) {
     if (least.contains(&node)) nodes.push_back({&node, least.at(&node)});
   });
   return nodes;
-}
-
-/// The least time of `a` over that of `b`, from runs in turn.
-double time_ratio(Runner& a, Runner& b, const Sample& sample) {
-  std::array<Seconds, 2> least{Seconds::max(), Seconds::max()};
-  repeat([&] {
-    for (std::size_t side = 0; side < least.size(); ++side) {
-      const auto start = std::chrono::steady_clock::now();
-      (side == 0 ? a : b).run(sample);
-      least[side] = std::min<Seconds>(least[side], std::chrono::steady_clock::now() - start);
-    }
-  });
-  return least[0] / least[1];
 }
 
 /// Nodes that u8 values join, in the order of their first.
@@ -122,8 +97,6 @@ std::vector<std::vector<std::size_t>> slower_parts(const QuantizationPlan& plan,
 QuantizationPlan tune_plan(QuantizationPlan plan, const Candidates& candidates,
                            const Sample& sample) {
   constexpr std::size_t kRounds = 4;
-  // What is within the noise of being no faster is not worth its loss of accuracy.
-  constexpr double kClearlyFaster = 0.98;
   Runner floats = candidates.build(all_float(plan, kReason));
   const std::vector<TimedNode> float_times = timed_nodes(floats, sample);
   Runner best = candidates.build(plan);
@@ -133,7 +106,8 @@ QuantizationPlan tune_plan(QuantizationPlan plan, const Candidates& candidates,
     for (const auto& part : slower_parts(plan, timed_nodes(best, sample), float_times)) {
       QuantizationPlan tried = with_float(plan, part, kReason);
       Runner runner = candidates.build(tried);
-      if (time_ratio(runner, best, sample) >= 1) continue;
+      const auto [tried_ms, best_ms] = time_beside(runner, best, sample, Patience::Thorough);
+      if (tried_ms >= best_ms) continue;
       plan = std::move(tried);
       best = std::move(runner);
       has_improved = true;
@@ -142,7 +116,9 @@ QuantizationPlan tune_plan(QuantizationPlan plan, const Candidates& candidates,
     if (!has_improved) break;
   }
   candidates.context().progress("tuning", kRounds, kRounds);
-  return time_ratio(best, floats, sample) < kClearlyFaster ? plan : all_float(plan, kReason);
+  return time_beside(best, floats, sample, Patience::Thorough).is_clearly_faster()
+             ? plan
+             : all_float(plan, kReason);
 }
 
 }  // namespace ingot

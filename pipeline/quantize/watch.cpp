@@ -4,8 +4,11 @@
 
 #include "ir/convert.h"
 #include "ir/ops/shape/identity.h"
+#include "passes/quantize/plan.h"
+#include "pipeline/data/draws.h"
 #include "pipeline/data/runner.h"
 #include "pipeline/optimize.h"
+#include "pipeline/quantize/padding.h"
 
 namespace ingot {
 namespace {
@@ -39,19 +42,29 @@ std::int64_t watch_tensors(const Model& model, const std::set<std::string>& name
                            std::string_view activity, const JobContext& context) {
   Model exposed = clone(model);
   expose_inputs(exposed.graph, names);
-  Runner runner(std::move(exposed), {context.threads}, samples.state);
+  const std::map<std::string, std::int64_t> axes = samples.padding_mask.empty()
+                                                       ? std::map<std::string, std::int64_t>()
+                                                       : tensors_to_calibrate(exposed.graph);
+  Sample sample;
+  const auto real_rows = [&](const std::string& name, const Tensor& tensor) {
+    const auto mask = sample.feed.find(samples.padding_mask);
+    const bool has_rows = mask != sample.feed.end() && axes.contains(name) && axes.at(name) == -1;
+    return has_rows ? without_padding(tensor, mask->second.tensor()) : tensor;
+  };
+  Runner runner(with_equal_draws(std::move(exposed)), {context.threads}, samples.state);
   const RunObserver observe_node = [&](const Node& node, std::span<Datum* const> outputs, auto) {
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       const std::string& name = node.output(i)->origin.tensor;
       const Datum& datum = *outputs[i];
       if (names.contains(name) && datum.is_tensor() && datum.tensor().type() == ElementType::F32) {
-        watcher(name, datum.tensor());
+        watcher(name, real_rows(name, datum.tensor()));
       }
     }
   };
   std::int64_t rows = 0;
+  context.progress(activity, 0, samples.size());
   for (std::size_t position = 0; position < samples.size(); ++position) {
-    const Sample sample = samples.read(position);
+    sample = samples.read(position);
     require_no_nan(sample);
     runner.run(sample, observe_node);
     rows += sample.rows;

@@ -23,7 +23,7 @@ Json json_of(const LayerPlan& layer) {
           {"arithmetic", name_of(layer.arithmetic)},
           {"multiply_add_share", layer.work_share},
           {"pairs_in_run", layer.is_int8() ? Json(layer.pairs_in_run) : Json()},
-          {"reason", layer.is_quantized() ? Json() : Json(layer.float_reason)}};
+          {"reason", layer.reason.empty() ? Json() : Json(layer.reason)}};
 }
 
 Json json_of(const MetricScores& scores) {
@@ -121,6 +121,8 @@ std::string json_text(const QuantizeResult& result) {
                  {"compared_samples", result.scores.rows},
                  {"outputs", array_of(result.scores.outputs)},
                  {"metric", result.metric ? json_of(*result.metric) : Json()},
+                 {"time_ms", result.timing ? Json(result.timing->model_ms) : Json()},
+                 {"fp32_time_ms", result.timing ? Json(result.timing->float_ms) : Json()},
                  {"failures", result.failures},
                  {"warnings", result.warnings}});
   return text_of(object);

@@ -125,6 +125,9 @@ std::string json_text(const VerifyOutcome& result) {
   const LayerErrors errors = result.diagnosis.layers.value_or(LayerErrors());
   object["layers"] = Json::array();
   for (const LayerError& layer : errors.layers) object["layers"].push_back(json_of(layer));
+  object["clipped"] = Json::array();
+  for (const auto& [tensor, share] : result.diagnosis.clipped)
+    object["clipped"].push_back({{"tensor", tensor}, {"share", share}});
   object["layer_samples"] = errors.samples;
   object["blame"] = object_or_null(result.diagnosis.blame);
   return text_of(object);

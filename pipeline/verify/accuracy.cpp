@@ -28,6 +28,20 @@ std::pair<double, double> Accuracy::difference_interval() const {
   return {std::max((net - margin) / count, -1.0), std::min((net + margin) / count, 1.0)};
 }
 
+std::optional<std::string> Accuracy::failure() const {
+  if (100 * (lost - gained) <= rows || difference_interval().second >= 0) return std::nullopt;
+  return formatted("accuracy drops by {:.1f} points, which is no chance",
+                   100 * (original - candidate));
+}
+
+bool Accuracy::is_at_chance() const {
+  constexpr std::int64_t kLeastRows = 8;
+  constexpr double kStandardErrors = 3;
+  const double doubt =
+      kStandardErrors * std::sqrt(chance * (1 - chance) / static_cast<double>(rows));
+  return rows >= kLeastRows && original <= chance + doubt && original < (1 + chance) / 2;
+}
+
 AccuracyMeter::AccuracyMeter(std::vector<std::int64_t> labels,
                              const std::vector<std::string>& output_names)
     : labels_(std::move(labels)) {
@@ -43,7 +57,7 @@ void AccuracyMeter::add(const Sample& sample, std::span<const Datum> original,
 
   std::string obstacle = "--labels needs an output with class scores or a class for each row";
   std::vector<Tally> fitting;
-  for (Tally tally : tallies_) {
+  for (Tally& tally : tallies_) {
     const auto expected = class_of_each_row(original[tally.output], sample.rows);
     if (!expected) continue;
     const auto classes = class_count(original[tally.output].tensor(), sample.rows);
@@ -57,6 +71,7 @@ void AccuracyMeter::add(const Sample& sample, std::span<const Datum> original,
     for (std::size_t row = 0; row < labels.size(); ++row) {
       const bool was_right = (*expected)[row] == labels[row];
       const bool is_right = actual && (*actual)[row] == labels[row];
+      ++tally.answers[(*expected)[row]];
       tally.original_right += was_right;
       tally.lost += was_right && !is_right;
       tally.gained += is_right && !was_right;
@@ -71,12 +86,19 @@ void AccuracyMeter::add(const Sample& sample, std::span<const Datum> original,
 Accuracy AccuracyMeter::result() const {
   const Tally& best = *std::ranges::max_element(tallies_, {}, &Tally::original_right);
   const auto rows = static_cast<double>(rows_);
+  double chance = 0;
+  for (const std::int64_t label : std::span(labels_).first(rows_)) {
+    const auto answers = best.answers.find(label);
+    if (answers != best.answers.end())
+      chance += static_cast<double>(answers->second) / (rows * rows);
+  }
   return {best.name,
           rows_,
           static_cast<double>(best.original_right) / rows,
           static_cast<double>(best.original_right - best.lost + best.gained) / rows,
           best.lost,
-          best.gained};
+          best.gained,
+          chance};
 }
 
 }  // namespace ingot

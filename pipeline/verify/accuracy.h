@@ -14,10 +14,16 @@ struct Accuracy {
   /// The rows that only the original gets right, and those that only the candidate does.
   std::int64_t lost = 0;
   std::int64_t gained = 0;
+  /// What the original would get right if its answers were shuffled.
+  double chance = 0;
 
   /// The 95% confidence interval of `candidate - original`. Both saw the same rows, so only those
   /// on which they differ add to its width.
   std::pair<double, double> difference_interval() const;
+
+  /// The loss in words, if it is over a point and its interval lies below zero.
+  std::optional<std::string> failure() const;
+  bool is_at_chance() const;
 };
 
 /// Scores every output that holds class scores or one label for each row.
@@ -38,6 +44,8 @@ class AccuracyMeter {
     std::int64_t original_right = 0;
     std::int64_t lost = 0;
     std::int64_t gained = 0;
+    /// How often the original chose each class.
+    std::map<std::int64_t, std::int64_t> answers;
   };
 
   std::vector<std::int64_t> labels_;

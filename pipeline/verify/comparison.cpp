@@ -1,6 +1,8 @@
 #include "pipeline/verify/comparison.h"
 
 #include "ir/dim_labels.h"
+#include "pipeline/check/differences.h"
+#include "pipeline/data/draws.h"
 #include "pipeline/provenance.h"
 
 namespace ingot {
@@ -62,31 +64,12 @@ std::vector<std::string> interface_differences(const Model& original, const Mode
   return differences;
 }
 
-std::vector<OutputJudge> Judging::judges_for(const Graph& graph) const {
-  std::vector<OutputJudge> judges;
-  std::vector<std::string> names;
-  for (const GraphOutput& output : graph.outputs()) {
-    BreakdownOptions breakdown{
-        .is_stream = !state.empty(),
-        .is_state = std::ranges::count(state, output.name, &StateLinks::value_type::first) > 0};
-    if (overlap_thresholds.contains(output.name))
-      breakdown.threshold = overlap_thresholds.at(output.name);
-    judges.emplace_back(output, standard, thresholds, breakdown);
-    names.push_back(quote(output.name));
-  }
-  for (const auto& [name, threshold] : overlap_thresholds) {
-    require(std::ranges::count(graph.outputs(), name, &GraphOutput::name) > 0,
-            "--threshold names {}, which is no output; the model has {}", quote(name), join(names));
-    require(std::isfinite(threshold), "--threshold for {} must be a finite number", quote(name));
-  }
-  return judges;
-}
-
 Comparison::Comparison(Model original, Model candidate, const Judging& judging,
-                       SessionOptions original_options, SessionOptions candidate_options)
-    : original_(std::move(original), original_options, judging.state),
-      candidate_(std::move(candidate), candidate_options, judging.state),
-      judges_(judging.judges_for(original_.graph())) {
+                       const StateLinks& state, SessionOptions original_options,
+                       SessionOptions candidate_options)
+    : original_(with_equal_draws(std::move(original)), original_options, state),
+      candidate_(with_equal_draws(std::move(candidate)), candidate_options, state),
+      judge_(original_.graph(), judging) {
   for (const auto& [name, value] : recorded_frozen_inputs(candidate_.model())) {
     if (value) set_values_[name] = *value;
   }
@@ -127,16 +110,26 @@ std::vector<Datum> Comparison::run_candidate(const Sample& sample) {
   return ordered;
 }
 
-void Comparison::add(std::span<const Datum> reference, std::span<const Datum> candidate,
-                     const SampleTag& sample) {
-  for (std::size_t i = 0; i < judges_.size(); ++i)
-    judges_[i].add(reference[i], candidate[i], sample);
-}
-
-std::vector<OutputVerdict> Comparison::verdicts() const {
-  std::vector<OutputVerdict> verdicts;
-  for (const OutputJudge& judge : judges_) verdicts.push_back(judge.verdict());
-  return verdicts;
+std::set<std::size_t> Comparison::decided_by_rounding(
+    std::set<std::size_t> suspects, std::size_t samples,
+    const std::function<Sample(std::size_t)>& read,
+    const std::map<std::string, OutputKind>& kinds) {
+  DifferenceFinder finder(original_.graph(), original_.session().threads(), kinds);
+  std::set<std::size_t> explained;
+  for (std::size_t index = 0; index < samples && !suspects.empty(); ++index) {
+    const Sample sample = read(index);
+    Feed feed = sample.feed;
+    feed.insert(set_values_.begin(), set_values_.end());
+    for (const Difference& it : finder.find(feed, run_original(sample), run_candidate(sample))) {
+      if (it.is_rounding) {
+        explained.insert(it.output);
+      } else {
+        suspects.erase(it.output);
+      }
+    }
+  }
+  std::erase_if(suspects, [&](std::size_t output) { return !explained.contains(output); });
+  return suspects;
 }
 
 }  // namespace ingot

@@ -1,7 +1,7 @@
 // Runs a model beside its original, sample by sample, and judges each output.
 #pragma once
 
-#include "compare/verdict.h"
+#include "compare/judge.h"
 #include "pipeline/data/runner.h"
 #include "pipeline/job.h"
 
@@ -13,24 +13,12 @@ std::vector<std::string> interface_differences(const Model& original, const Mode
 /// Gives the candidate's inputs every size that the original fixes, so that samples suit both.
 void adopt_input_sizes(const Graph& original, Graph& candidate);
 
-/// How the outputs of a model are measured and judged.
-struct Judging {
-  Standard standard = Standard::Fp32;
-  Thresholds thresholds;
-  /// By output.
-  std::map<std::string, double> overlap_thresholds;
-  StateLinks state;
-
-  /// One for each output. Raises Invalid for an overlap threshold that names none.
-  std::vector<OutputJudge> judges_for(const Graph& graph) const;
-};
-
 /// The original runs as imported, and is fed the values to which the candidate's inputs were set.
-/// Each model carries its own state.
+/// Each model carries its own state, and both draw the same random numbers.
 class Comparison {
  public:
   /// The models must have no `interface_differences`.
-  Comparison(Model original, Model candidate, const Judging& judging,
+  Comparison(Model original, Model candidate, const Judging& judging, const StateLinks& state,
              SessionOptions original_options, SessionOptions candidate_options);
 
   const Model& candidate() const { return candidate_.model(); }
@@ -44,14 +32,22 @@ class Comparison {
   std::vector<Datum> run_candidate(const Sample& sample);
 
   void add(std::span<const Datum> reference, std::span<const Datum> candidate,
-           const SampleTag& sample);
-  std::vector<OutputVerdict> verdicts() const;
+           const Sample& sample) {
+    judge_.add(reference, candidate, {sample.name, sample.rows, &sample.feed});
+  }
+  std::vector<OutputVerdict> verdicts() const { return judge_.verdicts(); }
+
+  /// The outputs among `suspects` that differ on these samples, but never by more than the
+  /// original's own rounding does. Not for a stream.
+  std::set<std::size_t> decided_by_rounding(std::set<std::size_t> suspects, std::size_t samples,
+                                            const std::function<Sample(std::size_t)>& read,
+                                            const std::map<std::string, OutputKind>& kinds);
 
  private:
   Runner original_;
   Runner candidate_;
   Feed set_values_;
-  std::vector<OutputJudge> judges_;
+  Judge judge_;
 };
 
 }  // namespace ingot

@@ -2,7 +2,9 @@
 
 #include "base/figures.h"
 #include "importer/samples/labels.h"
+#include "ir/precision.h"
 #include "pipeline/check/limits.h"
+#include "pipeline/data/draws.h"
 #include "pipeline/verify/comparison.h"
 
 namespace ingot {
@@ -18,24 +20,26 @@ SessionOptions candidate_options(const JobContext& context) {
 }
 
 Judging judging_for(const VerifyRequest& request, Standard standard) {
-  return {standard, request.thresholds, request.overlap_thresholds, request.data.state};
+  return {standard, request.thresholds, request.kinds.given, request.overlap_thresholds,
+          fed_back(request.data.state)};
 }
 
 /// Returns nothing if the candidate refuses the sample, which the original took.
 std::optional<std::vector<Datum>> add_sample(Comparison& comparison, const Sample& sample,
                                              std::span<const Datum> reference,
                                              VerifyResult& result) {
+  std::vector<Datum> outputs;
   try {
-    std::vector<Datum> outputs = comparison.run_candidate(sample);
-    comparison.add(reference, outputs, {sample.name, sample.rows});
-    result.samples += sample.rows;
-    return outputs;
+    outputs = comparison.run_candidate(sample);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::Invalid) throw;
     result.failures.push_back(
         formatted("the model refuses what the original runs: {}", error.what()));
     return std::nullopt;
   }
+  comparison.add(reference, outputs, sample);
+  result.samples += sample.rows;
+  return outputs;
 }
 
 void list_shapes(const Sample& sample, std::vector<GeneratedInput>& inputs) {
@@ -52,7 +56,7 @@ void compare_on_generated(Comparison& comparison, const VerifyRequest& request,
                           const JobContext& context, VerifyResult& result) {
   require(request.labels.empty(), "--labels needs --data");
   result.generated = true;
-  if (result.standard == Standard::Int8) {
+  if (result.standard == Standard::Int8 || result.standard == Standard::Int4) {
     context.notes("generated inputs tell little about int8; give real samples with --data");
   }
   const Graph shared = comparison.original_with_shared_inputs();
@@ -81,16 +85,12 @@ void compare_on_generated(Comparison& comparison, const VerifyRequest& request,
   if (result.samples == 0) std::rethrow_exception(refusal);
 }
 
-void compare_on_data(Comparison& comparison, const VerifyRequest& request,
+void compare_on_data(Comparison& comparison, const Dataset& data, const VerifyRequest& request,
                      const JobContext& context, VerifyResult& result) {
-  const Graph original = comparison.original_with_shared_inputs();
-  const Dataset data(request.data, comparison.candidate(), DataUse::Statistics, context.notes,
-                     &original);
   std::optional<AccuracyMeter> accuracy;
   if (!request.labels.empty()) {
-    std::vector<std::string> names;
-    for (const OutputVerdict& output : comparison.verdicts()) names.push_back(output.name);
-    accuracy.emplace(read_labels(request.labels, data.source().row_files()), names);
+    accuracy.emplace(read_labels(request.labels, data.source().row_files()),
+                     names_of_outputs(comparison.verdicts()));
   }
   for (std::size_t index = 0; index < data.size(); ++index) {
     const Sample sample = data.read(index);
@@ -109,6 +109,26 @@ void compare_on_data(Comparison& comparison, const VerifyRequest& request,
   }
 }
 
+/// Passes what the check of `optimize` passes: an output that the original's rounding moves as far.
+void excuse_rounding(Comparison& comparison, const Dataset* data, const VerifyRequest& request,
+                     const JobContext& context, VerifyResult& result) {
+  std::set<std::size_t> suspects;
+  for (std::size_t i = 0; i < result.outputs.size(); ++i) {
+    if (!result.outputs[i].failures.empty()) suspects.insert(i);
+  }
+  const auto read = [&](std::size_t i) {
+    return data != nullptr ? data->read(i) : result.generated_samples[i];
+  };
+  const std::size_t samples = data != nullptr ? data->size() : result.generated_samples.size();
+  for (const std::size_t i :
+       comparison.decided_by_rounding(suspects, samples, read, request.kinds.given)) {
+    context.notes(
+        formatted("rounding alone moves the output {} of the original as far, so it passes: {}",
+                  quote(result.outputs[i].name), join(result.outputs[i].failures, "; ")));
+    result.outputs[i].failures.clear();
+  }
+}
+
 VerifyResult verify_against_original(const VerifyRequest& request, const JobContext& context) {
   Model original = open_onnx_model(request.original, context);
   Model candidate = open_model(request.model, context);
@@ -117,16 +137,32 @@ VerifyResult verify_against_original(const VerifyRequest& request, const JobCont
   if (!result.failures.empty()) return result;
   adopt_input_sizes(original.graph, candidate.graph);
   if (request.data.source.empty()) add_limits(original.graph);
+  result.has_ranges = has_quantized_layer(candidate.graph) && !has_quantized_layer(original.graph);
+  note_equal_draws(original.graph, context.notes);
+  const bool is_coarser =
+      has_recorded_quantization(candidate) ||
+      ((result.standard == Standard::Int8 || result.standard == Standard::Int4) &&
+       !has_quantized_layer(original.graph));
   Comparison comparison(
       std::move(original), std::move(candidate), judging_for(request, result.standard),
+      request.data.state,
       {context.threads, request.strict ? KernelChoice::ReferenceOnly : KernelChoice::LibraryOnly},
       candidate_options(context));
+  std::optional<Dataset> data;
   if (request.data.source.empty()) {
     compare_on_generated(comparison, request, context, result);
   } else {
-    compare_on_data(comparison, request, context, result);
+    const Graph shared = comparison.original_with_shared_inputs();
+    data.emplace(request.data, comparison.candidate(), DataUse::Statistics, context.notes, &shared);
+    compare_on_data(comparison, *data, request, context, result);
   }
-  if (result.failures.empty()) result.outputs = comparison.verdicts();
+  if (!result.failures.empty()) return result;
+  result.outputs = comparison.verdicts();
+  if (!is_coarser && request.thresholds.flags().empty() && request.data.state.empty())
+    excuse_rounding(comparison, data ? &*data : nullptr, request, context, result);
+  if (const auto loss = result.accuracy ? result.accuracy->failure() : std::nullopt)
+    std::ranges::find(result.outputs, result.accuracy->output, &OutputVerdict::name)
+        ->failures.push_back(*loss);
   return result;
 }
 
@@ -138,24 +174,21 @@ VerifyResult verify_against_stored(const VerifyRequest& request, const JobContex
   Runner runner(open_model(request.model, context), candidate_options(context), request.data.state);
   const Dataset data(request.data, runner.model(), DataUse::StoredOutputs, context.notes);
   VerifyResult result{choose_standard(runner.model(), nullptr)};
-  std::vector<OutputJudge> judges =
-      judging_for(request, result.standard).judges_for(runner.graph());
-  std::vector<bool> is_stored(judges.size());
+  Judge judge(runner.graph(), judging_for(request, result.standard));
+  std::vector<bool> is_stored(runner.graph().outputs().size());
   for (std::size_t index = 0; index < data.size(); ++index) {
     const Sample sample = data.read(index);
     const std::vector<std::optional<Datum>> expected = data.source().expected_outputs(index);
     const std::vector<Datum> outputs = runner.run(sample);
-    for (std::size_t i = 0; i < outputs.size(); ++i) {
-      if (!expected[i]) continue;
-      judges[i].add(*expected[i], outputs[i], {sample.name});
-      is_stored[i] = true;
-    }
+    for (std::size_t i = 0; i < outputs.size(); ++i) is_stored[i] = is_stored[i] || expected[i];
+    judge.add_stored(expected, outputs, {.name = sample.name, .inputs = &sample.feed});
     ++result.samples;
     context.progress("verifying", index + 1, data.size());
   }
-  for (std::size_t i = 0; i < runner.graph().outputs().size(); ++i) {
+  const std::vector<OutputVerdict> verdicts = judge.verdicts();
+  for (std::size_t i = 0; i < verdicts.size(); ++i) {
     if (is_stored[i]) {
-      result.outputs.push_back(judges[i].verdict());
+      result.outputs.push_back(verdicts[i]);
     } else {
       context.notes(formatted("nothing is stored for the output {}, so it is not checked",
                               quote(runner.graph().outputs()[i].name)));
@@ -193,6 +226,7 @@ VerifyResult verify_model(const VerifyRequest& request, const JobContext& contex
   result.instruction_set = instruction_set();
   result.thresholds = request.thresholds;
   for (const auto& [name, fidelity, failures] : result.outputs) {
+    if (fidelity.kind == OutputKind::Ignore || fidelity.signal) continue;
     if (fidelity.elements > 0 && fidelity.finite == 0 && failures.empty()) {
       context.notes(formatted("the output {} is never finite, so it shows little", quote(name)));
     } else if (fidelity.elements == 0 && failures.empty()) {

@@ -30,6 +30,8 @@ struct VerifyResult {
   /// Rows count singly where the batch is free.
   std::int64_t samples = 0;
   bool generated = false;
+  /// The model has int8 layers, and its original has none.
+  bool has_ranges = false;
   /// What kept the outputs from being compared: other names, or a sample that the model refuses.
   std::vector<std::string> failures;
   std::vector<OutputVerdict> outputs;

@@ -9,7 +9,7 @@ from ingot._options import FilePath
 from ingot._staging import Data, Labels
 
 class Optimize(TypedDict, total=False):
-    preprocess: Literal["imagenet"] | None
+    preprocess: Literal["imagenet", "raw"] | None
     resize: int | tuple[int, int] | None
     fit: Literal["short", "stretch", "pad"] | None
     crop: int | tuple[int, int] | None
@@ -24,6 +24,22 @@ class Optimize(TypedDict, total=False):
     set: Mapping[str, ArrayLike] | None
     keep_input: str | Iterable[str] | None
     disable: str | Iterable[str] | None
+    kind: (
+        Mapping[
+            str,
+            Literal[
+                "values",
+                "classes",
+                "detections",
+                "embedding",
+                "ranking",
+                "signal",
+                "state",
+                "ignore",
+            ],
+        ]
+        | None
+    )
     opset: int | None
     report: FilePath | None
     self_test: bool | None
@@ -34,7 +50,7 @@ class Optimize(TypedDict, total=False):
     time_limit: float | None
 
 class Quantize(TypedDict, total=False):
-    preprocess: Literal["imagenet"] | None
+    preprocess: Literal["imagenet", "raw"] | None
     resize: int | tuple[int, int] | None
     fit: Literal["short", "stretch", "pad"] | None
     crop: int | tuple[int, int] | None
@@ -49,6 +65,22 @@ class Quantize(TypedDict, total=False):
     set: Mapping[str, ArrayLike] | None
     keep_input: str | Iterable[str] | None
     disable: str | Iterable[str] | None
+    kind: (
+        Mapping[
+            str,
+            Literal[
+                "values",
+                "classes",
+                "detections",
+                "embedding",
+                "ranking",
+                "signal",
+                "state",
+                "ignore",
+            ],
+        ]
+        | None
+    )
     opset: int | None
     report: FilePath | None
     self_test: bool | None
@@ -86,7 +118,7 @@ class Quantize(TypedDict, total=False):
     time_limit: float | None
 
 class Calibrate(TypedDict, total=False):
-    preprocess: Literal["imagenet"] | None
+    preprocess: Literal["imagenet", "raw"] | None
     resize: int | tuple[int, int] | None
     fit: Literal["short", "stretch", "pad"] | None
     crop: int | tuple[int, int] | None
@@ -108,7 +140,7 @@ class Calibrate(TypedDict, total=False):
     time_limit: float | None
 
 class Verify(TypedDict, total=False):
-    preprocess: Literal["imagenet"] | None
+    preprocess: Literal["imagenet", "raw"] | None
     resize: int | tuple[int, int] | None
     fit: Literal["short", "stretch", "pad"] | None
     crop: int | tuple[int, int] | None
@@ -133,6 +165,22 @@ class Verify(TypedDict, total=False):
     min_agreement: float | None
     rtol: float | None
     atol: float | None
+    kind: (
+        Mapping[
+            str,
+            Literal[
+                "values",
+                "classes",
+                "detections",
+                "embedding",
+                "ranking",
+                "signal",
+                "state",
+                "ignore",
+            ],
+        ]
+        | None
+    )
     threads: int | None
     plugin: FilePath | Iterable[FilePath] | None
     time_limit: float | None

@@ -10,6 +10,8 @@ namespace {
 
 std::atomic<bool> is_exiting = false;
 thread_local bool is_exiting_thread = false;
+/// What the job of this thread is doing.
+thread_local std::string_view stage;
 /// Guarded by the GIL.
 int open_calls = 0;
 
@@ -61,6 +63,7 @@ std::string to_text(nb::handle value) {
 }
 
 void run_without_gil(TimeLimit time_limit, const std::function<void()>& work) {
+  stage = {};
   const StopScope scope({is_exiting_thread ? nullptr : &is_exiting, time_limit, handle_signals});
   StopScope::check();
   const OpenCall call;
@@ -84,8 +87,10 @@ JobContext job_context(const Registry& registry, int threads, nb::handle note) {
     const nb::gil_scoped_acquire gil;
     note(python_text(text));
   };
-  return {&registry, threads, notes,
-          [](std::string_view, std::size_t, std::size_t) { StopScope::check(); }};
+  return {&registry, threads, notes, [](std::string_view activity, std::size_t, std::size_t) {
+            stage = activity;
+            StopScope::check();
+          }};
 }
 
 void translate_exception(const std::exception_ptr& exception, void* /*payload*/) {
@@ -98,7 +103,8 @@ void translate_exception(const std::exception_ptr& exception, void* /*payload*/)
               formatted("{}: {}", quote(error.path1().string()), error.code().message()));
   } catch (const Stopped& stopped) {
     if (stopped.reason() == Stopped::Reason::TimedOut) {
-      set_error("TimeLimitError", "the call passed its time_limit");
+      set_error("TimeLimitError", "the call passed its time_limit" +
+                                      (stage.empty() ? "" : formatted(" while {}", stage)));
     } else {
       PyErr_SetNone(PyExc_SystemExit);
     }

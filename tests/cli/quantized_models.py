@@ -45,6 +45,15 @@ def float_layers(report):
     return {layer["name"]: layer["reason"] for layer in report["float_layers"]}
 
 
+def climbed(report):
+    """The layers that left int8, with where they are now."""
+    return {layer["name"]: layer["arithmetic"] for layer in report["layers"] if layer["reason"]}
+
+
+def untimed(report):
+    return {key: value for key, value in report.items() if not key.endswith("time_ms")}
+
+
 def constant_inputs(path, op):
     """For each node of this type in an ONNX file, its inputs as arrays, or None if not constant."""
     graph = onnx.load(path).graph

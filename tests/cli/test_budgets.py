@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from quantized_models import WIDTH, decibels, float_layers, weights
+from quantized_models import WIDTH, Chain, climbed, decibels, weights
 from small_models import floats, node
 
 GAINS = {"loud": 100, "middle": 10, "quiet": 1, "faint": 0.1}
@@ -35,20 +35,36 @@ def branches(make_model):
 
 
 @pytest.mark.parametrize(
-    ("least", "in_float"),
-    [(25, []), (45, ["loud"]), (65, ["loud", "middle"]), (85, ["loud", "middle", "quiet"])],
+    ("least", "moved"),
+    [
+        (25, {}),
+        (45, {"loud": "int16"}),
+        (65, {"loud": "int16", "middle": "int16"}),
+        (87, {"loud": "float", "middle": "int16", "quiet": "int16"}),
+    ],
 )
-def test_the_fewest_layers_return_to_float(branches, quantized, run_file, least, in_float):
+def test_the_fewest_layers_climb(branches, quantized, run_file, least, moved):
     path, report = quantized(branches.path, {"x": X}, "--min-sqnr", f"y={least}")
-    assert list(float_layers(report)) == in_float
+    assert climbed(report) == moved
     assert decibels(run_file(path, {"x": UNSEEN})["y"], branches(UNSEEN)) > least
     assert (report["compared_on"], report["compared_samples"]) == ("held-out", 96)
     assert report["calibration_samples"] == 304
 
 
+@pytest.mark.parametrize("least", [24, 32])
+def test_a_budget_holds_on_fresh_data_and_is_not_overshot(make_model, quantized, run_file, least):
+    chain = Chain(make_model, 24)
+    reached = []
+    for seed in range(10):
+        path, _ = quantized(chain.path, {"x": floats(32, WIDTH, seed=seed)}, "--min-sqnr", least)
+        reached.append(decibels(run_file(path, {"x": UNSEEN})["y"], chain(UNSEEN)))
+    assert sorted(reached)[1] >= least
+    assert np.median(reached) < least + 6
+
+
 def test_a_named_limit_takes_the_place_of_the_general_one(branches, quantized):
     _, report = quantized(branches.path, {"x": X}, "--min-sqnr", 60, "--min-sqnr", "y=10")
-    assert list(float_layers(report)) == ["apart"]
+    assert climbed(report) == {"apart": "int16"}
 
 
 def test_held_out_samples_decide(make_model, ingot, save_arrays):
@@ -56,10 +72,10 @@ def test_held_out_samples_decide(make_model, ingot, save_arrays):
         [node("MatMul", "x w", "y")], {"x": X[:1]}, ["y"], {"w": weights(WIDTH, 4, seed=1)}
     )
     x = X[:8, None].copy()
-    flags = ["--static", "--min-sqnr", 20, "-o", "m.ingot"]
-    ingot("quantize", model, "--data", save_arrays({"x": x}), *flags)
+    flags = ["--static", "--min-sqnr", 12, "-o", "m.ingot"]
+    assert not climbed(ingot.json("quantize", model, "--data", save_arrays({"x": x}), *flags))
     x[3::4] *= 10
-    ingot("quantize", model, "--data", save_arrays({"x": x}), *flags, status=1)
+    assert climbed(ingot.json("quantize", model, "--data", save_arrays({"x": x}), *flags))
 
 
 def test_agreement_and_accuracy(branches, quantized, tmp_path):
@@ -69,13 +85,12 @@ def test_agreement_and_accuracy(branches, quantized, tmp_path):
     x = pool[np.argsort(scores[:, -1] - scores[:, -2])[200:400]]
     labels = tmp_path / "labels.txt"
     np.savetxt(labels, branches(x).argmax(axis=1), fmt="%d")
-    usual = quantized(branches.path, {"x": x}, "--labels", labels)[1]["outputs"][0]
+    usual = quantized(branches.path, {"x": x}, "--labels", labels, "--fast")[1]["outputs"][0]
     assert usual["accuracy"]["original"] == 1
     assert usual["accuracy"]["model"] < 0.95
     for flags in (["--min-agreement", "y=0.99"], ["--max-drop", 1, "--labels", labels]):
         _, report = quantized(branches.path, {"x": x}, *flags)
-        assert "loud" in float_layers(report)
-        assert "faint" not in float_layers(report)
+        assert "loud" in climbed(report)
         assert report["outputs"][0]["top1_agreement"] >= 0.99
 
 
@@ -90,7 +105,7 @@ def test_a_budget_that_cannot_be_met_writes_nothing(branches, ingot, save_arrays
         "-o",
         output,
         "--min-sqnr",
-        120,
+        200,
     ]
     assert "cannot be met" in ingot(*arguments, status=1).stdout
     assert ingot.json(*arguments, status=1)["passed"] is False
@@ -124,7 +139,10 @@ def test_a_budget_needs_samples_to_hold_out(branches, ingot, save_arrays):
 def test_agreement_needs_classes(make_model, ingot, save_arrays):
     x = floats(8, 4, WIDTH)
     model = make_model(
-        [node("MatMul", "x w", "y")], {"x": x[:1]}, ["y"], {"w": weights(WIDTH, 4, seed=1)}
+        [node("MatMul", "x w", "p"), node("Tanh", "p", "y")],
+        {"x": x[:1]},
+        ["y"],
+        {"w": weights(WIDTH, 4, seed=1)},
     )
     arguments = [
         "quantize",

@@ -34,11 +34,11 @@ def test_looks_for_a_size_that_the_model_takes(ingot, make_model, length, status
     assert check_of(ingot, model)["status"] == status
 
 
-def test_leaves_a_random_model_unchecked(ingot, make_model):
+def test_checks_a_random_model_under_equal_draws(ingot, make_model):
     model = make_model([node("RandomNormalLike", "x", "y", name="dice")], {"x": floats(3)}, ["y"])
-    text = ingot("optimize", model, "-o", "out.ingot").stdout
-    assert "unchecked" in text
-    assert "'dice' (RandomNormalLike) is random" in text
+    result = ingot("optimize", model, "-o", "out.ingot")
+    assert "matches the original" in result.stdout
+    assert "'dice' (RandomNormalLike) is random" in result.stderr
 
 
 def test_ends_an_endless_loop(ingot, make_model):

@@ -51,7 +51,7 @@ MAY_USE = {
     "apps/": RUNTIME,
     "apps/command_line": ["apps/", *RUNTIME, "CLI11"],
     "apps/ingot_run/": [*RUNTIME, *SHARED_BY_APPS],
-    "apps/ingot/": [*RUNTIME, "pipeline/", *SHARED_BY_APPS, "indicators"],
+    "apps/ingot/": [*RUNTIME, "pipeline/", *SHARED_BY_APPS, "apps/limits.h", "indicators"],
 }
 
 # Each may use only those before it. A part is a folder, or a header with its source.

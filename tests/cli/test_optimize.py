@@ -71,7 +71,7 @@ def test_quantize_keeps_the_demo_models_accuracy(ingot, fashion):
     assert report["int8_layers"] + len(report["float_layers"]) == layers
     assert report["int8_layers"] >= layers - 1
     assert report["after"]["bytes"] < 0.35 * report["before"]["bytes"]
-    assert (report["calibration_samples"], report["warnings"]) == (256, [])
+    assert (report["calibration_samples"], report["warnings"]) == (192, [])
     assert report["outputs"][0]["sqnr_db"] > 20
 
     labelled = ["--data", fashion / "test.npz", "--labels", fashion / "labels.txt"]
@@ -136,10 +136,11 @@ def test_warns_when_nothing_was_quantized(ingot, make_model, save_arrays):
 
 
 def test_warns_of_poor_fidelity(ingot, linear, save_arrays):
-    # The outlier comes after the samples that are compared, and leaves them no precision.
+    # The outlier leaves the other samples no precision.
     x = floats(100, 64)
-    x[99, 0] = 1e6
-    result = ingot("quantize", linear, "--data", save_arrays({"x": x}), "-o", "q.ingot")
+    x[0, 0] = 1e6
+    flags = ["--static", "--fast", "-o", "q.ingot"]
+    result = ingot("quantize", linear, "--data", save_arrays({"x": x}), *flags)
     assert "warning: the output 'y' has poor fidelity" in result.stderr
 
 
@@ -165,5 +166,6 @@ def test_the_result_leads_and_the_passes_are_explained_on_request(ingot, fashion
     assert plain.startswith(start)
     assert "fold-batchnorm" not in plain
     explained = ingot(*words, "--explain").stdout
-    assert explained.startswith(plain)
+    assert explained.startswith(plain.splitlines()[0])
+    assert plain.split("\n\n", 1)[1] in explained
     assert "fold-batchnorm" in explained

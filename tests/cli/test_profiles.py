@@ -43,8 +43,10 @@ def test_a_profile_states_the_ranges_by_tensor(chain, profile_of):
 
 
 def test_a_profile_stands_in_for_its_samples(chain, profile_of, quantized):
-    direct, _ = quantized(chain.path, {"x": X})
-    stored, _ = quantized(chain.path, {"x": X}, "--profile", profile_of(X))
+    x = X[:16]
+    direct, _ = quantized(chain.path, {"x": x})
+    fitted = np.delete(x, np.s_[3::4], 0)[:, None]
+    stored, _ = quantized(chain.path, {"x": x}, "--profile", profile_of(fitted))
     assert direct.read_bytes() == stored.read_bytes()
 
 

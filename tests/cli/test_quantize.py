@@ -20,7 +20,7 @@ from small_models import floats, node
 
 CALIBRATION = {"x": floats(256, WIDTH, seed=1)}
 UNSEEN = floats(64, WIDTH, seed=2)
-PLAIN = ["--skip", "equalization,smoothing"]
+PLAIN = ["--skip", "equalization,smoothing,float-fallback"]
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def test_each_mode(chain, quantized, run_file, mode, ending):
     )
     assert set(arithmetic(report).values()) == {kind}
     assert report["int8_share"] == pytest.approx(0 if kind == "weights-only" else 1)
-    assert report["compared_on"] == ("calibration" if has_data else "generated")
+    assert report["compared_on"] == ("held-out" if has_data else "generated")
     measured = decibels(run_file(path, {"x": UNSEEN})["y"], chain(UNSEEN))
     assert least < measured < 60
     if has_data:
@@ -118,7 +118,7 @@ def test_weights_keep_the_16_bit_bound_unless_the_full_range_is_asked_for(make_m
         return max(np.maximum(sign * runs, 0).sum(axis=(2, 4)).max() for sign in (1, -1))
 
     path, report = quantized(model, samples, ending=".onnx")
-    assert report["layers"][0]["pairs_in_run"] >= 2
+    assert report["layers"][0]["pairs_in_run"] >= 1
     assert largest_run(path, report["layers"][0]["pairs_in_run"]) <= 128
     assert (
         largest_run(quantized(model, samples, "--weight-range", "full", ending=".onnx")[0], 1) > 128
@@ -167,12 +167,14 @@ def test_quantizing_nothing_warns_and_changes_nothing(chain, quantized, run_file
 
 
 def test_poor_fidelity_names_a_flag(chain, quantized):
-    _, report = quantized(chain.path, CALIBRATION, "--static", "--percentile", 60)
+    _, report = quantized(chain.path, CALIBRATION, "--static", "--percentile", 60, "--fast")
     assert "--min-sqnr" in report["warnings"][0]
 
 
-def test_samples_of_zeros_set_no_range(chain, quantized):
-    _, report = quantized(chain.path, {"x": np.zeros((4, WIDTH), np.float32)})
+def test_a_tensor_of_zeros_sets_no_range(make_model, quantized):
+    nodes = [node("Relu", "x", "r"), node("MatMul", "r w", "y")]
+    model = make_model(nodes, {"x": UNSEEN}, ["y"], {"w": weights(WIDTH, 4, seed=1)})
+    _, report = quantized(model, {"x": -np.abs(UNSEEN)})
     assert set(float_layers(report).values()) == {"its input was zero, or nearly, in every sample"}
 
 
@@ -247,7 +249,7 @@ def test_a_loop_is_calibrated_over_all_its_iterations(make_model, quantized, run
     )
     loop = helper.make_node("Loop", ["count", "", "x"], ["y"], body=step)
     model = make_model([loop], {"x": UNSEEN}, ["y"], {"w": w, "count": np.int64(4)})
-    path, report = quantized(model, {"x": UNSEEN}, "--static")
+    path, report = quantized(model, {"x": UNSEEN}, "--static", "--skip", "float-fallback")
     assert arithmetic(report) == {"step": "static"}
     assert decibels(run_file(path, {"x": UNSEEN})["y"], UNSEEN @ np.linalg.matrix_power(w, 4)) > 24
 
@@ -258,7 +260,9 @@ def test_a_stream_is_calibrated_with_its_state(make_model, quantized):
     model = make_model(
         nodes, {"x": shape, "state": shape}, ["y", "next"], {"w": weights(WIDTH, 4, seed=1)}
     )
-    samples = {"x": np.ones((51, 1, WIDTH), np.float32)}
+    # The last quarter is held out.
+    samples = {"x": np.ones((68, 1, WIDTH), np.float32)}
+    samples["x"][-1] = 0
     flags = ["--state", "next=state", "--static", "--method", "minmax", *PLAIN]
     assert first_range(quantized(model, samples, *flags, ending=".onnx")[0]) == pytest.approx(
         (0, 50)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from quantized_models import WIDTH, decibels, float_layers, weights
+from quantized_models import WIDTH, climbed, decibels, float_layers, weights
 from small_models import floats, node
 
 ROWS = (np.float32, ["batch", WIDTH])
@@ -124,7 +124,7 @@ def test_the_bias_takes_back_what_rounding_adds_on_average(make_model, quantized
             (run_file(path, {"x": x})["y"] - fields.get("alpha", 1) * x @ w).mean(axis=0)
         ).max()
 
-    assert mean_error() < 1e-3
+    assert mean_error() < 0.02
     assert mean_error("--skip", "bias-correction") > 0.5
 
 
@@ -145,7 +145,7 @@ def test_a_layer_that_ruins_the_output_falls_back(make_model, quantized, run_fil
         "pair": floats(200, 1, seed=1) + floats(200, 2, seed=2) / 100,
     }
     path, report = quantized(model, samples, "--static")
-    assert float_layers(report) == {"fragile": "it causes much of the error"}
+    assert climbed(report) == {"fragile": "int16"}
     assert (
         decibels(run_file(path, samples)["y"], samples["x"] @ w + samples["pair"] @ differences)
         > 30

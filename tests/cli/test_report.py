@@ -3,10 +3,12 @@
 import json
 import re
 
+import json
+
 import numpy as np
 import pytest
 from onnx import TensorProto, helper
-from quantized_models import WIDTH, Chain, decibels, weights
+from quantized_models import WIDTH, Chain, decibels, weights, untimed
 from report_markup import figure, read_page, rows_of, text_of, tiles_of
 from small_models import change_weights, floats, node
 
@@ -54,7 +56,8 @@ def test_a_report_changes_no_result(ingot, make_model, save_arrays, tmp_path):
     plain = ingot(*arguments, "-o", "m.ingot", "--json")
     model = (tmp_path / "m.ingot").read_bytes()
     reported = ingot(*arguments, "-o", "m.ingot", "--json", "--report", "page.html")
-    assert (reported.stdout, reported.stderr) == (plain.stdout, plain.stderr)
+    assert untimed(json.loads(reported.stdout)) == untimed(json.loads(plain.stdout))
+    assert reported.stderr == plain.stderr
     assert (tmp_path / "m.ingot").read_bytes() == model
 
 

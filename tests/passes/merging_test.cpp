@@ -188,6 +188,14 @@ TEST_F(Merging, NoPadIntoPoolingOverAnEmptyPicture) {
   EXPECT_TRUE(declined("its own padding cannot express the Pad's"));
 }
 
+TEST_F(Merging, SubnormalWeightsGoOnlyBesideOrdinaryOnes) {
+  output(add(MatMul{}, {input("a", {3, 2}), constant(floats({2, 2}, {1e-40F, 2, 3, 4}))}));
+  output(add(MatMul{}, {input("b", {3, 2}), constant(floats({2, 2}, {1e-40F, 1e-37F, 0, 0}))}));
+  simplified();
+  EXPECT_EQ(result.nodes().front().input(1)->constant()->values<float>()[0], 0);
+  EXPECT_EQ(result.nodes().back().input(1)->constant()->values<float>()[0], 1e-40F);
+}
+
 TEST_F(Merging, BatchNormalizationIntoAGroupedConvTranspose) {
   Value* spread = add(ConvTranspose{.group = 2}, {image("x"), weights({4, 3, 2, 2})});
   output(add(Mul{}, {batch_norm(spread), weights({6, 1, 1})}));

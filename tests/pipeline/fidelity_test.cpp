@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "compare/verdict.h"
+#include "compare/judge.h"
 #include "tests/support/tensors.h"
 
 namespace ingot::test {
@@ -12,18 +12,24 @@ Fidelity measure(const Datum& reference, const Datum& candidate) {
   return meter.result();
 }
 
-bool passes(Standard standard, const Tensor& reference, const Tensor& candidate) {
+OutputVerdict verdict_of(Standard standard, const Datum& reference, const Datum& candidate) {
   Graph graph;
-  OutputJudge judge({"y", graph.add_input("y", Type::of(reference))}, standard, {});
-  judge.add(reference, candidate);
-  return judge.verdict().failures.empty();
+  graph.add_output("logits", graph.add_input("x", Type::of(reference.tensor())));
+  Judge judge(graph, {standard});
+  judge.add({&reference, 1}, {&candidate, 1});
+  return judge.verdicts().front();
+}
+
+bool passes(Standard standard, const Tensor& reference, const Tensor& candidate) {
+  return verdict_of(standard, reference, candidate).failures.empty();
 }
 
 /// Rows of two scores, of which the first `flipped` have the second on top.
-Tensor near_ties(std::int64_t rows, std::int64_t flipped) {
+Tensor close_calls(std::int64_t rows, std::int64_t flipped) {
   std::vector<float> scores;
   for (std::int64_t row = 0; row < rows; ++row) {
-    scores.insert(scores.end(), {1, row < flipped ? 1.01F : 0.99F});
+    scores.insert(scores.end(),
+                  {row % 2 * 9.0F, (row % 2 * 9.0F) + (row < flipped ? 0.1F : -0.2F)});
   }
   return floats({rows, 2}, scores);
 }
@@ -53,7 +59,9 @@ TEST(Fidelity, AReferenceOfZerosHasTheLowestSqnr) {
 }
 
 TEST(Fidelity, EitherSideOfATieAgrees) {
-  EXPECT_EQ(measure(floats({2, 2}, {1, 1, 2, 1}), floats({2, 2}, {0, 1, 0, 1})).agreement(), 0.5);
+  EXPECT_EQ(verdict_of(Standard::Int8, floats({2, 2}, {1, 1, 2, 1}), floats({2, 2}, {0, 1, 0, 1}))
+                .fidelity.agreement(),
+            0.5);
 }
 
 TEST(Fidelity, SequencesOfOtherLengthsDiffer) {
@@ -64,14 +72,14 @@ TEST(Fidelity, SequencesOfOtherLengthsDiffer) {
 }
 
 TEST(Verdict, Int8AllowsForTheNumberOfSamples) {
-  EXPECT_TRUE(passes(Standard::Int8, near_ties(1000, 0), near_ties(1000, 150)));
-  EXPECT_FALSE(passes(Standard::Int8, near_ties(1000, 0), near_ties(1000, 500)));
-  EXPECT_TRUE(passes(Standard::Int8, near_ties(2, 0), near_ties(2, 1)));
+  EXPECT_TRUE(passes(Standard::Int8, close_calls(1000, 0), close_calls(1000, 50)));
+  EXPECT_FALSE(passes(Standard::Int8, close_calls(1000, 0), close_calls(1000, 100)));
+  EXPECT_TRUE(passes(Standard::Int8, close_calls(10, 0), close_calls(10, 1)));
 }
 
-TEST(Verdict, Int8TakesFifteenDecibelsButNotTen) {
-  EXPECT_TRUE(passes(Standard::Int8, floats({1}, {100}), floats({1}, {117})));
-  EXPECT_FALSE(passes(Standard::Int8, floats({1}, {100}), floats({1}, {131})));
+TEST(Verdict, Int8TakesTwentyOneDecibelsButNotNineteen) {
+  EXPECT_TRUE(passes(Standard::Int8, floats({1}, {100}), floats({1}, {109})));
+  EXPECT_FALSE(passes(Standard::Int8, floats({1}, {100}), floats({1}, {111})));
 }
 
 TEST(Verdict, Fp32JudgesTinyOutputsToo) {

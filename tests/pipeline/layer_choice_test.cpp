@@ -6,7 +6,7 @@
 #include "ir/ops/elementwise/activations.h"
 #include "ir/ops/quantization/quantize_linear.h"
 #include "ir/ops/shape/identity.h"
-#include "pipeline/quantize/fallback.h"
+#include "pipeline/quantize/ladder.h"
 #include "pipeline/quantize/tune.h"
 
 namespace ingot::test {
@@ -17,45 +17,53 @@ using Indices = std::vector<std::size_t>;
 struct MadeUpLayer {
   double work;
   double decibels_alone;
+  bool suits_int16 = true;
 };
 
-Indices fallen_back(const std::vector<MadeUpLayer>& layers, bool carries_state = false) {
-  QuantizationPlan plan;
-  std::vector<LayerHarm> harms;
-  double noise = 0;
-  for (const auto& [work, decibels] : layers) {
-    harms.push_back({plan.layers.size(), {std::pow(10, -decibels / 10)}, work});
-    plan.layers.push_back({.arithmetic = Arithmetic::Static, .work_share = work});
-    noise += harms.back().noise[0];
+class Ladder : public testing::Test {
+ protected:
+  std::vector<Climb> ladder(const std::vector<MadeUpLayer>& layers) {
+    std::vector<LayerHarm> harms;
+    for (const auto& [work, decibels, suits_int16] : layers) {
+      harms.push_back({plan.layers.size(), {std::pow(10, -decibels / 10)}});
+      plan.layers.push_back(
+          {.arithmetic = Arithmetic::Static, .work_share = work, .suits_int16 = suits_int16});
+    }
+    return ladder_for(plan, harms, {1});
   }
-  const Scores scores{{{{.fidelity = {.sqnr_db = -10 * std::log10(noise)}}}}};
-  return layers_to_fall_back(plan, scores, harms, fallback_policy(plan, carries_state));
+
+  std::vector<Arithmetic> after(std::span<const Climb> steps) const {
+    std::vector<Arithmetic> rungs;
+    for (const LayerPlan& layer : climbed(plan, steps, "why").layers)
+      rungs.push_back(layer.arithmetic);
+    return rungs;
+  }
+
+  QuantizationPlan plan;
+};
+
+using enum Arithmetic;
+
+TEST_F(Ladder, ACheapLayerGoesBeforeALargeOneThatHarmsALittleMore) {
+  const std::vector<Climb> steps = ladder({{0.95, 26}, {0.02, 27}, {0.03, 50}});
+  EXPECT_EQ(after(std::span(steps).first(1)), (std::vector{Static, Int16, Static}));
+  EXPECT_EQ(after(std::span(steps).first(3)), (std::vector{Int16, Int16, Int16}));
+  EXPECT_EQ(after(steps), (std::vector{Float, Float, Float}));
 }
 
-TEST(Fallback, TakesACheapLayerThatDoesMuchHarmAndStopsAtThirtyDecibels) {
-  EXPECT_EQ(fallen_back({{0.95, 35}, {0.02, 27}, {0.03, 36}}), Indices{1});
+TEST_F(Ladder, ALayerThatInt16DoesNotMendGoesOnBeforeAHarmlessOneMoves) {
+  const std::vector<Climb> steps = ladder({{0.5, 10}, {0.5, 80}});
+  EXPECT_EQ(after(std::span(steps).first(2)), (std::vector{Float, Static}));
 }
 
-TEST(Fallback, LeavesAGoodModelAndEvenlySpreadNoiseAlone) {
-  EXPECT_EQ(fallen_back({{0.99, 40}, {0.01, 32}}), Indices{});
-  EXPECT_EQ(fallen_back(std::vector<MadeUpLayer>(20, {0.05, 30})), Indices{});
+TEST_F(Ladder, ALayerWithoutInt16GoesStraightToFloat) {
+  EXPECT_EQ(after(std::span<const Climb>(ladder({{0.5, 10, false}, {0.5, 40}})).first(1)),
+            (std::vector{Float, Static}));
 }
 
-TEST(Fallback, KeepsNineTenthsInInt8) {
-  EXPECT_EQ(fallen_back({{0.88, 28}, {0.06, 27}, {0.06, 27.5}}), Indices{1});
-}
-
-TEST(Fallback, TakesALargeLayerThatRuinsTheOutputButNeverTheLast) {
-  EXPECT_EQ(fallen_back({{0.5, 15}, {0.5, 5}}), Indices{1});
-}
-
-TEST(Fallback, TakesBackACheapLayerThatALargeOneMadeNeedless) {
-  EXPECT_EQ(fallen_back({{0.5, 50}, {0.499, 20}, {0.001, 36}}), Indices{1});
-}
-
-TEST(Fallback, AsksMoreOfAStream) {
-  EXPECT_EQ(fallen_back({{0.5, 32}, {0.5, 45}}), Indices{});
-  EXPECT_EQ(fallen_back({{0.5, 32}, {0.5, 45}}, true), Indices{0});
+TEST_F(Ladder, NoisesAddUp) {
+  const std::vector<Climb> steps = ladder({{0.5, 20, false}, {0.5, 30, false}});
+  EXPECT_NEAR(predicted_excess({11}, {}, std::span(steps).first(1))[0], 1, 1e-9);
 }
 
 class Tuning : public testing::Test {

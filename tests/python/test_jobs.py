@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from quantized_models import WIDTH, decibels
+from quantized_models import WIDTH, decibels, untimed
 from small_models import floats, node
 
 import ingot
@@ -73,7 +73,7 @@ def test_every_flag_is_an_argument(command, job):
 )
 def test_every_kind_of_data_gives_the_commands_file(chain, command, samples, output, data):
     printed = command.json("quantize", chain.path, "--data", samples, "-o", "expected.ingot")
-    assert ingot.quantize(chain.path, output, data()) == printed
+    assert untimed(ingot.quantize(chain.path, output, data())) == untimed(printed)
     assert output.read_bytes() == (output.parent / "expected.ingot").read_bytes()
     assert decibels(ingot.Session(output).run(None, {"x": X})[0], chain(X)) > 25
 
@@ -185,7 +185,7 @@ def broken_generator():
         ({"data": None}, ingot.InvalidError, "needs samples"),
         ({"data": [(X, 1)]}, TypeError, r"data\[0\] must be a dict"),
         ({"data": [{"x": None}]}, TypeError, "must be an array"),
-        ({"data": [{"x": X * np.nan}]}, ingot.InvalidError, "NaN"),
+        ({"data": [{"x": np.where(X > 2, np.nan, X)}]}, ingot.InvalidError, "NaN"),
         ({"data": broken_generator()}, ZeroDivisionError, "the user's own"),
         ({"method": "best"}, ingot.InvalidError, "mse"),
         ({"percentile": "high"}, ingot.InvalidError, "--percentile.*not a number"),
@@ -214,7 +214,7 @@ def test_notes_are_logged_and_warnings_raised(make_model, output, caplog, capfd)
 @pytest.mark.parametrize("data", [X, {"x": X}, BATCHES, tuple(BATCHES)])
 def test_arrays_in_memory_need_no_temporary_file(chain, output, tmp_path, monkeypatch, data):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
-    assert ingot.quantize(chain.path, output, data).calibration_samples == len(X)
+    assert ingot.quantize(chain.path, output, data).calibration_samples == len(X) * 3 // 4
     verdict = ingot.verify(chain.path, output, data, labels=chain(X).argmax(axis=1))
     assert verdict.accuracy.original == 1
 

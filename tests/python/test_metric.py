@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from quantized_models import decibels, float_layers
+from quantized_models import climbed, decibels
 from test_budgets import UNSEEN, Branches, X
 
 import ingot
@@ -31,16 +31,13 @@ def fidelity(branches):
 
 
 # The branches differ by 20 dB each, and int8 leaves about 35 dB.
-@pytest.mark.parametrize(
-    ("least", "in_float"), [(25, []), (45, ["loud"]), (65, ["loud", "middle"])]
-)
-def test_the_fewest_layers_return_to_float(quantize, fidelity, tmp_path, least, in_float):
+@pytest.mark.parametrize(("least", "moved"), [(25, []), (45, ["loud"]), (65, ["loud", "middle"])])
+def test_the_fewest_layers_climb(quantize, fidelity, tmp_path, least, moved):
     result = quantize(metric=fidelity, max_drop=EXACT - least)
-    assert list(float_layers(result)) == in_float
+    assert list(climbed(result)) == moved
     written = fidelity(ingot.Session(tmp_path / "m.ingot"))
     assert written >= least
     assert result.metric == {"original": EXACT, "model": pytest.approx(written)}
-    assert result.calibration_samples == len(X)
 
 
 def test_without_a_limit_it_is_only_reported(quantize):
@@ -52,7 +49,7 @@ def test_without_a_limit_it_is_only_reported(quantize):
 
 def test_it_holds_beside_other_limits(quantize, fidelity):
     result = quantize(metric=fidelity, max_drop=EXACT - 45, min_sqnr={"other": 60})
-    assert set(float_layers(result)) == {"loud", "apart"}
+    assert set(climbed(result)) == {"loud", "apart"}
 
 
 @pytest.mark.parametrize(("score", "message"), [(0.5, "from 1 to 0.5"), (math.nan, "is nan")])

@@ -126,7 +126,7 @@ class Equalizer {
         origin.channel_scale.assign(factors.begin(), factors.end());
       } else {
         // An origin can state factors along axis 1 only.
-        origin = {new_name(origin.tensor, kEqualizedEnding)};
+        origin = {unused_name(profile_, origin.tensor, kEqualizedEnding)};
       }
       if (seen != nullptr) record(origin.tensor, *seen, factors, choice.headroom, readers);
     }
@@ -156,20 +156,13 @@ class Equalizer {
     const Node* before = place_after(*first.graph, data);
     Value* smoothed =
         first.graph->add_node({Mul{}, {data, first.graph->add_constant(factors)}}, before).output();
-    smoothed->origin.tensor = new_name(data->origin.tensor, kSmoothedEnding);
+    smoothed->origin.tensor = unused_name(profile_, data->origin.tensor, kSmoothedEnding);
     settled_.insert(smoothed);
     record(smoothed->origin.tensor, *statistics_of(data), choice.factors, choice.headroom, readers);
     for (const ChannelReader& reader : readers) {
       reader.layer.scale_inputs(reciprocals(to_vector<double>(factors)));
       first.graph->set_input(*reader.layer.node, 0, smoothed);
     }
-  }
-
-  std::string new_name(std::string tensor, std::string_view ending) const {
-    do {
-      tensor += ending;
-    } while (profile_.contains(tensor));
-    return tensor;
   }
 
   void record(const std::string& tensor, const TensorStatistics& old,

@@ -134,6 +134,13 @@ void TensorStatistics::merge(const TensorStatistics& other) {
                                             typical(typical_row.high, other.typical_row.high)};
 }
 
+std::string unused_name(const Profile& profile, std::string tensor, std::string_view ending) {
+  do {
+    tensor += ending;
+  } while (profile.contains(tensor));
+  return tensor;
+}
+
 void merge_into(Profile& profile, const std::string& tensor, const TensorStatistics& statistics) {
   const auto [entry, is_new] = profile.try_emplace(tensor, statistics);
   if (!is_new) entry->second.merge(statistics);

@@ -68,6 +68,9 @@ struct TensorStatistics {
 /// By the name of the original tensor.
 using Profile = std::map<std::string, TensorStatistics>;
 
+/// The name with this ending, as often as it takes to be new to the profile.
+std::string unused_name(const Profile& profile, std::string tensor, std::string_view ending);
+
 /// Adds the entry, or merges it into the one that is there.
 void merge_into(Profile& profile, const std::string& tensor, const TensorStatistics& statistics);
 

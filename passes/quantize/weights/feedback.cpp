@@ -28,16 +28,25 @@ Feedback without_feedback(const std::vector<std::int64_t>& steps,
   return result;
 }
 
+/// The share of a measured correlation that is not chance. The vectors of one sample are much
+/// alike, so those of few samples count for less.
+double trust_in(const InputMoments& moments, std::int64_t inputs) {
+  constexpr double kEnoughSamples = 200;
+  constexpr double kLeastDoubt = 0.25;
+  constexpr double kMostDoubt = 8;
+  const double doubt =
+      std::clamp(kEnoughSamples / static_cast<double>(moments.samples), kLeastDoubt, kMostDoubt);
+  const auto observations = static_cast<double>(moments.observations);
+  return observations / (observations + (doubt * static_cast<double>(inputs)));
+}
+
 /// `means` are those that the error's power includes, and `unit` is the average power.
 Feedback with_feedback(const std::vector<std::int64_t>& steps, const Tensor& covariance,
-                       std::int64_t observations, const std::vector<float>& importance,
+                       const InputMoments& moments, const std::vector<float>& importance,
                        std::span<const double> means, double unit) {
   Feedback result = without_feedback(steps, importance);
   const std::int64_t size = std::ssize(steps);
-  // With few observations, most of a measured correlation is chance.
-  constexpr double kDoubt = 0.25;
-  const double trust = static_cast<double>(observations) /
-                       (static_cast<double>(observations) + (kDoubt * static_cast<double>(size)));
+  const double trust = trust_in(moments, size);
   const std::vector<std::size_t> order = weakest_first(steps, importance);
   const std::span<const float> measured = covariance.values<float>();
   Eigen::MatrixXf powers(size, size);
@@ -79,8 +88,8 @@ GroupInputs group_inputs(const WeightMatrix& weights, const InputMoments& moment
   }
   for (std::size_t i = 0; unit > 0 && i < moments.blocks.size(); ++i) {
     if (moments.blocks[i].group != group) continue;
-    inputs.blocks.push_back(with_feedback(moments.blocks[i].steps, moments.covariances[i],
-                                          moments.observations, inputs.importance, means, unit));
+    inputs.blocks.push_back(with_feedback(moments.blocks[i].steps, moments.covariances[i], moments,
+                                          inputs.importance, means, unit));
   }
   if (inputs.blocks.empty()) {
     inputs.blocks.push_back(without_feedback(identity_permutation(length), inputs.importance));

@@ -21,8 +21,9 @@ struct InputMoments {
   /// The blocks cover each step of each group once. Each has an f32 covariance matrix.
   std::vector<StepBlock> blocks;
   std::vector<Tensor> covariances;
-  /// The vectors from which the covariances were estimated.
+  /// The vectors from which the covariances were estimated, and the samples that gave them.
   std::int64_t observations = 0;
+  std::int64_t samples = 1;
 };
 
 /// Means and variances alone, from the statistics of the layer's data.

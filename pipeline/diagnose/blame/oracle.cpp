@@ -3,17 +3,6 @@
 namespace ingot {
 namespace {
 
-/// As in `Sample`.
-std::int64_t rows_of(const Graph& graph, const Feed& feed) {
-  for (const GraphInput& input : graph.inputs()) {
-    const auto fed = feed.find(input.name);
-    if (fed != feed.end() && fed->second.is_tensor() && fed->second.tensor().rank() > 0) {
-      return fed->second.tensor().shape()[0];
-    }
-  }
-  return 1;
-}
-
 double sqnr_with_mismatches(const Fidelity& fidelity) {
   const bool is_comparable =
       fidelity.mismatch.empty() && fidelity.nan_mismatches + fidelity.infinity_mismatches == 0;
@@ -47,22 +36,28 @@ Observation observe_run(const Graph& graph, const Feed& feed, const SessionOptio
   return observation;
 }
 
-Oracle::Oracle(const Graph& original, Feed feed, Feed expected, Standard standard,
+Oracle::Oracle(const Graph& original, Feed feed, const Feed& expected, Standard standard,
                const Thresholds& thresholds)
-    : feed_(std::move(feed)), expected_(std::move(expected)), rows_(rows_of(original, feed_)) {
+    : feed_(std::move(feed)),
+      rows_(rows_of(original, feed_)),
+      judge_(original, {standard, thresholds}) {
   for (const GraphOutput& output : original.outputs()) {
-    judges_.try_emplace(output.name, output, standard, thresholds);
+    names_.push_back(output.name);
+    // An original that failed has no outputs.
+    expected_.push_back(expected.contains(output.name) ? expected.at(output.name) : Datum());
   }
 }
 
 Judgement Oracle::judge(const Observation& found) const {
+  std::vector<Datum> outputs;
+  for (const std::string& name : names_) {
+    if (!found.outputs.contains(name)) return {true, -kExactSqnr};
+    outputs.push_back(found.outputs.at(name));
+  }
+  Judge judge = judge_;
+  judge.add(expected_, outputs, {"", rows_});
   Judgement judgement;
-  for (const auto& [name, empty_judge] : judges_) {
-    const auto output = found.outputs.find(name);
-    if (output == found.outputs.end()) return {true, -kExactSqnr};
-    OutputJudge judge = empty_judge;
-    judge.add(expected_.at(name), output->second, {"", rows_});
-    const OutputVerdict verdict = judge.verdict();
+  for (const OutputVerdict& verdict : judge.verdicts()) {
     judgement.failed = judgement.failed || !verdict.failures.empty();
     judgement.sqnr_db = std::min(judgement.sqnr_db, sqnr_with_mismatches(verdict.fidelity));
   }

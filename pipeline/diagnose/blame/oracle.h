@@ -1,7 +1,7 @@
 // Tells whether a graph computes the right outputs for one sample.
 #pragma once
 
-#include "compare/verdict.h"
+#include "compare/judge.h"
 #include "runtime/session.h"
 
 namespace ingot {
@@ -33,7 +33,7 @@ struct Judgement {
 class Oracle {
  public:
   /// `expected` is what `original` gives for `feed`. Keeps no reference to the graph.
-  Oracle(const Graph& original, Feed feed, Feed expected, Standard standard,
+  Oracle(const Graph& original, Feed feed, const Feed& expected, Standard standard,
          const Thresholds& thresholds);
 
   const Feed& feed() const { return feed_; }
@@ -45,10 +45,11 @@ class Oracle {
 
  private:
   Feed feed_;
-  Feed expected_;
+  std::vector<std::string> names_;
+  std::vector<Datum> expected_;
   std::int64_t rows_;
-  /// By output. These stay empty: each judgement starts from copies.
-  std::map<std::string, OutputJudge> judges_;
+  /// It stays empty: each judgement starts from a copy.
+  Judge judge_;
 };
 
 }  // namespace ingot

@@ -21,24 +21,6 @@ std::optional<Quantization> parameters_at(const Node& node, std::size_t scale_sl
   return Quantization{static_cast<float>(*scale), static_cast<std::int64_t>(*zero_point)};
 }
 
-/// How the node quantizes its first output, if that is the same for all elements and all runs.
-std::optional<Quantization> written_quantization(const Node& node) {
-  constexpr std::size_t kQLinearOutputScale = 6;
-  const Operator& op = node.op();
-  if (op.is<QuantizeLinear>()) return parameters_at(node, 1);
-  if (op.is<QLinearConv>() || op.is<QLinearMatMul>())
-    return parameters_at(node, kQLinearOutputScale);
-  if (const auto* rows = op.as<FusedRowQuantization>()) {
-    return rows->dynamic ? std::nullopt : std::optional(rows->quantization);
-  }
-  std::optional<Quantization> quantization;
-  if (op.has(Trait::Internal)) {
-    AttributeReader attributes(op.attributes());
-    visit_quantization("output", quantization, attributes);
-  }
-  return quantization;
-}
-
 Codings find_codings(const DataFlow& flow) {
   Codings codings;
   for (const Node* node : flow.nodes()) {
@@ -168,6 +150,23 @@ class TwinFinder {
 };
 
 }  // namespace
+
+std::optional<Quantization> written_quantization(const Node& node) {
+  constexpr std::size_t kQLinearOutputScale = 6;
+  const Operator& op = node.op();
+  if (op.is<QuantizeLinear>()) return parameters_at(node, 1);
+  if (op.is<QLinearConv>() || op.is<QLinearMatMul>())
+    return parameters_at(node, kQLinearOutputScale);
+  if (const auto* rows = op.as<FusedRowQuantization>()) {
+    return rows->dynamic ? std::nullopt : std::optional(rows->quantization);
+  }
+  std::optional<Quantization> quantization;
+  if (op.has(Trait::Internal)) {
+    AttributeReader attributes(op.attributes());
+    visit_quantization("output", quantization, attributes);
+  }
+  return quantization;
+}
 
 std::vector<Twin> find_twins(const DataFlow& original, const DataFlow& candidate) {
   return TwinFinder(original, candidate).find();

@@ -19,6 +19,9 @@ struct Twin {
   bool has_unstated_scale = false;
 };
 
+/// How the node quantizes its first output, if that is the same for all elements and all runs.
+std::optional<Quantization> written_quantization(const Node& node);
+
 /// Of the values that hold one tensor in turn, only the first is its twin, so that a conversion
 /// counts as part of the layer that reads it. But a result that is only ever quantized has its
 /// codes as the twin, as it does once both are fused. Inputs need no twins.

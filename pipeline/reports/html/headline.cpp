@@ -1,6 +1,7 @@
 #include "pipeline/reports/html/headline.h"
 
 #include "base/figures.h"
+#include "compare/figures.h"
 #include "pipeline/quantize/advice.h"
 
 namespace ingot {
@@ -52,10 +53,11 @@ void add_accuracy(Headline& headline, const Accuracy& accuracy) {
 }
 
 JudgedOutput judge(const OutputScore& score, const QuantizeResult& result) {
-  if (!result.meets_budget && !result.budget.failures(score, false).empty()) {
+  if (!result.meets_budget && !result.budget.failures(score).empty()) {
     return {score.verdict, Outcome::Failed, "missed"};
   }
-  if (!score.verdict.failures.empty()) return {score.verdict, Outcome::Warning, "poor"};
+  if (!score.verdict.failures.empty() && !result.budget.replaces_standard(score))
+    return {score.verdict, Outcome::Warning, "poor"};
   return {score.verdict, Outcome::Passed, "ok"};
 }
 
@@ -101,7 +103,7 @@ Headline headline_of(const QuantizeRequest& request, const QuantizeResult& resul
     conclude(headline, Outcome::Warning, "warning", "was written, but needs a look");
   } else if (!result.budget.empty()) {
     conclude(headline, Outcome::Passed, "passed", "meets its budget");
-  } else if (result.compared_on == ComparedOn::Calibration) {
+  } else if (result.compared_on >= ComparedOn::Calibration) {
     conclude(headline, Outcome::Passed, "passed", "is close to " + headline.original_file);
   } else {
     conclude(headline, Outcome::Warning, "unchecked", "was not compared on real samples");
@@ -123,11 +125,11 @@ Headline headline_of(const QuantizeRequest& request, const QuantizeResult& resul
     add_sizes(headline, result.optimize->before, result.optimize->after);
   }
   const QuantizationPlan& plan = result.plan;
-  headline.tiles.push_back({"Multiply-adds in " + result.options.precision(),
-                            percent(plan.fast_share()),
+  const double share = result.options.has_sixteen_bits() ? plan.fast_share() : plan.int8_share();
+  headline.tiles.push_back({"Multiply-adds in " + result.options.precision(), percent(share),
                             formatted("{} of {} quantized", plan.quantized_layers(),
                                       counted(plan.layers.size(), "layer")),
-                            plan.fast_share()});
+                            share});
   return headline;
 }
 
@@ -135,7 +137,7 @@ Headline headline_of(const VerifyRequest& request, const VerifyOutcome& result,
                      const std::optional<ModelSize>& original, const ModelSize& model) {
   Headline headline = about("verify", request.original, request.model);
   const std::string reference = original ? headline.original_file : "the stored outputs";
-  const bool is_int8 = result.standard == Standard::Int8;
+  const bool is_int8 = result.standard == Standard::Int8 || result.standard == Standard::Int4;
   if (result.passed()) {
     conclude(headline, Outcome::Passed, "passed",
              (is_int8 ? "is close to " : "matches ") + reference);
@@ -160,10 +162,11 @@ Headline headline_of(const VerifyRequest& request, const VerifyOutcome& result,
     }
   }
   add_blame(headline, result.diagnosis.blame);
+  std::ranges::copy(in_words(result.diagnosis.clipped), std::back_inserter(headline.findings));
   if (!instruction_sets.empty())
     headline.basis += formatted(" Run under {}.", join(instruction_sets));
 
-  for (const OutputVerdict& output : result.outputs) {
+  for (const OutputVerdict& output : with_one_state(result.outputs)) {
     const bool passed = output.failures.empty();
     headline.outputs.push_back(
         {output, passed ? Outcome::Passed : Outcome::Failed, passed ? "ok" : "failed"});

@@ -39,7 +39,7 @@ std::string report_page(const QuantizeRequest& request, const QuantizeResult& re
   subject.float_layers.emplace();
   for (const LayerPlan& layer : result.plan.layers) {
     if (layer.is_quantized()) continue;
-    subject.float_layers->push_back({layer.name, layer.float_reason, layer.work_share});
+    subject.float_layers->push_back({layer.name, layer.reason, layer.work_share});
   }
   for (const LayerHarm& harm : result.harms) {
     subject.harms[result.plan.layers[harm.layer].name] = sqnr_of(1, std::ranges::max(harm.noise));

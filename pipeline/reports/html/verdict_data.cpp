@@ -1,6 +1,7 @@
 // For verdict.html and record.html.
 
 #include "base/figures.h"
+#include "compare/figures.h"
 #include "pipeline/reports/html/page_data.h"
 
 namespace ingot {
@@ -20,6 +21,7 @@ OutputCells cells_of(const Fidelity& it) {
   const auto& channel = it.worst_channel;
   const auto& overlap = it.overlap;
   return {
+      {"Kind", name_of(it.kind)},
       {"SQNR", measured(sqnr_text(it.sqnr_db))},
       {"Cosine", measured(formatted("{:.6f}", it.cosine))},
       {"Max error", measured(formatted("{:.3g}", it.max_abs_error))},
@@ -29,6 +31,7 @@ OutputCells cells_of(const Fidelity& it) {
       {"Overlap", overlap && overlap->iou()
                       ? formatted("{} above {:g}", percent(*overlap->iou()), overlap->threshold)
                       : Cell()},
+      {"By its kind", kind_text(it).empty() ? Cell() : kind_text(it)},
       {"NaN/inf", std::to_string(it.nan_mismatches + it.infinity_mismatches)},
       {"Worst sample",
        sample && differs ? formatted("{}: {}", sample->name, sqnr_text(sample->sqnr_db)) : Cell()},

@@ -31,7 +31,11 @@ Value* reshape(Builder& b, Value* x) {
     }
   }
   if (b.chance(0.15)) parts = permute(parts, b.permutation(std::ssize(parts)));
-  return b.op("Reshape", {x, b.op("Concat", parts, {{"axis", 0}})}, {{"allowzero", b.flag(0.2)}});
+  // ONNX forbids a size of 0 that is meant literally beside a -1.
+  const bool is_empty = std::ranges::any_of(
+      b.sizes(x), [](const Size& size) { return size.runs[0] == 0 && size.runs[1] == 0; });
+  return b.op("Reshape", {x, b.op("Concat", parts, {{"axis", 0}})},
+              {{"allowzero", b.flag(is_empty ? 0 : 0.2)}});
 }
 
 Value* change_rank(Builder& b, Value* x) {

@@ -33,6 +33,15 @@ Value* no_op(Builder& b, Value* x) {
 
 Value* no_ops(Builder& b, Value* x) { return no_op(b, no_op(b, x)); }
 
+Value* decayed_weights(Builder& b, Value* x) {
+  const Value* ordinary = b.weights({2, 2});
+  Tensor weights = ordinary->constant()->clone();
+  weights.mutable_values<float>()[0] = 1e-40F;
+  Value* column = b.op("Unsqueeze", {x, b.integers({-1})});
+  return b.op("MatMul", {b.op("Concat", {column, column}, {{"axis", std::int64_t{-1}}}),
+                         b.constant(weights)});
+}
+
 Value* bounds(Builder& b, Value* x) {
   for (std::int64_t left = b.between(2, 3); left > 0; --left) {
     Value* limit = b.filled(Extents(b.slips() ? 5 : 0, 1), b.pick({-0.5, 0.0, 0.5}));
@@ -125,6 +134,7 @@ Value* one_hot_product(Builder& b, Value* x) {
 std::vector<Motif> redundancy_motifs() {
   return {{"no-ops", no_ops},
           {"bounds", bounds, 0, 4},
+          {"decayed weights", decayed_weights, 1, 3},
           {"duplicates", duplicates},
           {"casts", casts},
           {"integer arithmetic", integer_arithmetic},
