@@ -64,7 +64,10 @@ void judge_samples(const Fidelity& fidelity, const SpreadFigures& spread, Failur
 double pooled_sqnr(const Fidelity& fidelity) {
   if (fidelity.signal) return fidelity.signal->spectral_db;
   if (!fidelity.spread) return kExactSqnr;
-  // Samples of one class or topic are alike by right, so only plain values must tell them apart.
+  // The logits of hopeless classes may all lie at one offset, and their error means little.
+  if (fidelity.kind == OutputKind::Classes && !fidelity.is_guess)
+    return std::min(fidelity.sqnr_db, fidelity.spread->about_mean_db + kForPartsDb);
+  // Embeddings of one topic are alike by right, so only plain values must tell them apart.
   const bool is_plain = fidelity.kind == OutputKind::Values || fidelity.is_guess;
   return is_plain ? fidelity.spread->about_channels_db : fidelity.spread->about_mean_db;
 }
@@ -72,9 +75,10 @@ double pooled_sqnr(const Fidelity& fidelity) {
 void judge_spread(const Fidelity& fidelity, const Fitness& fitness, Failures& failures) {
   const std::optional<double> least = least_telling_sqnr(fidelity, fitness);
   if (!least) return;
-  failures.add_if(pooled_sqnr(fidelity) < *least, "SQNR {} is {:.1f} dB, below {:g} dB",
-                  fidelity.signal ? "of the spectrum" : "against the spread", pooled_sqnr(fidelity),
-                  *least);
+  const bool is_scored = fidelity.kind == OutputKind::Classes && !fidelity.is_guess;
+  const std::string_view against = is_scored ? "the scores' SQNR" : "SQNR against the spread";
+  failures.add_if(pooled_sqnr(fidelity) < *least, "{} is {:.1f} dB, below {:g} dB",
+                  fidelity.signal ? "the spectrum's SQNR" : against, pooled_sqnr(fidelity), *least);
   if (fidelity.signal) {
     failures.add_if(fidelity.signal->least_spectral_db < kLostSqnr,
                     "the worst signal's spectrum has an SQNR of only {:.1f} dB",

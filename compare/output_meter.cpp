@@ -62,7 +62,7 @@ Fidelity OutputMeter::result() const {
   if (const auto& classes = fidelity.classes) {
     if (role_.is_guess && classes->look_like_scores) {
       fidelity.kind = OutputKind::Classes;
-      fidelity.is_guess = !classes->are_probabilities;
+      fidelity.is_guess = !classes->are_surely_scores;
     }
     if (fidelity.kind == OutputKind::Classes && classes->are_probabilities)
       fidelity.are_probabilities = true;

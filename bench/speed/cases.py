@@ -33,12 +33,14 @@ class LargeModel:
     # In each round of the stream; 0 for a model that takes no text.
     stream_requests: int = 0
     times_startup: bool = False
+    # Random weights leave no accuracy for `quantize` to protect.
+    is_trained: bool = True
 
 
 LARGE_MODELS = {
     "resnet18": LargeModel("ResNet-18"),
     "resnet50": LargeModel("ResNet-50", times_startup=True),
-    "mobilenetv2": LargeModel("MobileNetV2"),
+    "mobilenetv2": LargeModel("MobileNetV2", is_trained=False),
     "minilm": LargeModel("MiniLM", stream_requests=24),
     "vit": LargeModel("ViT-B"),
     "distilbert-sst2": LargeModel("DistilBERT", stream_requests=6, times_startup=True),

@@ -149,6 +149,7 @@ class Files:
             job: list[str | Path] = ["optimize"]
             if case.precision == "int8":
                 job = ["quantize", "--data", self._calibration(case.model)]
+                job += [] if LARGE_MODELS[case.model].is_trained else ["--skip", "float-fallback"]
             elif case.precision == "int16":
                 job = ["quantize", "--precision", "int16"]
             command = [self.programs / "ingot", *job, self._source(case.model), "-o", output]

@@ -89,6 +89,7 @@ void ClassMeter::add(const Tensor& reference, const Tensor& candidate, const Fee
   if (!split || reference.size() == 0) return;
   const Tensor references = convert(reference, ElementType::F32);
   const Tensor candidates = convert(candidate, ElementType::F32);
+  classes_ = split->size;
   const std::int64_t decisions = split->outer * split->inner;
   counts_.are_per_sample = reference.rank() == 0 || decisions == reference.shape()[0];
   const bool are_pixels = reference.rank() > 3 && !counts_.are_per_sample;
@@ -213,6 +214,10 @@ std::optional<ClassFigures> ClassMeter::result() const {
       mean(top_probability_, distributions_) >= least_top_probability &&
       range >= kLeastLogitRange && range <= kMostLogitRange &&
       (has_other_winners_ || (counts_.decisions < kEnoughForOtherWinners && !role_.is_binary));
+  constexpr std::int64_t kManyClasses = 10;
+  figures.are_surely_scores =
+      figures.are_probabilities ||
+      (classes_ >= kManyClasses && 2 * mean(top_probability_, distributions_) >= 1);
   return figures;
 }
 

@@ -34,6 +34,8 @@ struct ClassFigures {
   bool are_probabilities = false;
   /// The reference favours a class as a trained classifier does, and not always the same one.
   bool look_like_scores = false;
+  /// Little else would favour one of so many so clearly.
+  bool are_surely_scores = false;
 };
 
 /// Where a float tensor has its classes, if it has two or more.
@@ -61,6 +63,7 @@ class ClassMeter {
 
   OutputRole role_;
   ClassFigures counts_;
+  std::int64_t classes_ = 0;
   std::int64_t top5_decisions_ = 0;
   std::int64_t top5_agreements_ = 0;
   std::vector<Areas> areas_;

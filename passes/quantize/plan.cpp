@@ -76,6 +76,23 @@ bool has_uneven_rows(const TensorStatistics& seen, const QuantizeOptions& option
   return fixed.scale * UINT8_MAX * seen.row_fineness > kLeastRatio;
 }
 
+/// A small feature map with rare, high peaks has not shown its highest in a few pictures.
+float room_for_new_data(const TensorStatistics& seen, const RangeRule& rule) {
+  constexpr std::int64_t kEnoughValues = 2000;
+  constexpr double kHighPeak = 10;
+  constexpr float kRoom = 1.5F;
+  const std::int64_t channels = std::ssize(seen.channels);
+  if (rule.method != RangeMethod::SquaredError || seen.is_fixed || seen.headroom > 1 ||
+      seen.channel_axis != 1 || seen.elements >= kEnoughValues * channels) {
+    return 1;
+  }
+  double power = 0;
+  for (const ChannelStatistics& channel : seen.channels) power += channel.mean_square;
+  return seen.range.magnitude() > kHighPeak * std::sqrt(power / static_cast<double>(channels))
+             ? kRoom
+             : 1;
+}
+
 class LayerPlanner {
  public:
   LayerPlanner(const Profile* profile, const QuantizeOptions& options, const QuantizationPlan& plan)
@@ -169,8 +186,9 @@ QuantizationPlan plan_layers(Graph& graph, const Profile* profile, const Quantiz
   if (profile != nullptr) {
     for (const auto& [tensor, statistics] : *profile) {
       if (statistics.range.magnitude() < kSmallestMagnitude) continue;
-      plan.activations[tensor] =
-          quantization_for(choose_range(statistics, options.ranges), options.symmetric);
+      const auto [low, high] = choose_range(statistics, options.ranges);
+      const float room = room_for_new_data(statistics, options.ranges);
+      plan.activations[tensor] = quantization_for({low * room, high * room}, options.symmetric);
     }
   }
   const std::vector<Layer> layers = find_layers(graph);

@@ -1,6 +1,5 @@
 #include "pipeline/diagnose/clipping.h"
 
-#include "base/figures.h"
 #include "pipeline/data/runner.h"
 #include "pipeline/diagnose/layers/twins.h"
 
@@ -137,8 +136,9 @@ std::vector<std::string> in_words(const std::vector<Clipping>& clipped) {
   constexpr std::size_t kShown = 3;
   std::vector<std::string> lines;
   for (const auto& [tensor, share] : std::span(clipped).first(std::min(kShown, clipped.size()))) {
-    lines.push_back(formatted("the tensor {} is clipped: {} of its values lie outside its range",
-                              quote(tensor), percent(share)));
+    lines.push_back(
+        formatted("the tensor {} is clipped: {:.2g}% of its values lie outside its range",
+                  quote(tensor), 100 * share));
   }
   if (clipped.size() > kShown)
     lines.push_back(formatted("{} more are clipped", clipped.size() - kShown));

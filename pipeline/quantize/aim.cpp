@@ -13,7 +13,7 @@ double excess_if(bool is_missed) { return is_missed ? 2 : 0.5; }
 /// plans that those flatter, and a rare sample has far more noise than the usual ones.
 double doubt_of(const Fidelity& fidelity) {
   constexpr double kStandardErrors = 2;
-  constexpr double kForFewSamples = 2;
+  constexpr double kForFewSamples = 5;
   if (!fidelity.spread) return 1;
   return 1 + (kStandardErrors * fidelity.spread->noise_error) +
          (kForFewSamples /

@@ -8,6 +8,9 @@ namespace {
 constexpr std::string_view kActivity = "choosing layers for int16";
 constexpr const char* kHarmReason = "it causes much of the error";
 
+/// An output with this much more noise than is wished for, at 25 dB, is poor.
+constexpr double kUrgentWish = 3;
+
 /// A plan that was tried, as the steps that lead to it.
 struct Attempt {
   std::vector<Climb> steps;
@@ -110,7 +113,9 @@ class Climber {
   /// Adds the steps that take much noise from an output for little, until it has 30 dB. Above that,
   /// quantization seldom changes a decision that was not a near tie.
   Attempt with_bargains(Attempt best, const std::vector<LayerHarm>& harms) {
-    constexpr double kLeastBargain = 4;
+    constexpr double kBargain = 4;
+    // int16 costs so little that most layers would qualify, which only a poor output repays.
+    constexpr double kChoiceBargain = 12;
     constexpr double kLeastRelief = 0.01;
     // 1 dB less noise.
     constexpr double kFelt = 0.8;
@@ -120,7 +125,8 @@ class Climber {
       const std::vector<double> left = predicted_excess(wishes, best.steps, steps);
       const auto is_taken = [&](const Climb& it) { return it.layer == step.layer; };
       for (std::size_t i = 0; i < left.size() && std::ranges::none_of(steps, is_taken); ++i) {
-        if (left[i] > 1 && step.relief[i] >= std::max(kLeastRelief, kLeastBargain * step.cost))
+        const double bargain = step.to_float || left[i] > kUrgentWish ? kBargain : kChoiceBargain;
+        if (left[i] > 1 && step.relief[i] >= std::max(kLeastRelief, bargain * step.cost))
           steps.push_back(step);
       }
     }
@@ -210,8 +216,7 @@ Choice reach_aim(QuantizationPlan plan, const Aim& aim, const Search& search) {
       if (!best) return std::nullopt;
       best = climber.without_needless(std::move(*best));
     }
-    // Ranking a large model takes seconds, which only an output below 25 dB repays.
-    constexpr double kUrgentWish = 3;
+    // Ranking a large model takes seconds, which only a poor output repays.
     const bool is_cheap =
         !choice.harms.empty() || is_quick_to_rank(choice.plan, search.exams.workload);
     if (std::ranges::max(climber.wishes_of(best->trial)) > (is_cheap ? 1 : kUrgentWish))
