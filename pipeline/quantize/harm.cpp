@@ -20,7 +20,7 @@ std::optional<double> smooth_noise(const Fidelity& fidelity) {
     return 1;
   if (!fidelity.spread || fidelity.is_listed) return std::nullopt;
   // A saturated probability hides the error of its logits.
-  if (fidelity.classes && fidelity.classes->are_probabilities && fidelity.classes->are_per_sample)
+  if (fidelity.classes && fidelity.classes->are_probabilities)
     return std::pow(fidelity.classes->lead_error, 2);
   return std::pow(10, -telling_sqnr(fidelity) / 10);
 }

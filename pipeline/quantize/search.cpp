@@ -117,8 +117,8 @@ class Climber {
     // int16 costs so little that most layers would qualify, which only a poor output repays.
     constexpr double kChoiceBargain = 12;
     constexpr double kLeastRelief = 0.01;
-    // 1 dB less noise.
-    constexpr double kFelt = 0.8;
+    // Half a decibel less noise.
+    constexpr double kFelt = 0.9;
     const std::vector<double> wishes = wishes_of(best.trial);
     std::vector<Climb> steps = best.steps;
     for (const Climb& step : ladder_for(plan_, harms, wishes)) {
@@ -142,12 +142,18 @@ class Climber {
   std::vector<double> wishes_of(const Trial& trial) const {
     constexpr double kGoodNoise = 1e-3;
     std::vector<double> wishes;
-    for (const OutputScore& output : trial.telling().outputs) {
+    for (std::size_t i = 0; i < trial.fitted.outputs.size(); ++i) {
+      const OutputScore& output = trial.telling().outputs[i];
+      // One rare sample can decide the figure of the few that are held out.
+      const double noise =
+          ((trial.fitted.outputs[i].noise() * static_cast<double>(trial.fitted.rows)) +
+           (output.noise() * static_cast<double>(trial.telling().rows))) /
+          static_cast<double>(std::max<std::int64_t>(trial.fitted.rows + trial.telling().rows, 1));
       const Fidelity& it = output.verdict.fidelity;
       const bool counts = aim_.standard == Standard::Int8 && it.spread &&
                           it.kind != OutputKind::Ignore && it.kind != OutputKind::State &&
                           !aim_.budget.replaces_standard(output);
-      wishes.push_back(counts ? output.noise() / kGoodNoise : 0);
+      wishes.push_back(counts ? noise / kGoodNoise : 0);
     }
     return wishes;
   }
