@@ -1,6 +1,7 @@
 #include "compare/fitness.h"
 
 #include "base/figures.h"
+#include "base/text.h"
 
 namespace ingot {
 namespace {

@@ -26,7 +26,7 @@ std::optional<Tensor> picked_rows(const Tensor& tensor, const Extents& axes,
   flat[0] = element_count(axes);
   const Tensor all = tensor.reshaped(flat);
   flat[0] = std::ssize(rows);
-  const Tensor picked = Tensor::uninitialized(tensor.type(), flat);
+  Tensor picked = Tensor::uninitialized(tensor.type(), flat);
   for (std::int64_t i = 0; i < std::ssize(rows); ++i)
     picked.rows(i, 1).copy_from(all.rows(rows[i], 1));
   return picked;

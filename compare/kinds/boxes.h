@@ -56,7 +56,7 @@ struct DetectorPart {
   bool is_likely;
 };
 
-std::optional<Detector> find_detector(const std::vector<DetectorPart>& parts);
+std::optional<Detector> find_detector(std::vector<DetectorPart> parts);
 
 /// The axes of a list's output of boxes that count its rows.
 Extents row_axes(const Detector& detector, std::span<const Datum> outputs);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <map>
+#include <ranges>
 
 namespace ingot {
 namespace {
@@ -83,8 +84,8 @@ struct ClassOutcomes {
     }
     double sum = 0;
     double best = 0;
-    for (auto it = precisions.rbegin(); it != precisions.rend(); ++it)
-      sum += best = std::max(best, *it);
+    for (const double precision : std::views::reverse(precisions))
+      sum += best = std::max(best, precision);
     return sum / static_cast<double>(boxes);
   }
 };

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/text.h"
 #include "compare/fidelity.h"
 #include "compare/kinds/box_columns.h"
 #include "compare/kinds/boxes.h"
@@ -148,8 +149,7 @@ bool Detector::has(std::size_t output) const {
 
 float Detector::usual_threshold() const { return background ? 0.5F : 0.25F; }
 
-std::optional<Detector> find_detector(const std::vector<DetectorPart>& given) {
-  std::vector<DetectorPart> parts = given;
+std::optional<Detector> find_detector(std::vector<DetectorPart> parts) {
   std::ranges::stable_sort(parts, std::greater(),
                            [](const DetectorPart& it) { return mentions(it.name, "box"); });
   for (const DetectorPart& part : parts) {

@@ -199,7 +199,7 @@ std::optional<Detector> RoleFinder::detector_among(std::span<const Datum> output
         {i, clues.name, outputs[i].tensor(), clues.selection,
          clues.given || clues.source == "Concat" || mentions_any(clues.name, {"box", "det"})});
   }
-  std::optional<Detector> detector = find_detector(parts);
+  std::optional<Detector> detector = find_detector(std::move(parts));
   for (std::size_t i = 0; is_given && i < clues_.size(); ++i) {
     require(clues_[i].given != OutputKind::Detections || (detector && detector->has(i)),
             "--kind: the output {} is {}, which is no known form of detections",

@@ -2,6 +2,7 @@
 
 #include "pipeline/data/runner.h"
 #include "pipeline/diagnose/layers/twins.h"
+#include "pipeline/optimize.h"
 
 namespace ingot {
 namespace {

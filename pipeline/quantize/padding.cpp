@@ -4,6 +4,7 @@
 #include "ir/convert.h"
 #include "pipeline/data/draws.h"
 #include "pipeline/data/runner.h"
+#include "pipeline/optimize.h"
 
 namespace ingot {
 namespace {

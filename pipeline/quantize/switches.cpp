@@ -7,6 +7,7 @@
 #include "passes/quantize/apply.h"
 #include "passes/quantize/region.h"
 #include "passes/quantize/sixteen_bits.h"
+#include "pipeline/optimize.h"
 
 namespace ingot {
 namespace {

@@ -3,12 +3,10 @@
 import json
 import re
 
-import json
-
 import numpy as np
 import pytest
 from onnx import TensorProto, helper
-from quantized_models import WIDTH, Chain, decibels, weights, untimed
+from quantized_models import WIDTH, Chain, decibels, untimed, weights
 from report_markup import figure, read_page, rows_of, text_of, tiles_of
 from small_models import change_weights, floats, node
 
