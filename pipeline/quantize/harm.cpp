@@ -29,9 +29,7 @@ std::optional<double> smooth_noise(const Fidelity& fidelity) {
 using Gains = std::vector<std::optional<double>>;
 
 Gains measure_gains(Runner& runner, Switchboard& board, std::span<const std::size_t> layers,
-                    const Exams& exams, std::size_t first_sample, std::size_t samples) {
-  const Exam& exam = exams.fitted;
-  Judge judge = exams.judge;
+                    const Exam& exam, Judge judge, std::size_t first_sample, std::size_t samples) {
   board.let_through(layers);
   runner.restart();
   double own = 0;
@@ -66,14 +64,40 @@ double usual_gain(const std::vector<Gains>& all, std::size_t output) {
   return known.empty() ? 1 : known[known.size() / 2];
 }
 
+/// The held-out sample on which this output is worst.
+Exam worst_held_out(const Exam& exam, const Scores& scores, std::size_t output) {
+  const std::int64_t row = scores.outputs[output].verdict.fidelity.spread->worst_sample->index;
+  const std::size_t position =
+      std::min<std::size_t>(row * exam.size() / scores.rows, exam.size() - 1);
+  return {[sample = exam.read(position)](std::size_t) { return sample; }, {exam.outputs[position]}};
+}
+
 }  // namespace
+
+std::optional<std::size_t> output_with_odd_sample(const Trial& trial) {
+  constexpr double kOdd = 4;
+  for (std::size_t i = 0; i < trial.held_out.outputs.size(); ++i) {
+    const OutputScore& output = trial.held_out.outputs[i];
+    const auto& spread = output.verdict.fidelity.spread;
+    if (spread && spread->worst_sample && output.noise() > kOdd * trial.fitted.outputs[i].noise())
+      return i;
+  }
+  return std::nullopt;
+}
+
+void add_harms(std::vector<LayerHarm>& harms, const std::vector<LayerHarm>& more) {
+  for (const LayerHarm& other : more) {
+    LayerHarm& harm = *std::ranges::lower_bound(harms, other.layer, {}, &LayerHarm::layer);
+    std::ranges::transform(harm.noise, other.noise, harm.noise.begin(), std::plus());
+  }
+}
 
 bool is_quick_to_rank(const QuantizationPlan& plan, const Workload& workload) {
   return affordable_runs(workload) >= std::min(plan.quantized_layers(), kMostRuns);
 }
 
 std::vector<LayerHarm> measure_harm(const Candidates& candidates, const QuantizationPlan& plan,
-                                    const Exams& exams, const Scores& scores) {
+                                    const Exams& exams, const Trial& trial) {
   constexpr std::string_view kActivity = "ranking layers";
   std::vector<std::size_t> layers;
   for (std::size_t i = 0; i < plan.layers.size(); ++i) {
@@ -81,7 +105,9 @@ std::vector<LayerHarm> measure_harm(const Candidates& candidates, const Quantiza
   }
   const std::size_t runs = std::max(affordable_runs(exams.workload), kLeastRuns);
   const std::size_t groups = std::min(layers.size(), runs);
-  const std::size_t samples = std::min(runs / groups, exams.fitted.size());
+  const auto odd = candidates.is_stream() ? std::nullopt : output_with_odd_sample(trial);
+  const Exam exam = odd ? worst_held_out(exams.held_out, trial.held_out, *odd) : exams.fitted;
+  const std::size_t samples = std::min(runs / groups, exam.size());
   const auto group_at = [&](std::size_t group) {
     const std::size_t first = group * layers.size() / groups;
     return std::span(layers).subspan(first, ((group + 1) * layers.size() / groups) - first);
@@ -92,11 +118,12 @@ std::vector<LayerHarm> measure_harm(const Candidates& candidates, const Quantiza
       candidates.runner_for(board.compile(candidates.planned(), plan, candidates.passes()));
   std::vector<Gains> gains;
   for (std::size_t group = 0; group < groups; ++group) {
-    gains.push_back(measure_gains(runner, board, group_at(group), exams,
+    gains.push_back(measure_gains(runner, board, group_at(group), exam, exams.judge,
                                   candidates.is_stream() ? 0 : group * samples, samples));
     candidates.context().progress(kActivity, group + 1, groups);
   }
 
+  const Scores& scores = trial.telling();
   std::vector<LayerHarm> harms;
   for (const std::size_t layer : layers) harms.push_back({layer});
   for (std::size_t output = 0; output < scores.outputs.size(); ++output) {

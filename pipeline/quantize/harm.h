@@ -4,6 +4,7 @@
 // errors, and lets those of a few neighbours through, which shows how much of them the outputs get.
 #pragma once
 
+#include "pipeline/quantize/aim.h"
 #include "pipeline/quantize/exams.h"
 
 namespace ingot {
@@ -15,11 +16,18 @@ struct LayerHarm {
   std::vector<double> noise;
 };
 
+/// An output that is far worse on the held-out samples, as when one of them outgrows a range. The
+/// layers that harm that sample look harmless on all others, so they are ranked on it.
+std::optional<std::size_t> output_with_odd_sample(const Trial& trial);
+
+/// `more` is for some of the same layers.
+void add_harms(std::vector<LayerHarm>& harms, const std::vector<LayerHarm>& more);
+
 /// Whether the work allows a run for each quantized layer, at the least.
 bool is_quick_to_rank(const QuantizationPlan& plan, const Workload& workload);
 
-/// One entry for each quantized layer. `scores` are the plan's.
+/// One entry for each quantized layer. `trial` is the plan's.
 std::vector<LayerHarm> measure_harm(const Candidates& candidates, const QuantizationPlan& plan,
-                                    const Exams& exams, const Scores& scores);
+                                    const Exams& exams, const Trial& trial);
 
 }  // namespace ingot

@@ -85,8 +85,19 @@ class Climber {
       last = attempt({ladder.begin(), ladder.begin() + static_cast<std::ptrdiff_t>(count)});
       (last.holds() ? holding : failing) = count;
       if (last.holds()) best = last;
+      if (!last.holds() && output_with_odd_sample(last.trial)) odd_failure_ = last;
     }
     return best;
+  }
+
+  /// An odd sample may show only once the usual noise is gone. If one did, this adds its harms and
+  /// climbs again from `start`.
+  Attempt with_odd_sample(Attempt best, const Attempt& start, std::vector<LayerHarm>& harms) {
+    if (!odd_failure_ || search_.candidates.is_stream()) return best;
+    add_harms(harms, measure_harm(search_.candidates, plan_after(odd_failure_->steps),
+                                  search_.exams, odd_failure_->trial));
+    std::optional<Attempt> other = climb(ladder_for(plan_, harms, start.excess), start);
+    return other && cost_of(other->steps) < cost_of(best.steps) ? std::move(*other) : best;
   }
 
   /// A large layer that came last may have made earlier ones needless.
@@ -178,6 +189,7 @@ class Climber {
   const Aim& aim_;
   const Search& search_;
   std::size_t attempts_ = 0;
+  std::optional<Attempt> odd_failure_;
 };
 
 }  // namespace
@@ -211,15 +223,17 @@ Choice reach_aim(QuantizationPlan plan, const Aim& aim, const Search& search) {
   const auto harms = [&]() -> const std::vector<LayerHarm>& {
     if (choice.harms.empty())
       choice.harms =
-          measure_harm(search.candidates, choice.plan, search.exams, choice.trial.telling());
+          measure_harm(search.candidates, choice.plan, search.exams, choice.trial);
     return choice.harms;
   };
   const auto reach = [&](const Aim& tried) -> std::optional<Choice> {
     Climber climber(choice.plan, tried, search);
     std::optional<Attempt> best = climber.judged({}, choice.trial);
     if (!best->holds()) {
-      best = climber.climb(ladder_for(choice.plan, harms(), best->excess), *best);
+      const Attempt start = std::move(*best);
+      best = climber.climb(ladder_for(choice.plan, harms(), start.excess), start);
       if (!best) return std::nullopt;
+      best = climber.with_odd_sample(std::move(*best), start, choice.harms);
       best = climber.without_needless(std::move(*best));
     }
     // Ranking a large model takes seconds, which only a poor output repays.

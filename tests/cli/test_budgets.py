@@ -51,7 +51,8 @@ def test_the_fewest_layers_climb(branches, quantized, run_file, least, moved):
     assert report["calibration_samples"] == 304
 
 
-@pytest.mark.parametrize("least", [24, 32])
+# Both leave several layers in int8. With only two left, one step alone would be 3 dB.
+@pytest.mark.parametrize("least", [24, 28])
 def test_a_budget_holds_on_fresh_data_and_is_not_overshot(make_model, quantized, run_file, least):
     chain = Chain(make_model, 24)
     reached = []
@@ -60,6 +61,21 @@ def test_a_budget_holds_on_fresh_data_and_is_not_overshot(make_model, quantized,
         reached.append(decibels(run_file(path, {"x": UNSEEN})["y"], chain(UNSEEN)))
     assert sorted(reached)[1] >= least
     assert np.median(reached) < least + 6
+
+
+def test_a_layer_that_clips_one_held_out_sample_climbs_without_the_others(make_model, quantized):
+    names = [f"w{i}" for i in range(12)]
+    constants = {name: weights(WIDTH, 10, seed=i) for i, name in enumerate(names)}
+    constants["rare"] = 0.02 * weights(WIDTH, 10, seed=20)
+    nodes = [node("MatMul", f"x {name}", f"{name}_out", name=name) for name in names]
+    nodes.append(node("MatMul", "z rare", "rare_out", name="rare"))
+    nodes.append(node("Sum", " ".join(f"{name}_out" for name in constants), "y"))
+    port = (np.float32, ["batch", WIDTH])
+    model = make_model(nodes, {"x": port, "z": port}, ["y"], constants)
+    z = floats(32, WIDTH, seed=3)
+    z[3] *= 100
+    _, report = quantized(model, {"x": X[:32], "z": z}, "--static", "--min-sqnr", 25)
+    assert climbed(report) == {"rare": "int16"}
 
 
 def test_a_named_limit_takes_the_place_of_the_general_one(branches, quantized):
