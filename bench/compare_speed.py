@@ -70,8 +70,9 @@ def describe_machine(*, avx2: bool) -> Machine:
 def chosen_cases(arguments: argparse.Namespace) -> list[Case]:
     models, precisions, workloads = arguments.models, arguments.precisions, arguments.workloads
     if not arguments.data.is_dir():
-        note(f"{arguments.data} is missing, so int8 and the small models are skipped")
-        models = [model for model in models if model in cases.LARGE_MODELS]
+        note(f"{arguments.data} is missing, so int8 and most models are skipped")
+        without_data = [name for name, it in cases.LARGE_MODELS.items() if not it.make_samples]
+        models = [model for model in models if model in without_data]
         precisions = [precision for precision in precisions if precision != "int8"]
     if arguments.avx2:
         workloads = [workload for workload in workloads if workload != "startup"]

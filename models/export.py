@@ -1,7 +1,7 @@
 """Exports the benchmark models from Hugging Face, each with two sets of test data.
 
 NAME comes from PyTorch's TorchScript exporter and NAME-dynamo from its dynamo exporter.
-minilm is an ONNX file, taken as published.
+minilm and piper are ONNX files, taken as published.
 """
 
 import argparse
@@ -14,12 +14,12 @@ import numpy as np
 import onnx
 import torch
 
-from recipes import RECIPES, Recipe, Sample, tokenized_sentences
+from recipes import BERT_INPUTS, RECIPES, Recipe, Sample, tokenized_sentences
 from reference_data import write_test_data
 
-MINILM = "minilm"
 DYNAMO_SUFFIX = "-dynamo"
-NAMES = [name + suffix for name in RECIPES for suffix in ("", DYNAMO_SUFFIX)] + [MINILM]
+# Its sizes depend on its data, which the dynamo exporter cannot trace.
+TORCHSCRIPT_ONLY = {"faster-rcnn"}
 
 # The first with LayerNormalization. The dynamo exporter keeps its own default.
 TORCHSCRIPT_OPSET = 17
@@ -74,20 +74,45 @@ def fetch_minilm(folder: Path) -> None:
     repository = "Xenova/all-MiniLM-L6-v2"
     published = huggingface_hub.hf_hub_download(repository, "onnx/model.onnx")
     shutil.copyfile(published, folder / "model.onnx")
-    inputs = ["input_ids", "attention_mask", "token_type_ids"]
-    store_samples(tokenized_sentences(repository, inputs), folder)
+    store_samples(tokenized_sentences(repository, BERT_INPUTS), folder)
+
+
+def fetch_piper(folder: Path) -> None:
+    """Its stored inputs ask for no noise, so that the outputs can be compared."""
+    voice = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
+    for suffix in ("", ".json"):
+        published = huggingface_hub.hf_hub_download("rhasspy/piper-voices", voice + suffix)
+        shutil.copyfile(published, folder / f"model.onnx{suffix}")
+    samples = [
+        {
+            "input": torch.arange(length)[None] % 40,
+            "input_lengths": torch.tensor([length]),
+            "scales": torch.tensor([0.0, 1, 0]),
+        }
+        for length in (60, 25)
+    ]
+    store_samples(samples, folder)
+
+
+PUBLISHED = {"minilm": fetch_minilm, "piper": fetch_piper}
+NAMES = [
+    *RECIPES,
+    *(name + DYNAMO_SUFFIX for name in RECIPES if name not in TORCHSCRIPT_ONLY),
+    *PUBLISHED,
+]
 
 
 def build(name: str, folder: Path) -> None:
     """Fills `folder` with model.onnx and its test data."""
-    if name == MINILM:
-        fetch_minilm(folder)
+    if name in PUBLISHED:
+        PUBLISHED[name](folder)
         return
     recipe = RECIPES[name.removesuffix(DYNAMO_SUFFIX)]()
     recipe.module.eval()
     export(recipe, folder / "model.onnx", dynamo=name.endswith(DYNAMO_SUFFIX))
     store_samples(recipe.samples, folder)
-    check_against_pytorch(recipe, folder)
+    if recipe.is_comparable:
+        check_against_pytorch(recipe, folder)
 
 
 def main() -> None:

@@ -16,5 +16,9 @@ def has_vnni() -> bool:
     return any("vnni" in flag for flag in _cpu()["flags"])
 
 
+def has_bf16() -> bool:
+    return any("bf16" in flag for flag in _cpu()["flags"])
+
+
 def describe() -> str:
     return f"{_cpu()['brand_raw']}, {'with' if has_vnni() else 'no'} VNNI"

@@ -1,8 +1,12 @@
 """What is timed."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
+
+from accuracy.samples.sample_set import SampleSet, Sources
+from speed import samples
 
 INGOT = "Ingot"
 ONNXRUNTIME = "ONNX Runtime"
@@ -18,6 +22,7 @@ WORKLOADS = {
     "tokens16": "16 tokens",
     "tokens512": "512 tokens",
     "stream": "8 to 256 tokens",
+    "padded": "32 padded texts",
     "startup": "start-up",
 }
 
@@ -35,15 +40,69 @@ class LargeModel:
     times_startup: bool = False
     # Random weights leave no accuracy for `quantize` to protect.
     is_trained: bool = True
+    # Its folder is NAME-dynamo.
+    uses_dynamo: bool = False
+    # For a model that the accuracy comparison does not have. It is timed on one workload only.
+    make_samples: Callable[[Sources], SampleSet] | None = None
+    workload: str = "single"
+    # Decides the peers' int8 settings.
+    is_transformer: bool = False
+    # False where shapes hang on values. Rounding changes those, so int8 cannot be compared.
+    has_set_shapes: bool = True
+
+
+def _for_photos(title: str, side: int = 224, **facts: bool) -> LargeModel:
+    return replace(LargeModel(title, make_samples=partial(samples.photos, side)), **facts)
+
+
+def _for_speech(title: str, repository: str, name: str, *, uses_dynamo: bool) -> LargeModel:
+    make = partial(samples.recordings, repository, name)
+    return LargeModel(title, uses_dynamo=uses_dynamo, make_samples=make, is_transformer=True)
+
+
+def _for_batches(title: str, repository: str, columns: int, *, uses_dynamo: bool) -> LargeModel:
+    make = partial(samples.padded_batches, repository, ("sentence1", "sentence2")[:columns])
+    return LargeModel(
+        title, uses_dynamo=uses_dynamo, make_samples=make, workload="padded", is_transformer=True
+    )
 
 
 LARGE_MODELS = {
     "resnet18": LargeModel("ResNet-18"),
     "resnet50": LargeModel("ResNet-50", times_startup=True),
     "mobilenetv2": LargeModel("MobileNetV2", is_trained=False),
-    "minilm": LargeModel("MiniLM", stream_requests=24),
-    "vit": LargeModel("ViT-B"),
-    "distilbert-sst2": LargeModel("DistilBERT", stream_requests=6, times_startup=True),
+    "minilm": LargeModel("MiniLM", stream_requests=24, is_transformer=True),
+    "vit": LargeModel("ViT-B", is_transformer=True),
+    "distilbert-sst2": LargeModel("DistilBERT", stream_requests=6, times_startup=True, is_transformer=True),
+    "efficientnet": _for_photos("EfficientNet-B0"),
+    "convnext": _for_photos("ConvNeXt-T", uses_dynamo=True),
+    "swin": _for_photos("Swin-T", is_transformer=True),
+    "densenet": _for_photos("DenseNet-121", uses_dynamo=True),
+    "resnext": _for_photos("ResNeXt-50"),
+    "dinov2": _for_photos("DINOv2-S", uses_dynamo=True, is_transformer=True),
+    "detr": _for_photos("DETR", 480, is_transformer=True),
+    "yolo": _for_photos("YOLO11n's shape", 640, is_trained=False),
+    "deeplab": _for_photos("DeepLabV3", 512, is_trained=False, uses_dynamo=True),
+    "segformer": _for_photos("SegFormer-B0", 512, is_trained=False, is_transformer=True),
+    "faster-rcnn": _for_photos("Faster R-CNN", 320, is_trained=False, has_set_shapes=False),
+    "whisper-encoder": _for_speech(
+        "Whisper's encoder", "openai/whisper-tiny", "input_features", uses_dynamo=True
+    ),
+    "wav2vec2": _for_speech(
+        "wav2vec2", "facebook/wav2vec2-base-960h", "input_values", uses_dynamo=False
+    ),
+    "piper": LargeModel(
+        "Piper",
+        stream_requests=samples.TIMED,
+        make_samples=samples.phonemes,
+        has_set_shapes=False,
+    ),
+    "embedder": _for_batches(
+        "MiniLM, pooled", "sentence-transformers/all-MiniLM-L6-v2", 1, uses_dynamo=False
+    ),
+    "reranker": _for_batches(
+        "MiniLM reranker", "cross-encoder/ms-marco-MiniLM-L6-v2", 2, uses_dynamo=True
+    ),
 }
 
 # In the data folder, each with a stored input.
@@ -77,6 +136,16 @@ class Case:
     def peers_precision(self) -> str:
         return "int8" if self.precision == "int8" else "fp32"
 
+    @property
+    def has_own_samples(self) -> bool:
+        return self.model in LARGE_MODELS and LARGE_MODELS[self.model].make_samples is not None
+
+    @property
+    def stream_requests(self) -> int:
+        """How many different requests a turn takes, or 0 if it repeats one."""
+        is_stream = self.workload == "stream" or self.has_own_samples
+        return LARGE_MODELS[self.model].stream_requests if is_stream else 0
+
     def __str__(self) -> str:
         threads = "1 thread" if self.threads == 1 else f"{self.threads} threads"
         return f"{self.title}, {self.precision}, {WORKLOADS[self.workload]}, {threads}"
@@ -96,6 +165,10 @@ def _applies(case: Case) -> bool:
         workloads = {"single", "startup"} if case.model == TINY_MODEL else {"single"}
         return case.precision == "fp32" and case.workload in workloads
     model = LARGE_MODELS[case.model]
+    if model.make_samples:
+        return case.workload == model.workload and (case.precision != "int8" or model.has_set_shapes)
+    if case.workload == "padded":
+        return False
     if case.workload == "startup":
         return model.times_startup and case.precision == "fp32"
     return case.workload in {"single", "batch8"} or model.stream_requests > 0

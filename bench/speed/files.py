@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 import onnx
 
-from accuracy.catalog import BENCHMARKS, Family
+from accuracy.catalog import BENCHMARKS
 from accuracy.samples.sample_set import Sources
 from accuracy.workspace import Workspace, note, whole
-from peers import modernize, onnxruntime_peer
+from peers import host, modernize, onnxruntime_peer
 from peers.tensors import Array, Tensors, load_tensors
 from speed import inputs, runtimes
 from speed.cases import INGOT, LARGE_MODELS, ONNXRUNTIME, OPENVINO, OPENVINO_DEFAULT, Case
@@ -104,7 +104,8 @@ class Files:
                 contenders += self._int8_contenders(case.model, runtime)
             elif case.workload != "startup" or runtime == ONNXRUNTIME:
                 contenders.append(Contender(runtime, self._peers_source(case.model)))
-        if case.precision != "int8" and case.workload == "single" and case.model in LARGE_MODELS:
+        is_headline = case.workload in {"single", "padded"} and case.model in LARGE_MODELS
+        if case.precision != "int8" and is_headline and host.has_bf16():
             contenders.append(Contender(OPENVINO_DEFAULT, self._peers_source(case.model)))
         return Prepared(case, self._requests(case), contenders)
 
@@ -117,6 +118,7 @@ class Files:
         if model not in LARGE_MODELS:
             assert self.data is not None
             return self.data / "models" / model / "model.onnx"
+        model += "-dynamo" if LARGE_MODELS[model].uses_dynamo else ""
         if not (self.exported / model).exists():
             script = ROOT / "models/export.py"
             subprocess.run([sys.executable, script, model, "--cache", self.exported], check=True)
@@ -136,7 +138,20 @@ class Files:
         workspace.create(Sources(self.data, self._source(workspace.benchmark.source)))
         return workspace
 
+    def _own_samples(self, model: str) -> Path:
+        def write(folder: Path) -> None:
+            make = LARGE_MODELS[model].make_samples
+            assert make is not None
+            assert self.data is not None
+            folder.mkdir()
+            make(Sources(self.data, self._source(model))).write(folder)
+
+        return _kept(self.work / model / "samples", write)
+
     def _calibration(self, model: str) -> Path:
+        if LARGE_MODELS[model].make_samples:
+            return self._own_samples(model) / "calibration"
+
         def copy(folder: Path) -> None:
             folder.mkdir()
             for sample in self._workspace(model).calibration()[:CALIBRATION_SAMPLES]:
@@ -158,8 +173,7 @@ class Files:
         return _kept(self._ingot_folder / f"{case.model}-{case.precision}.ingot", convert)
 
     def _int8_contenders(self, model: str, runtime: str) -> Iterator[Contender]:
-        family = BENCHMARKS[SAMPLES_OF.get(model, model)].family
-        is_transformer = family is not Family.CONVOLUTIONAL
+        is_transformer = LARGE_MODELS[model].is_transformer
         samples = sorted(self._calibration(model).iterdir())
         # ONNX Runtime's weights have 7 bits on a CPU without VNNI.
         version = self.machine.peer_versions[runtime]
@@ -192,6 +206,9 @@ class Files:
 
     def _samples(self, case: Case) -> list[Tensors]:
         """An int8 model needs inputs like those that it was calibrated on."""
+        if case.has_own_samples:
+            files = sorted((self._own_samples(case.model) / "evaluation").iterdir())
+            return [load_tensors(file) for file in files]
         if case.peers_precision == "fp32":
             return [inputs.stored_sample(self._source(case.model))]
         files = self._workspace(case.model).evaluation()[: inputs.BATCH]
@@ -211,7 +228,11 @@ class Files:
                 for k, array in enumerate(request.values()):
                     np.save(folder / str(index) / f"input_{k}.npy", array)
             np.savez(folder / "expected.npz", *run(requests[0]))
-            is_counted = case.model in LARGE_MODELS and case.workload not in {"stream", "startup"}
+            is_counted = (
+                case.model in LARGE_MODELS
+                and LARGE_MODELS[case.model].has_set_shapes
+                and case.workload not in {"stream", "startup"}
+            )
             count = runtimes.multiply_adds(source, requests[0]) if is_counted else 0
             facts = {"names": list(requests[0]), "multiply_adds": count}
             (folder / "facts.json").write_text(json.dumps(facts))

@@ -49,6 +49,8 @@ def _requests(case: Case, samples: Sequence[Tensors]) -> list[Tensors]:
 
 def request_choices(case: Case, samples: Sequence[Tensors]) -> list[list[Tensors]]:
     """Lists of requests that all take the same time: one for each text, or else just one."""
+    if case.has_own_samples:
+        return [list(samples[: case.stream_requests or 1])]
     is_text = case.model in LARGE_MODELS and LARGE_MODELS[case.model].stream_requests > 0
     if is_text and case.workload != "batch8":
         return [_requests(case, [sample]) for sample in samples]

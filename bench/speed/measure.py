@@ -12,7 +12,7 @@ from typing import TypeVar
 import numpy as np
 
 from peers.tensors import Array
-from speed.cases import INGOT, LARGE_MODELS, ONNXRUNTIME, OPENVINO_DEFAULT
+from speed.cases import INGOT, ONNXRUNTIME, OPENVINO_DEFAULT
 from speed.files import Contender, Files, Prepared
 from speed.results import Result, Series
 from speed.timers import BENCH, Timer, TimerError, start_timer
@@ -143,10 +143,9 @@ def measure(files: Files, prepared: Prepared, rounds: int) -> Result:
     if case.workload == "startup":
         result.series = _time_startup(files, prepared, min(rounds, STARTUP_ROUNDS))
         return result
-    stream_requests = LARGE_MODELS[case.model].stream_requests if case.workload == "stream" else 0
     with ExitStack() as stack:
         timers = _start_agreeing(files, prepared, result, stack)
         result.peak = float(subprocess.check_output([files.programs / "ingot-timer"]))
-        series = _take_turns(timers, rounds, stream_requests)
+        series = _take_turns(timers, rounds, case.stream_requests)
     result.series = {contender.runtime: own for contender, own in series.items()}
     return result

@@ -34,7 +34,7 @@ def _spoken(sentence: str, rng: np.random.Generator) -> Array:
     return resampled
 
 
-def _utterance(sentence: str, rng: np.random.Generator) -> Array:
+def utterance(sentence: str, rng: np.random.Generator) -> Array:
     """A pause and a sentence, at a level of their own and over a noise of their own."""
     pause = np.zeros(int(rng.uniform(0.3, 2) * RATE))
     wave = np.concatenate([pause, rng.uniform(0.1, 0.8) * _spoken(sentence, rng)])
@@ -49,7 +49,7 @@ def _frames(sentences: list[str], count: int, seed: int) -> Iterator[Tensors]:
     audio: Array = np.zeros(FRAME - HOP, np.float32)
     for index in range(count):
         if len(audio) < FRAME:
-            audio = np.concatenate([audio, _utterance(next(unspoken), rng)])
+            audio = np.concatenate([audio, utterance(next(unspoken), rng)])
         start = {"state": np.zeros(STATE_SHAPE, np.float32)} if index == 0 else {}
         yield {"input": audio[np.newaxis, :FRAME], **start}
         audio = audio[HOP:]
