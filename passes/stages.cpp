@@ -46,6 +46,7 @@ std::vector<Pass> late_simplify_passes() {
   return {
       cancel_transposes(), unwrap_layers(),     fold_input_scales(),
       recognize_splits(),  recognize_lookups(), drop_subnormal_weights(),
+ recognize_row_scatters(), convolve_before_upsampling(), merge_linear_layers(),
   };
 }
 
@@ -54,6 +55,7 @@ std::vector<Pass> early_fuse_passes() {
       expand_quantized_operators(),
       use_unsigned_activations(),
       fuse_row_quantization(),
+      repeat_window_masks(),
       compute_only_what_is_read(),
   };
 }
@@ -91,10 +93,14 @@ std::vector<Pass> fuse_passes() {
       hoist_quantization(),
       absorb_quantization(),
       sweep_conversions(),
+      split_convolutions(),
+      join_tokens_and_pictures(),
       use_channels_last(),
       // Tidies up the transposes that the layout left.
       simplify_reshapes(),
       fold_constants(),
+      hoist_sweeps(),
+      merge_slices_and_concats(),
   };
 }
 
@@ -120,7 +126,7 @@ std::vector<PassDescription> describe_passes() {
   for (const auto& [stage, passes] :
        {std::pair("simplify", simplify_passes()), std::pair("simplify", late_simplify_passes()),
         std::pair("fuse", early_fuse_passes()), std::pair("fuse", assuming_passes()),
-        std::pair("fuse", fuse_passes())}) {
+        std::pair("fuse", fuse_passes()), std::pair("fuse", std::vector{skip_padding()})}) {
     for (const Pass& pass : passes) {
       if (std::ranges::count(descriptions, pass.name, &PassDescription::name) == 0) {
         descriptions.push_back({stage, pass.name, pass.summary});
@@ -154,6 +160,7 @@ PassLog fuse(Graph& graph, const PassOptions& options, const SixteenBits& narrow
   if (std::ranges::none_of(log, &PassRecord::assumes)) fallback.reset();
   std::vector<Pass> passes = fuse_passes();
   if (!narrow.layers.empty() || narrow.has_attention) passes.push_back(use_sixteen_bits(narrow));
+  passes.push_back(skip_padding());
   run_passes(passes, graph, options, log);
   if (fallback) {
     PassLog unreported;

@@ -1,6 +1,9 @@
 // Convolutions run fastest on [batch, ..., channels]. Each is rebuilt between two transposes, and
 // every later node that can work in that layout takes the transpose behind it along, so that the
 // pairs cancel.
+#include <ranges>
+
+#include "ir/ops/fused/group_statistics.h"
 #include "ir/ops/fused/layers.h"
 #include "ir/ops/fused/pool.h"
 #include "ir/ops/fused/products.h"
@@ -9,6 +12,7 @@
 #include "ir/ops/shape/reshape.h"
 #include "ir/ops/shape/shape.h"
 #include "ir/ops/shape/transpose.h"
+#include "ir/ops/vision/resize.h"
 #include "ir/strided_copy.h"
 #include "passes/fuse/fused_nodes.h"
 #include "passes/fuse/passes.h"
@@ -54,6 +58,11 @@ std::optional<Conversion> find_conversion(const Node& node) {
     if (!pool.input && channels_last_source(node.input(0)) == nullptr) return std::nullopt;
     pool.channels_last = true;
     return Conversion{pool, every_slot};
+  }
+  if (const auto* statistics = op.as<FusedGroupStatistics>()) {
+    if (statistics->channels_last) return std::nullopt;
+    return Conversion{FusedGroupStatistics{statistics->groups, statistics->epsilon, true},
+                      [](std::size_t slot) { return slot == 0; }};
   }
   const std::int64_t rank = rank_of(node.output());
   const auto follows = [&](const Value* input) {
@@ -150,9 +159,27 @@ class LayoutChanger {
   std::map<std::pair<std::size_t, std::int64_t>, Value*> twins_;
 };
 
+/// The resizes that lead to nothing that wants channels last. A model's last one enlarges its
+/// result, which is cheaper to transpose while it is small.
+std::set<const Node*> closing_resizes(const Graph& graph) {
+  std::set<const Node*> closing;
+  std::set<const Node*> wanting;
+  for (const Node& node : std::views::reverse(graph.nodes())) {
+    bool wants = is_any_of<FusedConv, FusedConvTranspose, Transpose>(node);
+    for (const Value* output : node.outputs()) {
+      for (const Use& use : output->uses()) wants = wants || wanting.contains(use.node);
+    }
+    if (wants) wanting.insert(&node);
+    if (!wants && node.op().is<Resize>()) closing.insert(&node);
+  }
+  return closing;
+}
+
 void convert_all(Graph& graph, PassRecord& record) {
   LayoutChanger changer(graph);
-  for (const Node& node : graph.nodes()) record.changes += changer.convert(node) ? 1 : 0;
+  const std::set<const Node*> left_alone = closing_resizes(graph);
+  for (const Node& node : graph.nodes())
+    record.changes += !left_alone.contains(&node) && changer.convert(node) ? 1 : 0;
   PassRecord cleanup;
   remove_dead_code().run(graph, cleanup);
 }

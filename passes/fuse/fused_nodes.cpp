@@ -29,10 +29,10 @@ std::optional<std::size_t> open_step_count(const Node& node) {
 }
 
 template <class T>
-Value* extend(Patch& patch, const Node& node, T op, const Epilogue& more, Value* operand) {
+Value* extend(Patch& patch, const Node& node, T op, const Epilogue& more, std::span<Value* const> operands) {
   std::vector<Value*> inputs = node.inputs();
   inputs.resize(T::kFirstOperand + op.epilogue.operand_count());
-  inputs.push_back(operand);
+  inputs.insert(inputs.end(), operands.begin(), operands.end());
   op.epilogue.steps.insert(op.epilogue.steps.end(), more.steps.begin(), more.steps.end());
   op.epilogue.output = more.output;
   return patch.add(op, inputs);
@@ -96,8 +96,13 @@ bool takes_steps(const Node& node) {
 }
 
 Value* extend_epilogue(Patch& patch, const Node& node, const Epilogue& more, Value* operand) {
+  return extend_epilogue(patch, node, more, std::span(&operand, 1));
+}
+
+Value* extend_epilogue(Patch& patch, const Node& node, const Epilogue& more,
+                       std::span<Value* const> operands) {
   Value* result = nullptr;
-  visit_fused(node, [&](const auto& op) { result = extend(patch, node, op, more, operand); });
+  visit_fused(node, [&](const auto& op) { result = extend(patch, node, op, more, operands); });
   return result;
 }
 

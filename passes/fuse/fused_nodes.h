@@ -32,5 +32,7 @@ bool takes_steps(const Node& node);
 /// inputs.
 Value* extend_epilogue(Patch& patch, const Node& node, const Epilogue& more,
                        Value* operand = nullptr);
+Value* extend_epilogue(Patch& patch, const Node& node, const Epilogue& more,
+                       std::span<Value* const> operands);
 
 }  // namespace ingot

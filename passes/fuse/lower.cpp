@@ -1,12 +1,15 @@
 // Turns f32 convolutions, matrix products with weights and poolings into fused nodes with nothing
 // fused yet.
 #include "ir/ops/fused/elementwise.h"
+#include "ir/ops/fused/group_statistics.h"
 #include "ir/ops/fused/layers.h"
 #include "ir/ops/fused/pool.h"
 #include "ir/ops/fused/products.h"
 #include "ir/ops/linear/matmul.h"
 #include "ir/ops/normalization/batch_normalization.h"
+#include "ir/ops/normalization/group_normalization.h"
 #include "ir/ops/quantization/quantize_linear.h"
+#include "passes/fuse/fused_nodes.h"
 #include "passes/fuse/passes.h"
 #include "passes/rewrite/channel_affine.h"
 
@@ -120,13 +123,45 @@ struct LowerBatchNormalization {
   }
 };
 
+/// Behind a convolution, the parts of a normalization can stay channels-last, and its sweep takes an
+/// activation.
+struct LowerGroupNormalization {
+  Capture x, scale, bias;
+  Pattern pattern() const {
+    return op<GroupNormalization, InstanceNormalization>(floats(x), constant(scale), constant(bias));
+  }
+  Rewrite rewrite(const Match& match, Patch& patch) const {
+    const Node* source = match[x]->producer();
+    while (source != nullptr && source->op().has(Trait::Elementwise))
+      source = source->input(0)->producer();
+    const Tensor& shifts = *match[bias]->constant();
+    if (source == nullptr || !is_any_of<FusedConv, FusedConvTranspose>(*source) ||
+        rank_of(match[x]) < 3 || (*match[x]->type.shape)[1] != shifts.size()) {
+      return decline();
+    }
+    const auto* grouped = match.root().op().as<GroupNormalization>();
+    const FusedGroupStatistics op =
+        grouped != nullptr
+            ? FusedGroupStatistics{grouped->num_groups, grouped->epsilon}
+            : FusedGroupStatistics{shifts.size(),
+                                   match.root().op().as<InstanceNormalization>()->epsilon};
+    const Node& statistics = *patch.add(op, {match[x], match[scale]}, 2)->producer();
+    Extents shape(rank_of(match[x]) - 1, 1);
+    shape[0] = shifts.size();
+    using enum EpilogueStep::Kind;
+    return patch.add(FusedElementwise{.epilogue = {{{Add}, {Multiply}, {Add}}}},
+                     {match[x], statistics.output(0), statistics.output(1),
+                      patch.constant(shifts.reshaped(shape))});
+  }
+};
+
 }  // namespace
 
 Pass lower_layers() {
   return rewrite_pass<LowerConv, LowerConvTranspose, LowerMatMul, LowerGemm, LowerPool,
-                      LowerByteMaxPool, LowerBatchNormalization>(
+                      LowerByteMaxPool, LowerBatchNormalization, LowerGroupNormalization>(
       "lower-layers",
-      "Turns convolutions, Gemm, MatMul, pooling and BatchNormalization into nodes that can fuse.");
+      "Turns convolutions, Gemm, MatMul, pooling and normalizations into nodes that can fuse.");
 }
 
 }  // namespace ingot

@@ -9,6 +9,7 @@ Pass expand_quantized_operators();
 Pass use_unsigned_activations();
 Pass fuse_row_quantization();
 Pass compute_only_what_is_read();
+Pass repeat_window_masks();
 Pass fuse_attention();
 Pass assume_sizes();
 Pass absorb_attention_heads();
@@ -28,7 +29,11 @@ Pass start_chains();
 Pass hoist_quantization();
 Pass absorb_quantization();
 Pass sweep_conversions();
+Pass split_convolutions();
+Pass join_tokens_and_pictures();
 Pass use_channels_last();
+Pass hoist_sweeps();
+Pass skip_padding();
 Pass use_sixteen_bits(const SixteenBits& choice);
 
 }  // namespace ingot

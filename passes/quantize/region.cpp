@@ -131,7 +131,9 @@ class RegionFinder {
       // If no layer takes it, it starts a sweep, which has an epilogue too.
       output.in_epilogue = true;
     }
-    if (output.reaches_layer && (role == Role::Adds || role == Role::Averages)) {
+    // Where others read f32, as in squeeze-and-excite, codes for the average alone cost a sweep.
+    const bool averages_alone = role == Role::Averages && value_of(uses[0])->sole_reader() != nullptr;
+    if (output.reaches_layer && (role == Role::Adds || averages_alone)) {
       for (const Use& use : uses) store_if_fine(use);
     }
   }

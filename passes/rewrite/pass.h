@@ -29,9 +29,10 @@ struct Rule {
 /// Sweeps the graph until no rule applies. At each node, the first rule that applies wins.
 void apply_rules(const std::vector<Rule>& rules, Graph& graph, PassRecord& record);
 
-template <class T>
-Rule make_rule() {
-  const auto rule = std::make_shared<const T>();
+/// The arguments initialize the rule's base or first members.
+template <class T, class... Arguments>
+Rule make_rule(const Arguments&... arguments) {
+  const auto rule = std::make_shared<const T>(arguments...);
   return {rule->pattern(),
           [rule](const Match& match, Patch& patch) { return rule->rewrite(match, patch); }};
 }

@@ -33,6 +33,9 @@ Pass fold_input_scales();
 Pass recognize_splits();
 Pass recognize_lookups();
 Pass drop_subnormal_weights();
+Pass recognize_row_scatters();
+Pass convolve_before_upsampling();
+Pass merge_linear_layers();
 
 /// Dead code removal, for a pass that leaves the nodes it replaced behind.
 void erase_unread_nodes(Graph& graph);

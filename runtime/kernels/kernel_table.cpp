@@ -40,6 +40,8 @@ std::unique_ptr<Kernel> prepare_native_bf16(const KernelRequest& request) {
 
 std::vector<KernelEntry> layer_entries() {
   return {
+      {{"FusedConv"}, kVector, kF32AndU8, convolution::prepare_cropped},
+
       // Int8 layers, where Ingot's own products beat oneDNN's.
       {{"FusedConv", "FusedMatMul"}, kVector, {ElementType::U8}, integer::prepare_faster_layer},
 
@@ -97,6 +99,7 @@ std::vector<KernelEntry> other_entries() {
        kF32,
        prepare_fused_normalization},
       {{"FusedRowQuantization"}, kVector, kF32, prepare_row_quantization},
+      {{"FusedGroupStatistics"}, kVector, kF32, prepare_group_statistics},
       {{"LRN"}, kVector, kF32, prepare_lrn},
       {{"RNN", "GRU", "LSTM"}, kVector, kF32, prepare_recurrent},
       {{"FusedRecurrent"}, kVector, kF32AndU8, prepare_recurrent},
@@ -115,6 +118,7 @@ std::vector<KernelEntry> other_entries() {
        kF32,
        reduction::prepare_reduce},
       {{"ArgMax", "ArgMin"}, kVector, kF32, reduction::prepare_arg_extreme},
+      {{"FusedElementwise"}, kVector, kF32AndU8, prepare_row_sweep},
       {{"FusedElementwise"}, kVector, kF32AndU8, prepare_sweep},
       {{"Relu", "Clip", "LeakyRelu", "Elu", "Sigmoid", "Tanh", "HardSigmoid", "HardSwish", "Swish",
         "Gelu", "Mish"},

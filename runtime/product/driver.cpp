@@ -47,9 +47,11 @@ class Stretches {
 
   bool are_done() const { return left_.empty(); }
 
-  /// The next one, and its depth.
+  /// The next one, and its depth. An absent run has only the latter.
   std::pair<std::span<const Run>, std::int64_t> take() {
-    if (const Run& run = left_.front(); run.words > kStretchWords) {
+    const Run& run = left_.front();
+    if (run.is_absent()) return {std::exchange(left_, left_.subspan(1)).first(0), run.words};
+    if (run.words > kStretchWords) {
       const std::int64_t rest = run.words - taken_;
       piece_ = {run.offset + (taken_ * kWordBytes),
                 std::min(rest, even_piece(rest, kStretchWords, kUncutWords))};
@@ -60,7 +62,7 @@ class Stretches {
     std::size_t count = 0;
     std::int64_t words = 0;
     while (count < left_.size() && words + left_[count].words <= kStretchWords &&
-           (joins_runs_ || count == 0)) {
+           !left_[count].is_absent() && (joins_runs_ || count == 0)) {
       words += left_[count++].words;
     }
     return {std::exchange(left_, left_.subspan(count)).first(count), words};
@@ -115,21 +117,23 @@ void multiply_panel(const Product& product, std::int64_t top, Pass& pass, std::i
   std::int64_t done = 0;
   for (Stretches stretches(all_runs, !reads_codes); !stretches.are_done();) {
     const auto [runs, words] = stretches.take();
+    // Each tap's codes start a word.
+    const std::int64_t first =
+        std::exchange(done, done + (reads_codes && weights.is_int16() ? round_up(words, 2) : words));
+    if (runs.empty()) continue;
     const bool is_last = stretches.are_done();
     pass.rows.runs = runs;
     pass.sums = is_last ? target : partial;
     pass.scaling = is_last ? scaling : Scaling();
     if (reads_codes) {
-      run_on_codes(pass, weights, index, {done, done + words}, scratch);
+      run_on_codes(pass, weights, index, {first, first + words}, scratch);
     } else {
-      pass.weights = weights.panels.data(index) + (done * panel.width);
+      pass.weights = weights.panels.data(index) + (first * panel.width);
       const float* const next = pass.weights + (words * panel.width);
       pass.upcoming = {next, next + (fetches ? std::min(words * panel.width, end - next) : 0)};
       weights.tile->run(pass);
     }
     pass.start = {partial.data, partial.stride};
-    // Each tap's codes start a word.
-    done += reads_codes && weights.is_int16() ? round_up(words, 2) : words;
   }
   pass.rows.runs = all_runs;
 }
@@ -148,6 +152,28 @@ bool scale_block(const Rows& rows, IndexRange block, Strided<std::byte> scaled) 
     }
   }
   return true;
+}
+
+/// Calls `work` with what each of the ranges, which are in order, has of `rows`.
+template <class Work>
+void for_each_overlap(std::span<const IndexRange> ranges, IndexRange rows, const Work& work) {
+  for (auto range = std::ranges::upper_bound(ranges, rows.begin, {}, &IndexRange::end);
+       range != ranges.end() && range->begin < rows.end; ++range) {
+    work({std::max(range->begin, rows.begin), std::min(range->end, rows.end)});
+  }
+}
+
+/// The rows at these positions among all that the ranges hold.
+std::vector<IndexRange> rows_at(std::span<const IndexRange> ranges, IndexRange positions) {
+  std::vector<IndexRange> rows;
+  std::int64_t passed = 0;
+  for (const IndexRange& range : ranges) {
+    const std::int64_t begin = std::max<std::int64_t>(positions.begin - passed, 0);
+    const std::int64_t end = std::min(positions.end - passed, range.size());
+    if (begin < end) rows.push_back({range.begin + begin, range.begin + end});
+    passed += range.size();
+  }
+  return rows;
 }
 
 std::int64_t depth_of(const Rows& rows) {
@@ -195,6 +221,7 @@ std::int64_t product_scratch_bytes(const Weights& weights) {
 }
 
 void multiply(const Product& product, IndexRange panels, std::byte* scratch) {
+  if (product.row_count == 0) return;
   const Weights& weights = *product.weights;
   const std::int64_t depth = depth_of(product.rows);
   if (product.row_count == 1 && weights.tile->run_single_row != nullptr &&
@@ -217,21 +244,29 @@ void multiply(const Product& product, IndexRange panels, std::byte* scratch) {
       is_one_pass ? product.row_count : block_rows(product, row_bytes, stays);
   std::vector<Run> scaled_runs;
   if (scales) append_scaled_runs(scaled_runs, 0, depth);
+  const IndexRange all{0, product.row_count};
+  const std::span wanted = product.wanted.empty() ? std::span(&all, 1) : product.wanted;
+  const Strided<std::byte> scaled{scratch + kPartialSumsBytes, row_bytes};
   Pass pass{.finish = product.finish};
-  for (std::int64_t top = 0; top < product.row_count; top += block) {
-    pass.rows = product.rows;
-    pass.first_row = top;
-    pass.row_count = std::min(block, product.row_count - top);
-    if (scales && scale_block(product.rows, {top, top + pass.row_count},
-                              {scratch + kPartialSumsBytes, row_bytes})) {
-      pass.rows = {.data = scratch + kPartialSumsBytes,
-                   .stride = row_bytes,
-                   .runs = scaled_runs,
-                   .are_scaled = true};
-      pass.first_row = 0;
-    }
+  for (std::int64_t top = wanted.front().begin; top < wanted.back().end; top += block) {
+    const IndexRange rows{top, top + block};
+    bool is_scaled = scales;
+    for_each_overlap(wanted, rows, [&](IndexRange piece) {
+      is_scaled = is_scaled &&
+                  scale_block(product.rows, piece, {scaled[piece.begin - top], scaled.stride});
+    });
+    pass.rows = is_scaled ? Rows{.data = scaled.data,
+                                 .stride = scaled.stride,
+                                 .runs = scaled_runs,
+                                 .are_scaled = true}
+                          : product.rows;
     for (std::int64_t index = panels.begin; index < panels.end; ++index) {
-      multiply_panel(product, top, pass, index, top == 0 || !stays, scratch);
+      for_each_overlap(wanted, rows, [&](IndexRange piece) {
+        pass.first_row = piece.begin - (is_scaled ? top : 0);
+        pass.row_count = piece.size();
+        multiply_panel(product, piece.begin, pass, index, top == wanted.front().begin || !stays,
+                       scratch);
+      });
     }
   }
 }
@@ -241,13 +276,18 @@ void multiply_on_threads(const Product& product, std::byte* scratch) {
   // each then reads all weights, which takes as long as multiplying so many rows.
   constexpr std::int64_t kLeastOwnRows = 48;
   const Panels& panels = product.weights->panels;
-  const Split split({.rows = product.row_count,
+  std::int64_t rows = product.wanted.empty() ? product.row_count : 0;
+  for (const IndexRange& range : product.wanted) rows += range.size();
+  const Split split({.rows = rows,
                      .panels = panels.count(),
                      .cost = depth_of(product.rows) * panels[0].vectors,
                      .least_rows = kLeastOwnRows});
   const std::int64_t own_bytes = product_scratch_bytes(*product.weights);
   split.run([&](const Share& share) {
-    multiply(product.of_rows(share.rows), share.panels, scratch + (thread_index() * own_bytes));
+    const std::vector<IndexRange> wanted = rows_at(product.wanted, share.rows);
+    Product own = wanted.empty() ? product.of_rows(share.rows) : product;
+    own.wanted = wanted;
+    multiply(own, share.panels, scratch + (thread_index() * own_bytes));
   });
 }
 

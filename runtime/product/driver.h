@@ -11,6 +11,8 @@ struct Product {
   /// Its runs together are at most as long as the weights are deep.
   Rows rows;
   std::int64_t row_count = 0;
+  /// Unless this is empty, only these rows are computed. They are in order, and none is empty.
+  std::span<const IndexRange> wanted;
   const Weights* weights = nullptr;
   /// Optional: what each row's sums start from, such as the bias. For integers it is s32.
   const float* start = nullptr;

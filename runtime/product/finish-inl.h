@@ -156,6 +156,9 @@ HWY_INLINE void write_tile_codes(const Floats (&x)[Rows][Vectors], const Quantiz
   });
 }
 
+void take_slow_steps(const gemm::Finish& finish, Strided<float> sums, std::int64_t rows,
+                     std::int64_t count, const gemm::Place& place);
+
 /// As `finish_tile`, in less code and more time.
 template <int Rows, int Vectors>
 HWY_INLINE void finish_in_memory(const Floats (&sums)[Rows][Vectors], const gemm::Finish& finish,
@@ -170,8 +173,15 @@ template <int Rows, int Vectors>
 HWY_INLINE void finish_tile(Floats (&sums)[Rows][Vectors], const gemm::Finish& finish,
                             const gemm::Place& place, std::int64_t rows, std::size_t last) {
   const auto each = [&](const auto& work) HWY_ATTR { for_tile<Rows, Vectors>(work); };
-  if (HWY_UNLIKELY(!finish.is_short || (!kIsAvx512 && last != kLanes))) {
+  if (HWY_UNLIKELY(!kIsAvx512 && last != kLanes))
     return finish_in_memory(sums, finish, place, rows, last);
+  if (HWY_UNLIKELY(finish.slow_steps > 0)) {
+    HWY_ALIGN float spilled[Rows][Vectors * kLanes];
+    store_tile(sums, {&spilled[0][0], Vectors * kLanes});
+    take_slow_steps(finish, {&spilled[0][0], Vectors * kLanes}, rows,
+                    ((Vectors - 1) * kLanes) + last, place);
+    each([&](int r, int v)
+             HWY_ATTR { sums[r][v] = hn::Load(kFloatLanes, &spilled[r][v * kLanes]); });
   }
   const auto read = [&](auto tag, const auto* row, int v) HWY_ATTR {
     row += v * kLanes;
@@ -186,7 +196,7 @@ HWY_INLINE void finish_tile(Floats (&sums)[Rows][Vectors], const gemm::Finish& f
   };
 
   if (finish.has_residual) {
-    const gemm::Finish::Step& residual = finish.steps.front();
+    const gemm::Finish::Step& residual = finish.steps[finish.slow_steps];
     const std::int64_t stride = residual.row_stride;
     const std::int64_t first = (place.row * stride) + place.column;
     if (residual.step.operand) {

@@ -5,9 +5,9 @@
 #include <cmath>
 
 #include "runtime/product/nan_sources.h"
-#include "runtime/simd/rows.h"
-// This must follow foreach_target.h.
+// These must follow foreach_target.h.
 #include "runtime/product/finish-inl.h"
+#include "runtime/simd/gates-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ingot::HWY_NAMESPACE {
@@ -56,8 +56,8 @@ HWY_INLINE void apply_finish_step(const Finish::Step& step, Strided<float> sums,
     default:
       const std::int64_t adjacent = sums.stride < count + kLanes ? rows : 1;
       for (std::int64_t r = 0; r < rows; r += adjacent) {
-        activate_row(step.step.activation, sums[r], sums[r],
-                     ((adjacent - 1) * sums.stride) + count);
+        activate(step.step.activation, sums[r], sums[r],
+                 ((adjacent - 1) * sums.stride) + round_up(count, kLanes));
       }
   }
 }
@@ -83,48 +83,80 @@ HWY_FLATTEN void finish_sums(const Finish& finish, Strided<float> sums, std::int
   watch.refuse_any();
 }
 
-/// Scales `Vectors` of each row, and finishes them if the epilogue is short.
-template <int Vectors>
-HWY_INLINE void finish_integer_columns(const Finish& finish, Strided<float> sums,
-                                       const gemm::Scaling& scaling, std::int64_t rows,
-                                       std::size_t last, const gemm::Place& place) {
-  constexpr int kRows = kIsAvx512 ? 6 : 3;
-  for (std::int64_t row = 0; row < rows; row += kRows) {
-    const std::int64_t left = rows - row;
+/// Finishes `Vectors` of each row. `read(row, column, lanes)` gives them before they are scaled.
+template <int Vectors, class Read>
+HWY_INLINE void finish_columns(const Finish& finish, const gemm::Scaling& scaling, IndexRange rows,
+                               IndexRange columns, const gemm::Place& place, const Read& read) {
+  constexpr int kRows = kIsAvx512 ? std::min(8, 16 / Vectors) : 3;
+  const std::size_t last = columns.size() - ((Vectors - 1) * kLanes);
+  for (std::int64_t row = rows.begin; row < rows.end; row += kRows) {
+    const std::int64_t left = std::min<std::int64_t>(rows.end - row, kRows);
     Floats tile[kRows][Vectors];
     for_tile<kRows, Vectors>([&](int r, int v) HWY_ATTR {
-      tile[r][v] = r < left ? hn::LoadU(kFloatLanes, sums[row + r] + (v * kLanes)) : splat(0);
+      tile[r][v] =
+          r < left ? read(row + r, columns.begin + (v * kLanes), v + 1 < Vectors ? kLanes : last)
+                   : splat(0);
     });
-    scale_tile<true>(tile, scaling, row, left);
-    if (finish.is_short) {
-      finish_tile(tile, finish, finish.moved(place, row, 0), std::min<std::int64_t>(left, kRows),
-                  last);
-      continue;
-    }
-    for_tile<kRows, Vectors>([&](int r, int v) HWY_ATTR {
-      if (r < left) hn::StoreU(tile[r][v], kFloatLanes, sums[row + r] + (v * kLanes));
-    });
+    scale_tile<false>(tile, scaling.moved(0, columns.begin), row, left);
+    finish_tile(tile, finish, finish.moved(place, row, columns.begin), left, last);
   }
 }
 
-HWY_FLATTEN void finish_integer_sums(const Finish& finish, Strided<float> sums,
-                                     const gemm::Scaling& scaling, std::int64_t rows,
-                                     std::int64_t count, const gemm::Place& place) {
+template <class Read>
+HWY_INLINE void finish_rows(const Finish& finish, const gemm::Scaling& scaling, IndexRange rows,
+                            std::int64_t count, const gemm::Place& place, const Read& read) {
   std::int64_t at = 0;
   const auto take = [&]<int Vectors>() HWY_ATTR {
     for (; count - at > (Vectors - 1) * kLanes; at += Vectors * kLanes) {
-      finish_integer_columns<Vectors>(finish, {sums.data + at, sums.stride}, scaling.moved(0, at),
-                                      rows, std::min(kLanes, count - at - ((Vectors - 1) * kLanes)),
-                                      finish.moved(place, 0, at));
+      finish_columns<Vectors>(finish, scaling, rows, {at, std::min(at + (Vectors * kLanes), count)},
+                              place, read);
     }
   };
   take.template operator()<4>();
   take.template operator()<2>();
   take.template operator()<1>();
-  if (!finish.is_short) finish.apply(sums, rows, count, place);
+}
+
+HWY_FLATTEN void finish_integer_sums(const Finish& finish, Strided<float> sums,
+                                     const gemm::Scaling& scaling, std::int64_t rows,
+                                     std::int64_t count, const gemm::Place& place) {
+  finish_rows(finish, scaling, {0, rows}, count, place,
+              [&](std::int64_t row, std::int64_t column, std::size_t /*lanes*/) HWY_ATTR {
+                const Floats bits = hn::LoadU(kFloatLanes, sums[row] + column);
+                return hn::ConvertTo(kFloatLanes, hn::BitCast(kIntegerLanes, bits));
+              });
+}
+
+template <class T>
+HWY_NOINLINE HWY_FLATTEN void finish_values_of(const Finish& finish, const gemm::AffineRows values,
+                                               std::int64_t rows, const gemm::Place& place) {
+  // Few rows at a time pass through memory nearly in order.
+  constexpr std::int64_t kBand = 24;
+  const auto read = [&](std::int64_t row, std::int64_t column, std::size_t lanes) HWY_ATTR {
+    const T* from = reinterpret_cast<const T*>(values.data) + (row * values.columns) + column;
+    return hn::Add(read_as_floats(from, lanes), hn::LoadU(kFloatLanes, values.offsets + column));
+  };
+  for (std::int64_t top = 0; top < rows; top += kBand) {
+    finish_rows(finish, values.scaling, {top, std::min(top + kBand, rows)}, values.columns, place,
+                read);
+  }
+}
+
+void finish_values(const Finish& finish, const gemm::AffineRows& values, std::int64_t rows,
+                   const gemm::Place& place) {
+  (values.are_codes ? finish_values_of<std::uint8_t> : finish_values_of<float>)(finish, values, rows,
+                                                                                place);
 }
 
 }  // namespace
+
+HWY_NOINLINE HWY_FLATTEN void take_slow_steps(const Finish& finish, Strided<float> sums,
+                                              std::int64_t rows, std::int64_t count,
+                                              const gemm::Place& place) {
+  for (const Finish::Step& step : std::span(finish.steps).first(finish.slow_steps))
+    apply_finish_step(step, sums, rows, count, place);
+}
+
 }  // namespace ingot::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -135,29 +167,34 @@ namespace ingot {
 
 HWY_EXPORT(finish_sums);
 HWY_EXPORT(finish_integer_sums);
+HWY_EXPORT(finish_values);
 
 namespace gemm {
 namespace {
 
-void recognize_short_form(Finish& finish) {
+void find_register_steps(Finish& finish) {
   using Kind = Activation::Kind;
   std::span<const Finish::Step> rest = finish.steps;
-  finish.has_residual = !rest.empty() && rest[0].step.kind == EpilogueStep::Kind::Add &&
-                        !rest[0].is_scalar && rest[0].axes.empty();
-  rest = rest.subspan(finish.has_residual ? 1 : 0);
-  finish.scales_columns = !rest.empty() && rest.back().step.kind == EpilogueStep::Kind::Multiply &&
-                          !rest.back().step.operand && !rest.back().is_scalar &&
-                          rest.back().row_stride == 0 && rest.back().axes.empty();
-  rest = rest.first(rest.size() - (finish.scales_columns ? 1 : 0));
-  if (rest.size() == 1 && rest[0].step.kind == EpilogueStep::Kind::Activation) {
-    const Activation& activation = rest[0].step.activation;
+  const auto ends_with = [&](EpilogueStep::Kind kind) {
+    return !rest.empty() && rest.back().step.kind == kind && !rest.back().is_scalar &&
+           rest.back().axes.empty();
+  };
+  const auto drop_if = [&](bool is_taken) { rest = rest.first(rest.size() - (is_taken ? 1 : 0)); };
+  finish.scales_columns = ends_with(EpilogueStep::Kind::Multiply) && !rest.back().step.operand &&
+                          rest.back().row_stride == 0;
+  drop_if(finish.scales_columns);
+  if (ends_with(EpilogueStep::Kind::Activation)) {
+    const Activation& activation = rest.back().step.activation;
     const bool is_relu = activation.kind == Kind::Relu;
     finish.alpha = is_relu ? 0 : activation.alpha;
     finish.beta = is_relu ? INFINITY : activation.beta;
     finish.clips = (is_relu || activation.kind == Kind::Clip) && finish.alpha <= finish.beta;
     finish.swishes = activation.kind == Kind::HardSwish;
+    drop_if(finish.clips || finish.swishes);
   }
-  finish.is_short = rest.empty() || finish.clips || finish.swishes;
+  finish.has_residual = ends_with(EpilogueStep::Kind::Add);
+  drop_if(finish.has_residual);
+  finish.slow_steps = rest.size();
 }
 
 void set_codes(Finish& finish, const Quantization& output) {
@@ -196,7 +233,7 @@ std::optional<Finish> Finish::of(const Epilogue& epilogue, const Operands& in,
       }
     }
   }
-  recognize_short_form(finish);
+  find_register_steps(finish);
   if (finish.output) set_codes(finish, *finish.output);
   return finish;
 }
@@ -232,6 +269,10 @@ void Finish::apply(Strided<float> sums, std::int64_t rows, std::int64_t count,
 void Finish::apply(Strided<float> sums, const Scaling& scaling, std::int64_t rows,
                    std::int64_t count, const Place& place) const {
   INGOT_DISPATCH(finish_integer_sums)(*this, sums, scaling, rows, count, place);
+}
+
+void Finish::apply(const AffineRows& values, std::int64_t rows, const Place& place) const {
+  INGOT_DISPATCH(finish_values)(*this, values, rows, place);
 }
 
 }  // namespace gemm

@@ -27,6 +27,15 @@ struct Scaling {
   }
 };
 
+/// Dense rows of f32 or u8, each element of which stands for (x + offsets[column]), scaled.
+struct AffineRows {
+  const std::byte* data;
+  std::int64_t columns;
+  bool are_codes;
+  const float* offsets;
+  Scaling scaling;
+};
+
 struct Finish {
   /// For an output of this shape. Declines steps that do not suit layers. The caller checks that no
   /// operand enlarges the result.
@@ -53,6 +62,9 @@ struct Finish {
   void apply(Strided<float> sums, const Scaling& scaling, std::int64_t rows, std::int64_t count,
              const Place& place) const;
 
+  /// The same for values that it only reads. They may lie where the results go.
+  void apply(const AffineRows& values, std::int64_t rows, const Place& place) const;
+
   struct Step {
     /// Where the operand's elements for a row of the output start.
     std::int64_t row_start(std::int64_t row) const;
@@ -71,9 +83,9 @@ struct Finish {
   /// The output is u8, and a NaN could reach it.
   bool refuses_nan = false;
 
-  /// The usual epilogue is short enough to run in registers: a residual, then a clip or a hard
-  /// swish, then a factor for each column, all optional. The fields below describe it.
-  bool is_short = false;
+  /// So many of the steps work on a tile in memory. The others run in registers: a residual, then
+  /// a clip or a hard swish, then a factor for each column, all optional. The fields below say which.
+  std::size_t slow_steps = 0;
   bool has_residual = false;
   bool clips = false;
   bool swishes = false;
@@ -82,7 +94,7 @@ struct Finish {
   float beta = 0;
 
   /// Values are multiplied by `code_scale`, and rounded by adding kRounder. The next two are what
-  /// the code 0 and the lowest code then look like. A short epilogue's last clip is in the bounds.
+  /// the code 0 and the lowest code then look like. A last clip is in the bounds.
   float code_scale = 0;
   float rounded_zero = 0;
   float rounded_lowest = 0;

@@ -11,6 +11,11 @@ namespace ingot::gemm {
 
 /// Words of a row that follow each other in memory.
 struct Run {
+  /// As an offset: the driver passes over these words' weights. The last run must be present.
+  static constexpr std::int64_t kAbsent = INT64_MIN;
+
+  bool is_absent() const { return offset == kAbsent; }
+
   std::int64_t offset;  ///< In bytes from the row's start.
   std::int64_t words;
 };

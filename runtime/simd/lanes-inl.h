@@ -47,6 +47,14 @@ HWY_INLINE void store(Vector vector, Tag tag, T* to, std::size_t count) {
   }
 }
 
+/// As `load`. Bytes become the numbers from 0 to 255.
+HWY_INLINE Floats read_as_floats(const float* from, std::size_t count) {
+  return load(kFloatLanes, from, count);
+}
+HWY_INLINE Floats read_as_floats(const std::uint8_t* from, std::size_t count) {
+  return hn::ConvertTo(kFloatLanes, hn::PromoteTo(kIntegerLanes, load(kByteLanes, from, count)));
+}
+
 /// Calls `work(start, count)` for each full vector, and then for the rest.
 template <class Work>
 HWY_INLINE void for_each_vector(std::size_t count, const Work& work) {

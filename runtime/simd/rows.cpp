@@ -2,11 +2,11 @@
 
 #include <hwy/foreach_target.h>
 
-#include <numbers>
 // These must follow foreach_target.h.
 #include <hwy/contrib/math/math-inl.h>
 
 #include "runtime/simd/codes-inl.h"
+#include "runtime/simd/gates-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ingot::HWY_NAMESPACE {
@@ -19,34 +19,8 @@ HWY_INLINE void map(const float* in, float* out, std::size_t count, const Functi
   });
 }
 
-HWY_INLINE Floats sigmoid(Floats x) {
-  return hn::Div(splat(1), hn::Add(splat(1), exponential(hn::Neg(x))));
-}
-
 HWY_INLINE Floats hard_sigmoid(Floats x, float alpha, float beta) {
   return clamped(hn::MulAdd(x, splat(alpha), splat(beta)), 0, 1);
-}
-
-/// max(x, 0) - |x| Q(|x|), where Q is the normal distribution's tail. A minimax fit of log2 Q keeps
-/// the error below 6e-7, and far out in the tail below a relative 1e-4.
-HWY_INLINE Floats gelu(Floats x) {
-  constexpr float kVanishes = 12;
-  // Far out this is zero, but for -inf it is NaN, as in ONNX's formula.
-  const Floats vanished = hn::Mul(hn::Min(x, splat(0)), splat(0));
-  const Floats size = hn::IfThenElse(hn::Gt(hn::Abs(x), splat(kVanishes)), vanished, hn::Abs(x));
-  // Two short chains finish sooner than one long one.
-  const Floats square = hn::Mul(size, size);
-  const Floats even = polynomial(square, -4.29067828e-10F, -4.16072543e-07F, 3.28279258e-05F,
-                                 0.00816426292F, -0.458846587F, -1.0F);
-  const Floats odd = polynomial(square, 2.19835072e-08F, 2.49395087e-06F, -0.000804596776F,
-                                -0.0534362876F, -1.15114922F);
-  return hn::NegMulAdd(size, power_of_two(hn::MulAdd(odd, size, even)), hn::Max(x, splat(0)));
-}
-
-HWY_INLINE Floats gelu_tanh(Floats x) {
-  constexpr float kLinear = 2 * std::numbers::sqrt2_v<float> * std::numbers::inv_sqrtpi_v<float>;
-  constexpr float kCubic = 0.044715F * kLinear;
-  return hn::Mul(x, sigmoid(hn::Mul(x, hn::MulAdd(hn::Mul(x, x), splat(kCubic), splat(kLinear)))));
 }
 
 /// tanh(log(1 + e)) is n / (n + 2) with n = e * (e + 2), which is 1 long before e overflows.
@@ -57,7 +31,9 @@ HWY_INLINE Floats mish(Floats x) {
   return hn::Mul(x, hn::Div(n, hn::Add(n, splat(2))));
 }
 
-void activate(const Activation& activation, const float* in, float* out, std::size_t count) {
+}  // namespace
+
+HWY_FLATTEN void activate(const Activation& activation, const float* in, float* out, std::size_t count) {
   using Kind = Activation::Kind;
   const float alpha = activation.alpha;
   const float beta = activation.beta;
@@ -77,7 +53,7 @@ void activate(const Activation& activation, const float* in, float* out, std::si
         return hn::IfThenElse(hn::Lt(x, splat(0)), below, x);
       });
     case Kind::Sigmoid:
-      return apply([](Floats x) HWY_ATTR { return sigmoid(x); });
+      return apply([](Floats x) HWY_ATTR { return hn::Div(splat(1), inverse_sigmoid(x)); });
     case Kind::Tanh:
       return apply([](Floats x) HWY_ATTR { return hyperbolic_tangent(x); });
     case Kind::HardSigmoid:
@@ -85,18 +61,21 @@ void activate(const Activation& activation, const float* in, float* out, std::si
     case Kind::HardSwish:
       return apply([=](Floats x) HWY_ATTR { return hn::Mul(x, hard_sigmoid(x, alpha, beta)); });
     case Kind::Swish:
+      if (alpha == 1) return apply(silu_function());
       return apply([=](Floats x)
-                       HWY_ATTR { return hn::Mul(x, sigmoid(hn::Mul(x, splat(alpha)))); });
+                       HWY_ATTR { return hn::Div(x, inverse_sigmoid(hn::Mul(x, splat(alpha)))); });
     case Kind::Gelu:
-      return apply([](Floats x) HWY_ATTR { return gelu(x); });
+      return apply(gelu_function());
     case Kind::GeluTanh:
-      return apply([](Floats x) HWY_ATTR { return gelu_tanh(x); });
+      return apply(gelu_tanh_function());
     case Kind::Mish:
       return apply([](Floats x) HWY_ATTR { return mish(x); });
     case Kind::Linear:
       return apply([=](Floats x) HWY_ATTR { return hn::MulAdd(x, splat(alpha), splat(beta)); });
   }
 }
+
+namespace {
 
 void quantize(float scale, int zero_point, const float* in, std::uint8_t* out, std::size_t count) {
   write_codes(out, count, zero_point, [=](std::size_t at, std::size_t n) HWY_ATTR {

@@ -1,11 +1,15 @@
 // The lanes of products, convolutions, normalizations, recurrent layers and attention, whether they
 // are ONNX's operators or fused ones.
+#include <utility>
+
 #include "importer/samples/rows/lanes.h"
 #include "ir/ops/convolution/conv_transpose.h"
 #include "ir/ops/convolution/deform_conv.h"
 #include "ir/ops/fused/attention.h"
+#include "ir/ops/fused/group_statistics.h"
 #include "ir/ops/fused/layers.h"
 #include "ir/ops/fused/normalization.h"
+#include "ir/ops/fused/padding.h"
 #include "ir/ops/fused/pool.h"
 #include "ir/ops/fused/products.h"
 #include "ir/ops/fused/recurrent.h"
@@ -52,6 +56,7 @@ MaybeLanes convolution_lanes(const Operator& op, const Operands& in, const Types
                 GroupNormalization, InstanceNormalization, LRN, STFT>(op)) {
     return batched({0});
   }
+  if (op.is<FusedGroupStatistics>()) return NodeLanes{{{0, {{0}}}}, {{{0}}, {{0}}}};
   if (op.is<GridSample>()) return batched({0, 1});
   // The data, the offsets and the mask.
   if (op.is<DeformConv>()) return batched({0, 2, 4});
@@ -210,11 +215,21 @@ MaybeLanes attention_lanes(const Operator& op, const Operands& in, const Types& 
   return lanes;
 }
 
+MaybeLanes padding_lanes(const Operator& op, const Operands& in, const Types& /*out*/) {
+  const auto* padding = op.as<FusedPadding>();
+  if (padding == nullptr) return std::nullopt;
+  NodeLanes lanes = batched({0});
+  for (std::int64_t slot = 1; std::cmp_less(slot, in.size()); ++slot) {
+    if (in.rank(slot) == (slot <= padding->masks ? 4 : 3)) lanes.inputs[slot] = {{0}};
+  }
+  return lanes;
+}
+
 }  // namespace
 
 MaybeLanes layer_lanes(const Operator& op, const Operands& in, const Types& out) {
   for (const auto family :
-       {convolution_lanes, product_lanes, normalization_lanes, recurrent_lanes, attention_lanes}) {
+       {convolution_lanes, product_lanes, normalization_lanes, recurrent_lanes, attention_lanes, padding_lanes}) {
     if (MaybeLanes lanes = family(op, in, out)) return lanes;
   }
   return std::nullopt;

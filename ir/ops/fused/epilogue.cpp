@@ -161,7 +161,7 @@ std::size_t Epilogue::operand_count() const {
 }
 
 Type Epilogue::infer(std::optional<Dims> shape, const Operands& in,
-                     std::size_t first_operand) const {
+                     std::size_t first_operand, std::size_t later_inputs) const {
   std::size_t slot = first_operand;
   for (const EpilogueStep& step : steps) {
     if (!step.has_operand()) continue;
@@ -170,6 +170,7 @@ Type Epilogue::infer(std::optional<Dims> shape, const Operands& in,
         shape && in.ranked(slot) ? std::optional(broadcast(*shape, in.dims(slot))) : std::nullopt;
     ++slot;
   }
+  slot += later_inputs;
   require(in.size() <= slot, "has {} inputs, but reads only {}", in.size(), slot);
   if (output) require_valid(*output);
   return {output ? ElementType::U8 : ElementType::F32, shape};

@@ -90,8 +90,10 @@ struct Epilogue {
   bool empty() const { return steps.empty() && !output; }
   std::size_t operand_count() const;
 
-  /// The node's output, given the shape of its result before the epilogue.
-  Type infer(std::optional<Dims> shape, const Operands& in, std::size_t first_operand) const;
+  /// The node's output, given the shape of its result before the epilogue. So many inputs of the
+  /// node's own may follow the operands.
+  Type infer(std::optional<Dims> shape, const Operands& in, std::size_t first_operand,
+             std::size_t later_inputs = 0) const;
 
   /// `result` holds floats of any width.
   void evaluate(const Tensor& result, Inputs in, std::size_t first_operand, Tensor& target) const;

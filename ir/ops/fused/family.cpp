@@ -1,8 +1,10 @@
 #include "ir/ops/families.h"
 #include "ir/ops/fused/attention.h"
 #include "ir/ops/fused/elementwise.h"
+#include "ir/ops/fused/group_statistics.h"
 #include "ir/ops/fused/layers.h"
 #include "ir/ops/fused/normalization.h"
+#include "ir/ops/fused/padding.h"
 #include "ir/ops/fused/pool.h"
 #include "ir/ops/fused/products.h"
 #include "ir/ops/fused/recurrent.h"
@@ -15,10 +17,10 @@ namespace ingot {
 
 void add_fused_operators(Registry& registry) {
   registry.add<FusedConv, FusedMatMul, FusedPool, FusedElementwise>();
-  registry.add<FusedAttention, RequireSize>();
+  registry.add<FusedAttention, FusedPadding, RequireSize>();
   registry.add<FusedConvTranspose, FusedBatchMatMul>();
   registry.add<FusedWeightsOnlyMatMul, FusedEmbedding, FusedRecurrent>();
-  registry.add<FusedLayerNormalization, FusedRMSNormalization, FusedRowQuantization>();
+  registry.add<FusedLayerNormalization, FusedRMSNormalization, FusedGroupStatistics, FusedRowQuantization>();
 }
 
 }  // namespace ingot

@@ -68,7 +68,11 @@ Types FusedMatMul::infer(const Operands& in) const {
     shape->back() = in.dims(kWeights)[channel_axis()];
   }
   check_layer_inputs(input, in, shape ? shape->back() : Dim());
-  return {epilogue.infer(shape, in, kFirstOperand)};
+  if (!has_padding) return {epilogue.infer(shape, in, kFirstOperand)};
+  const std::size_t slot = kFirstOperand + epilogue.operand_count();
+  require(in.has(slot), "its padding is missing");
+  in.require_element(slot, {ElementType::Bool});
+  return {epilogue.infer(shape, in, kFirstOperand, 1)};
 }
 
 void FusedMatMul::evaluate(Inputs in, Outputs out) const {

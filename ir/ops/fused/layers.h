@@ -61,10 +61,16 @@ struct FusedMatMul : FusedLayer {
 
   /// The weights are [channels, depth].
   bool transposed_weights = false;
+  /// The last input is boolean, with an element for each row. Nothing depends on the rows where it
+  /// is true, so a kernel may fill them with zero bytes.
+  bool has_padding = false;
 
   static void fields(auto& self, auto& visit) {
     FusedLayer::fields(self, visit);
     visit("transposed_weights", self.transposed_weights);
+    // It is written only where it is set, so that earlier releases still read other models.
+    if (self.has_padding || !std::is_const_v<std::remove_reference_t<decltype(self)>>)
+      visit("has_padding", self.has_padding);
   }
   Types infer(const Operands& in) const;
   void evaluate(Inputs in, Outputs out) const;

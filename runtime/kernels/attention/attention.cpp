@@ -7,7 +7,6 @@
 #include "runtime/cpu/threads.h"
 #include "runtime/kernels/attention/head_products.h"
 #include "runtime/kernels/attention/loops.h"
-#include "runtime/simd/rows.h"
 
 namespace ingot {
 namespace {
@@ -82,7 +81,8 @@ class AttentionKernel final : public Kernel {
         if (item == begin || item % blocks == 0) {
           products.read(rows_of(sources, Attention::kKey, head),
                         rows_of(sources, Attention::kValue, head));
-          skips_keys = op_.causal && queries_ > 1 && has_finite_keys_and_values(sources, head);
+          skips_keys = op_.causal && queries_ > 1 && is_finite(sources, Attention::kKey, head) &&
+                       is_finite(sources, Attention::kValue, head);
         }
         attend(in, sources, {head, item % blocks * kBlockRows, skips_keys}, products, memory,
                out[0]);
@@ -148,16 +148,8 @@ class AttentionKernel final : public Kernel {
   }
 
   /// A NaN or infinity gets through a mask, so only finite keys and values can be skipped.
-  bool has_finite_keys_and_values(const Sources& sources, Head head) const {
-    for (const std::size_t slot : {Attention::kKey, Attention::kValue}) {
-      const Strided rows = rows_of(sources, slot, head);
-      const std::int64_t size = read_[slot].extents[kSize];
-      const std::int64_t adjacent = rows.stride == size ? keys_ : 1;
-      for (std::int64_t key = 0; key < keys_; key += adjacent) {
-        if (!is_finite_row(rows[key], adjacent * size)) return false;
-      }
-    }
-    return true;
+  bool is_finite(const Sources& sources, std::size_t slot, Head head) const {
+    return loops_.are_finite(rows_of(sources, slot, head), {keys_, read_[slot].extents[kSize]});
   }
 
   std::int64_t keys_read_by(const QueryBlock& block, std::int64_t row) const {
@@ -166,9 +158,22 @@ class AttentionKernel final : public Kernel {
 
   bool has_no_weights(Inputs in, const QueryBlock& block, std::int64_t row, float total) const {
     if (op_.zero_nan_weights && std::isnan(total)) return true;
+    return is_hidden(in, block, row);
+  }
+
+  bool is_hidden(Inputs in, const QueryBlock& block, std::int64_t row) const {
     if (!op_.hides_rows) return false;
     const std::array query{block.head.batch, block.head.index, block.first + row};
     return in[in.size() - 1].bits<bool>()[offset_of(query, operand_strides_.back())];
+  }
+
+  /// A block's rows without the hidden ones at its end, whose results are zero if the values are
+  /// finite.
+  std::int64_t shown_rows(Inputs in, const Sources& sources, const QueryBlock& block,
+                          std::int64_t rows) const {
+    std::int64_t shown = rows;
+    while (shown > 0 && is_hidden(in, block, shown - 1)) --shown;
+    return shown == rows || is_finite(sources, Attention::kValue, block.head) ? shown : rows;
   }
 
   /// Turns a block of scores into weights that are not yet normalized, and gives each row's total.
@@ -217,17 +222,20 @@ class AttentionKernel final : public Kernel {
     const Head head = block.head;
     const std::int64_t first = block.first;
     const std::int64_t rows = std::min(kBlockRows, queries_ - first);
-    const std::int64_t count = std::max<std::int64_t>(keys_read_by(block, rows - 1), 1);
-    const Strided<float> scores{memory, score_stride_};
-    Strided queries = rows_of(sources, Attention::kQuery, head);
-    queries.data = queries[first];
-    products.score(queries, {rows, count}, scores);
-
-    std::array<float, kBlockRows> totals{};
-    weigh(in, block, scores, {rows, count}, totals.data());
-
+    const std::int64_t shown = shown_rows(in, sources, block, rows);
     const Strided<float> sums{memory + sums_at_, sum_stride_};
-    products.mix({scores.data, scores.stride}, {rows, count}, totals.data(), sums);
+    std::array<float, kBlockRows> totals{};
+    std::fill(sums[shown], sums[rows], 0.0F);
+    std::fill(totals.begin() + shown, totals.end(), 1.0F);
+    if (shown > 0) {
+      const Extent size{shown, std::max<std::int64_t>(keys_read_by(block, shown - 1), 1)};
+      const Strided<float> scores{memory, score_stride_};
+      Strided queries = rows_of(sources, Attention::kQuery, head);
+      queries.data = queries[first];
+      products.score(queries, size, scores);
+      weigh(in, block, scores, size, totals.data());
+      products.mix({scores.data, scores.stride}, size, totals.data(), sums);
+    }
     const auto block_of = [&](auto* data) {
       const Strided all = rows_of(data, result_, head);
       return Strided{all[first], all.stride};

@@ -170,6 +170,18 @@ HWY_FLATTEN bool are_strong(Strided<const float> sums, const float* totals, Exte
   return all;
 }
 
+HWY_FLATTEN bool has_finite_rows(Strided<const float> values, Extent size) {
+  // x - x has no bits set, unless it is NaN.
+  Floats bits = splat(0);
+  for (std::int64_t row = 0; row < size.rows; ++row) {
+    for_each_vector(size.columns, [&](std::size_t at, std::size_t n) HWY_ATTR {
+      const Floats x = load(kFloatLanes, values[row] + at, n);
+      bits = hn::Or(bits, hn::Sub(x, x));
+    });
+  }
+  return hn::AllFalse(kFloatLanes, hn::IsNaN(bits));
+}
+
 HWY_FLATTEN void write_reals(Strided<const float> sums, const float* totals, Extent size,
                              Strided<float> result) {
   for (std::int64_t row = 0; row < size.rows; ++row) {
@@ -193,7 +205,7 @@ HWY_FLATTEN void write_result_codes(Strided<const float> sums, const float* tota
 
 attention::Loops attention_loops() {
   return {multiply_transposed, add_weighted, apply_step,        exponentiate,
-          are_strong,          write_reals,  write_result_codes};
+          are_strong, has_finite_rows, write_reals,  write_result_codes};
 }
 
 }  // namespace

@@ -37,6 +37,8 @@ struct Loops {
   /// Whether the squares of each row add up to at least `least` times its total.
   bool (*are_strong)(Strided<const float> sums, const float* totals, Extent size, float least);
 
+  bool (*are_finite)(Strided<const float> values, Extent size);
+
   /// These divide each row by its total.
   void (*write_reals)(Strided<const float> sums, const float* totals, Extent size,
                       Strided<float> result);

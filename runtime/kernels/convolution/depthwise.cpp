@@ -9,9 +9,26 @@
 namespace ingot::convolution {
 namespace {
 
-/// The input rows that one call of the loops reads at most. With five columns, f32 holds the int8
-/// sums of a kernel this tall exactly.
-constexpr std::int64_t kMostInputRows = 18;
+/// The input rows that one call of the loops reads: as a rule, and at most. f32 holds the int8 sums
+/// of a kernel this tall exactly.
+constexpr std::int64_t kUsualInputRows = 18;
+constexpr std::int64_t kMostInputRows = 64;
+
+bool slides(const ImageWindow& window) {
+  const auto is_plain = [](const WindowAxis& axis) { return axis.kernel == 3 && axis.dilation == 1; };
+  return is_plain(window.vertical) && is_plain(window.horizontal) && window.horizontal.stride <= 2;
+}
+
+bool suits_strips(const ImageLayer& layer) {
+  const WindowAxis& across = layer.window.horizontal;
+  if (layer.window.vertical.span(1) > kMostInputRows) return false;
+  if (across.stride > 1) return across.stride == 2 && across.kernel == 5 && across.dilation == 1;
+  const auto varies_by_pixel = [](const gemm::Finish::Step& step) {
+    return step.row_stride != 0 || !step.axes.empty();
+  };
+  return (across.kernel == 3 || across.kernel == 5 || across.kernel == 7) &&
+         (across.dilation == 1 || std::ranges::none_of(layer.finish.steps, varies_by_pixel));
+}
 
 class DepthwiseKernel final : public BandKernel {
  public:
@@ -41,9 +58,9 @@ class DepthwiseKernel final : public BandKernel {
 
   void compute(const Band& band, std::byte* /*scratch*/) const override {
     const WindowAxis& down = layer().window.vertical;
-    const std::int64_t most = ((kMostInputRows - down.kernel) / down.stride) + 1;
+    const std::int64_t most = (std::max<std::int64_t>(kUsualInputRows - down.span(1), 0) / down.stride) + 1;
     const std::byte* const outside = padding_row_.data();
-    const auto convolve = layer().window.horizontal.kernel == 3 ? convolve_3x3 : convolve_five_wide;
+    const auto convolve = slides(layer().window) ? convolve_3x3 : convolve_in_strips;
     std::array<const std::byte*, kMostInputRows> input{};
     for (std::int64_t done = 0; done < band.count; done += most) {
       const std::int64_t count = std::min(most, band.count - done);
@@ -80,11 +97,7 @@ std::unique_ptr<Kernel> prepare_depthwise(const KernelRequest& request) {
   if (request.in.element(FusedConv::kWeights) == ElementType::I16) return nullptr;
   if (!conv.is_depthwise(request.input_shape(FusedConv::kWeights))) return nullptr;
   const std::optional<ImageLayer> layer = describe_layer(request);
-  if (!layer) return nullptr;
-  const auto& [images, channels, down, across] = layer->window;
-  const bool has_loops =
-      across.kernel == 3 ? down.kernel == 3 : across.kernel == 5 && down.kernel <= kMostInputRows;
-  if (!has_loops || across.stride > 2 || across.dilation != 1 || down.dilation != 1) return nullptr;
+  if (!layer || (!slides(layer->window) && !suits_strips(*layer))) return nullptr;
   return std::make_unique<DepthwiseKernel>(*layer, request);
 }
 

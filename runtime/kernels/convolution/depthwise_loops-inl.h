@@ -12,13 +12,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace ingot::HWY_NAMESPACE {
 
-HWY_INLINE Floats read_pixel(const float* from, std::size_t count) {
-  return load(kFloatLanes, from, count);
-}
-HWY_INLINE Floats read_pixel(const std::uint8_t* from, std::size_t count) {
-  return hn::ConvertTo(kFloatLanes, hn::PromoteTo(kIntegerLanes, load(kByteLanes, from, count)));
-}
-
 /// Turns sums of codes into real values, for the channels from `at` on.
 template <int Pixels>
 HWY_INLINE void scale_sums(Floats (&sums)[Pixels][1], const convolution::DepthwiseRows& rows,

@@ -1,4 +1,4 @@
-// The loops of depthwise convolution. They take horizontal strides of 1 and 2, and no dilation.
+// The loops of depthwise convolution.
 #pragma once
 
 #include "runtime/kernels/bands/image_kernel.h"
@@ -25,9 +25,11 @@ struct DepthwiseRows {
   gemm::Place place;
 };
 
+/// For horizontal strides of 1 and 2, without dilation.
 void convolve_3x3(const DepthwiseRows& rows);
 
-/// For kernels of five columns and any height.
-void convolve_five_wide(const DepthwiseRows& rows);
+/// For kernels of any height and of 3, 5 or 7 columns. Only five columns without dilation may have a
+/// horizontal stride, of 2. With dilation, no operand of the epilogue may vary by pixel.
+void convolve_in_strips(const DepthwiseRows& rows);
 
 }  // namespace ingot::convolution

@@ -35,44 +35,49 @@ HWY_INLINE void add_row(Floats (&sums)[kStrip][1], const float* weights, const C
 }
 
 /// The strip of all rows that starts at pixel `x`. Going down first finds the input in the cache.
+/// The pixels of a dilated layer's strip lie as far apart as its taps.
 template <class T, int Taps, int Stride>
 HWY_NOINLINE HWY_FLATTEN void convolve_strip(const DepthwiseRows& rows, std::int64_t x) {
   constexpr int kColumns = ((kStrip - 1) * Stride) + Taps;
   const auto [images, channels, down, across] = rows.layer->window;
   const gemm::Finish& finish = rows.layer->finish;
   const std::int64_t left = across.start(x);
-  const std::int64_t pixels = std::min<std::int64_t>(kStrip, across.output - x);
+  const std::int64_t gap = across.dilation;
+  const std::int64_t pixels = std::min<std::int64_t>(kStrip, ceil_divide(across.output - x, gap));
+  const std::int64_t step = gap * channels;
   unsigned inside = 0;
   for (int i = 0; i < kColumns; ++i)
-    inside |= (left + i >= 0 && left + i < across.input ? 1U : 0U) << i;
+    inside |= (left + (i * gap) >= 0 && left + (i * gap) < across.input ? 1U : 0U) << i;
   const float* weights = rows.weights;
   for (std::int64_t at = 0; at < channels; at += kLanes, weights += down.kernel * Taps * kLanes) {
     const std::size_t count = std::min(kLanes, channels - at);
     // Lanes beyond the last channel may read the next pixel's, as long as that is in the row.
     const bool is_interior =
-        left >= 0 && ((left + kColumns - 1) * channels) + at + kLanes <= across.input * channels;
-    gemm::Place place = finish.moved(rows.place, x, at);
-    for (std::int64_t y = 0; y < rows.count; ++y, place = finish.moved(place, across.output, 0)) {
+        left >= 0 && (left * channels) + ((kColumns - 1) * step) + at + kLanes <= across.input * channels;
+    for (std::int64_t y = 0; y < rows.count; ++y) {
       Floats sums[kStrip][1];
       for_tile<kStrip, 1>([&](int i, int)
                               HWY_ATTR { sums[i][0] = hn::Load(kFloatLanes, rows.start + at); });
       for (std::int64_t tap = 0; tap < down.kernel; ++tap) {
-        const auto* row = reinterpret_cast<const T*>(rows.input[(y * down.stride) + tap]);
-        if (rows.input[(y * down.stride) + tap] == rows.zeros) continue;
+        const std::byte* line = rows.input[(y * down.stride) + (tap * down.dilation)];
+        if (line == rows.zeros) continue;
+        const auto* row = reinterpret_cast<const T*>(line);
         std::int64_t offset = (left * channels) + at;
-        const auto next = [&] { return std::exchange(offset, offset + channels); };
+        const auto next = [&] { return std::exchange(offset, offset + step); };
         if (is_interior) {
           add_row<Taps, Stride>(sums, weights + (tap * Taps * kLanes),
-                                [&](int) HWY_ATTR { return read_pixel(row + next(), kLanes); });
+                                [&](int) HWY_ATTR { return read_as_floats(row + next(), kLanes); });
         } else {
           add_row<Taps, Stride>(sums, weights + (tap * Taps * kLanes), [&](int i) HWY_ATTR {
             const std::int64_t from = next();
-            return HWY_LIKELY((inside >> i) & 1U) ? read_pixel(row + from, count)
+            return HWY_LIKELY((inside >> i) & 1U) ? read_as_floats(row + from, count)
                                                   : splat(rows.padding);
           });
         }
       }
       if constexpr (!std::is_same_v<T, float>) scale_sums(sums, rows, at);
+      gemm::Place place = finish.moved(rows.place, (y * across.output) + x, at);
+      place.pitch *= gap;
       finish_tile(sums, finish, place, pixels, count);
     }
   }
@@ -81,8 +86,14 @@ HWY_NOINLINE HWY_FLATTEN void convolve_strip(const DepthwiseRows& rows, std::int
 template <class T>
 void convolve_strips(const DepthwiseRows& rows) {
   const WindowAxis& across = rows.layer->window.horizontal;
-  const auto convolve = across.stride == 2 ? convolve_strip<T, 5, 2> : convolve_strip<T, 5, 1>;
-  for (std::int64_t x = 0; x < across.output; x += kStrip) convolve(rows, x);
+  constexpr std::array kByWidth{convolve_strip<T, 3, 1>, convolve_strip<T, 5, 1>,
+                                convolve_strip<T, 7, 1>};
+  const auto convolve =
+      across.stride == 2 ? convolve_strip<T, 5, 2> : kByWidth.at((across.kernel / 2) - 1);
+  for (std::int64_t first = 0; first < across.output; first += kStrip * across.dilation) {
+    for (std::int64_t x = first; x < std::min(first + across.dilation, across.output); ++x)
+      convolve(rows, x);
+  }
 }
 
 void convolve_rows(const DepthwiseRows& rows) {
@@ -104,7 +115,7 @@ namespace ingot {
 
 HWY_EXPORT(convolve_rows);
 
-void convolution::convolve_five_wide(const DepthwiseRows& rows) {
+void convolution::convolve_in_strips(const DepthwiseRows& rows) {
   INGOT_DISPATCH(convolve_rows)(rows);
 }
 

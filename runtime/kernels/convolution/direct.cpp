@@ -228,8 +228,6 @@ std::unique_ptr<Kernel> prepare_direct(const KernelRequest& request) {
   const std::optional<ImageLayer> layer =
       op.conv.group == 1 ? describe_layer(request) : std::nullopt;
   if (!layer) return nullptr;
-  const std::int64_t depth = element_count(request.input_shape(FusedConv::kWeights)) / layer->maps;
-  if (op.input && (!machine().prefers_vnni() || depth > gemm::kDeepestInt8)) return nullptr;
   std::shared_ptr<const DirectWeights> weights = direct_weights(*layer, request);
   return weights ? std::make_unique<DirectKernel>(*layer, request, std::move(weights)) : nullptr;
 }

@@ -66,6 +66,10 @@ WindowRuns::WindowRuns(const ImageLayer& layer, ElementType weights)
 std::shared_ptr<const DirectWeights> direct_weights(const ImageLayer& layer,
                                                     const KernelRequest& request) {
   const Tensor& weights = *request.in.constant(FusedConv::kWeights);
+  if (weights.type() == ElementType::I8 &&
+      (!machine().prefers_vnni() || weights.size() / layer.maps > gemm::kDeepestInt8)) {
+    return nullptr;
+  }
   const Tensor* scales = request.in.constant(FusedConv::kWeightScale);
   const WindowRuns runs(layer, weights.type());
   return request.weights.get_if_made(weights,

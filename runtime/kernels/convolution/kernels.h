@@ -9,7 +9,10 @@ namespace ingot::convolution {
 /// they lie.
 std::unique_ptr<Kernel> prepare_direct(const KernelRequest& request);
 
-/// A channels-last FusedConv that filters each channel by itself, 3x3 or five pixels wide.
+/// The same for a dilated layer, if enough of its taps meet only padding. It leaves those out.
+std::unique_ptr<Kernel> prepare_cropped(const KernelRequest& request);
+
+/// A channels-last FusedConv that filters each channel by itself, 3, 5 or 7 pixels wide.
 std::unique_ptr<Kernel> prepare_depthwise(const KernelRequest& request);
 
 /// Any other depthwise Conv or FusedConv in f32.

@@ -48,6 +48,9 @@ class EpilogueSweep {
   std::vector<elementwise::Loop> loops_;  ///< One for each step, and null for an activation.
 };
 
+/// A FusedElementwise that starts by scaling or shifting each column.
+std::unique_ptr<Kernel> prepare_row_sweep(const KernelRequest& request);
+
 /// FusedElementwise, and the operators that are an Activation.
 std::unique_ptr<Kernel> prepare_sweep(const KernelRequest& request);
 

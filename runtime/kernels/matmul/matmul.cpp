@@ -27,6 +27,9 @@ class MatMulKernel final : public Kernel {
     const Extents data = request.input_shape(Layer::kData);
     rows_ = element_count(data) / data.back();
     run_.words = byte_size(request.in.element(Layer::kData), Extents{data.back()}) / kWordBytes;
+    const auto* op = request.op.as<Layer>();
+    skips_rows_ = op != nullptr && op->has_padding &&
+                  element_count(request.input_shape(request.in.size() - 1)) == rows_;
     if (zero_point == 0) return;
     corrections_ = matrix_->totals.clone();
     gemm::write_corrections(matrix_->totals.bits<std::int32_t>().data(), zero_point,
@@ -41,9 +44,12 @@ class MatMulKernel final : public Kernel {
 
   void run(Inputs in, Outputs out, std::byte* scratch) override {
     ending_.bind(in);
+    if (skips_rows_) clear_padding(in[in.size() - 1].bits<bool>(), out[0]);
+    if (skips_rows_ && wanted_.empty()) return;
     gemm::multiply_on_threads(
         {.rows = {in[Layer::kData].data(), run_.words * kWordBytes, {&run_, 1}},
          .row_count = rows_,
+         .wanted = wanted_,
          .weights = &matrix_->weights,
          .start = corrections_.size() > 0 ? corrections_.bits<float>().data() : ending_.start(),
          .scaling = ending_.scaling(),
@@ -53,12 +59,29 @@ class MatMulKernel final : public Kernel {
   }
 
  private:
+  /// Notes the other rows in `wanted_`.
+  void clear_padding(std::span<const bool> padding, Tensor& result) {
+    const std::size_t row_bytes = result.byte_size() / rows_;
+    wanted_.clear();
+    for (std::int64_t row = 0; row < rows_; ++row) {
+      if (padding[row]) {
+        std::fill_n(result.mutable_data() + (row * row_bytes), row_bytes, std::byte{0});
+      } else if (!wanted_.empty() && wanted_.back().end == row) {
+        ++wanted_.back().end;
+      } else {
+        wanted_.push_back({row, row + 1});
+      }
+    }
+  }
+
   std::string name_;
   std::shared_ptr<const Matrix> matrix_;
   LayerEnding ending_;
   std::int64_t rows_ = 0;
   gemm::Run run_{};
   Tensor corrections_;
+  bool skips_rows_ = false;
+  std::vector<IndexRange> wanted_;
 };
 
 std::optional<Matrix> matrix_of(std::optional<gemm::Weights> weights) {

@@ -10,16 +10,13 @@ namespace {
 
 using Slots = FusedLayerNormalization;
 
-/// Short rows are taken together until they have about this many elements.
-constexpr std::int64_t kBandElements = 1024;
-
 template <bool Centers>
 class FusedKernel final : public Kernel {
  public:
   FusedKernel(const FusedNormalization<Centers>& op, const KernelRequest& request)
       : epsilon_(op.epsilon),
         width_(element_count(request.input_shape(Slots::kScale))),
-        band_(ceil_divide(kBandElements, width_) * width_),
+        band_(RowNormalizer{width_}.band_rows() * width_),
         size_(element_count(request.output_shape())),
         data_(request.input_shape(Slots::kData), request.output_shape()),
         reuses_(op.epilogue.empty() && element_count(request.input_shape(Slots::kData)) == size_) {
@@ -58,10 +55,7 @@ class FusedKernel final : public Kernel {
     const float* scale = in[Slots::kScale].bits<float>().data();
     const float* bias = in.has(Slots::kBias) ? in[Slots::kBias].bits<float>().data() : nullptr;
     float* y = sweep_ ? buffer : &out[0].mutable_bits<float>()[start];
-    for (std::int64_t row = 0; row < count; row += width_) {
-      normalize_and_scale_run(x + row, y + row, width_,
-                              measure_run(x + row, width_, Centers, epsilon_), scale, bias);
-    }
+    RowNormalizer{width_, Centers, epsilon_, scale, bias}(x, y, count / width_);
     if (sweep_) sweep_->run_range(y, start, count, in, out[0].mutable_data());
   }
 

@@ -38,18 +38,18 @@ class LayerKernel final : public Kernel {
 
   void run(Inputs in, Outputs out, std::byte* /*scratch*/) override {
     const float* x = floats(in, 0);
-    const float* scale = floats(in, 1);
-    const float* bias = floats(in, 2);
+    const RowNormalizer normalize{width_, centers_, epsilon_, floats(in, 1), floats(in, 2)};
     float* y = floats(out, 0);
     float* means = floats(out, 1);
     float* factors = floats(out, 2);
     parallel_for(in[0].size() / width_, width_, [&](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t row = begin; row < end; ++row) {
-        const std::int64_t start = row * width_;
-        const RunStatistics statistics = measure_run(x + start, width_, centers_, epsilon_);
-        normalize_and_scale_run(x + start, y + start, width_, statistics, scale, bias);
-        if (means != nullptr) means[row] = statistics.mean;
-        if (factors != nullptr) factors[row] = statistics.factor;
+      for (std::int64_t row = begin, count = 0; row < end; row += count) {
+        count = std::min(normalize.band_rows(), end - row);
+        const auto statistics = normalize(x + (row * width_), y + (row * width_), count);
+        for (std::int64_t i = 0; means != nullptr && i < count; ++i)
+          means[row + i] = statistics[i].mean;
+        for (std::int64_t i = 0; factors != nullptr && i < count; ++i)
+          factors[row + i] = statistics[i].factor;
       }
     });
   }

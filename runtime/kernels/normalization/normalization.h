@@ -19,6 +19,9 @@ std::unique_ptr<Kernel> prepare_row_quantization(const KernelRequest& request);
 /// GroupNormalization and InstanceNormalization.
 std::unique_ptr<Kernel> prepare_group_normalization(const KernelRequest& request);
 
+/// On channels-last data.
+std::unique_ptr<Kernel> prepare_group_statistics(const KernelRequest& request);
+
 /// BatchNormalization, except in training mode.
 std::unique_ptr<Kernel> prepare_batch_normalization(const KernelRequest& request);
 

@@ -72,14 +72,73 @@ void normalize(const float* x, float* y, std::int64_t count, RunStatistics stati
   });
 }
 
-void normalize_and_scale(const float* x, float* y, std::int64_t count, RunStatistics statistics,
-                         const float* scale, const float* bias) {
-  const Floats mean = splat(statistics.mean);
-  const Floats factor = splat(statistics.factor);
-  fill(y, count, [&](const auto& read) HWY_ATTR {
-    return hn::MulAdd(hn::Mul(hn::Sub(read(x), mean), factor), read(scale),
-                      bias != nullptr ? read(bias) : hn::Zero(kFloatLanes));
-  });
+/// As `measure`, for rows that are short enough to add up in f32. Each step goes through all rows.
+HWY_INLINE void measure_short_rows(const RowNormalizer& op, const float* x, std::int64_t rows,
+                                   RunStatistics* statistics) {
+  const auto mean_of = [&]<bool Squares>(const float* row, float center) HWY_ATTR {
+    const Floats centers = splat(center);
+    const auto add = [&](Floats sum, Floats values) HWY_ATTR {
+      const Floats deviation = hn::Sub(values, centers);
+      return Squares ? hn::MulAdd(deviation, deviation, sum) : hn::Add(sum, deviation);
+    };
+    Floats first = splat(0);
+    Floats second = first;
+    std::int64_t at = 0;
+    for (; at + (2 * kLanes) <= op.width; at += 2 * kLanes) {
+      first = add(first, hn::LoadU(kFloatLanes, row + at));
+      second = add(second, hn::LoadU(kFloatLanes, row + at + kLanes));
+    }
+    for (; at < op.width; at += kLanes)
+      first = add(first, hn::LoadNOr(centers, kFloatLanes, row + at, op.width - at));
+    return hn::ReduceSum(kFloatLanes, hn::Add(first, second)) / static_cast<float>(op.width);
+  };
+  for (std::int64_t i = 0; i < rows; ++i) {
+    const float* row = x + (i * op.width);
+    const float start = std::isfinite(row[0]) ? row[0] : 0;
+    statistics[i].mean = op.centers ? start + mean_of.operator()<false>(row, start) : 0;
+  }
+  for (std::int64_t i = 0; i < rows; ++i)
+    statistics[i].factor = mean_of.operator()<true>(x + (i * op.width), statistics[i].mean);
+  for (std::int64_t i = 0; i < rows; ++i)
+    statistics[i].factor = 1 / std::sqrt(statistics[i].factor + op.epsilon);
+}
+
+HWY_FLATTEN void normalize_rows(const RowNormalizer op, const float* x, float* y, std::int64_t rows,
+                                RunStatistics* statistics) {
+  if (op.band_rows() > 1) {
+    measure_short_rows(op, x, rows, statistics);
+  } else {
+    statistics[0] = measure(x, op.width, op.centers, op.epsilon);
+  }
+  for (std::int64_t i = 0; i < rows; ++i, x += op.width, y += op.width) {
+    const Floats mean = splat(statistics[i].mean);
+    const Floats factor = splat(statistics[i].factor);
+    fill(y, op.width, [&](const auto& read) HWY_ATTR {
+      return hn::MulAdd(hn::Mul(hn::Sub(read(x), mean), factor), read(op.scale),
+                        op.bias != nullptr ? read(op.bias) : hn::Zero(kFloatLanes));
+    });
+  }
+}
+
+/// Goes along the rows, so that memory is read in order.
+HWY_FLATTEN void measure_by_column(const float* x, std::int64_t rows, std::int64_t columns,
+                                   float* means, float* variances) {
+  const Floats share = splat(1 / static_cast<float>(rows));
+  std::fill_n(means, columns, 0.0F);
+  std::fill_n(variances, columns, 0.0F);
+  const float* const end = x + (rows * columns);
+  for (const float* row = x; row != end; row += columns) {
+    fill(means, columns, [&](const auto& read)
+                             HWY_ATTR { return hn::Add(read(means), hn::Sub(read(row), read(x))); });
+  }
+  fill(means, columns,
+       [&](const auto& read) HWY_ATTR { return hn::MulAdd(read(means), share, read(x)); });
+  for (const float* row = x; row != end; row += columns) {
+    fill(variances, columns, [&](const auto& read) HWY_ATTR {
+      const Floats deviation = hn::Sub(read(row), read(means));
+      return hn::MulAdd(deviation, hn::Mul(deviation, share), read(variances));
+    });
+  }
 }
 
 void normalize_by_element(const float* x, float* y, std::int64_t count, const float* mean,
@@ -121,7 +180,8 @@ namespace ingot {
 
 HWY_EXPORT(measure);
 HWY_EXPORT(normalize);
-HWY_EXPORT(normalize_and_scale);
+HWY_EXPORT(normalize_rows);
+HWY_EXPORT(measure_by_column);
 HWY_EXPORT(normalize_by_element);
 HWY_EXPORT(divide_by_window);
 
@@ -134,9 +194,16 @@ void normalize_run(const float* x, float* y, std::int64_t count, RunStatistics s
   INGOT_DISPATCH(normalize)(x, y, count, statistics, bias);
 }
 
-void normalize_and_scale_run(const float* x, float* y, std::int64_t count, RunStatistics statistics,
-                             const float* scale, const float* bias) {
-  INGOT_DISPATCH(normalize_and_scale)(x, y, count, statistics, scale, bias);
+std::array<RunStatistics, RowNormalizer::kMostRows> RowNormalizer::operator()(
+    const float* x, float* y, std::int64_t rows) const {
+  std::array<RunStatistics, kMostRows> statistics{};
+  INGOT_DISPATCH(normalize_rows)(*this, x, y, rows, statistics.data());
+  return statistics;
+}
+
+void measure_columns(const float* x, std::int64_t rows, std::int64_t columns, float* means,
+                     float* variances) {
+  INGOT_DISPATCH(measure_by_column)(x, rows, columns, means, variances);
 }
 
 void normalize_each(const float* x, float* y, std::int64_t count, const float* mean,

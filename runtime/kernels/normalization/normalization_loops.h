@@ -1,6 +1,8 @@
 // The vector loops of the normalizations. Except in `normalize_locally`, `y` may be `x`.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 
 namespace ingot {
@@ -18,9 +20,40 @@ RunStatistics measure_run(const float* x, std::int64_t count, bool centers, floa
 void normalize_run(const float* x, float* y, std::int64_t count, RunStatistics statistics,
                    float bias);
 
-/// y[i] = (x[i] - mean) * factor * scale[i] + bias[i], where `bias` may be null.
-void normalize_and_scale_run(const float* x, float* y, std::int64_t count, RunStatistics statistics,
-                             const float* scale, const float* bias);
+/// What a layer normalization does to each row. `bias` may be null.
+struct RowNormalizer {
+  /// Short rows are taken together, so that the slow steps of one overlap with the others'.
+  static constexpr std::int64_t kMostRows = 16;
+
+  /// So many rows at a time stay in the first-level cache.
+  std::int64_t band_rows() const {
+    constexpr std::int64_t kBandElements = 2048;
+    return std::clamp<std::int64_t>(kBandElements / width, 1, kMostRows);
+  }
+
+  /// For at most `band_rows()` rows.
+  std::array<RunStatistics, kMostRows> operator()(const float* x, float* y,
+                                                  std::int64_t rows) const;
+
+  std::int64_t width;
+  bool centers;
+  float epsilon;
+  const float* scale;
+  const float* bias;
+};
+
+/// Where a band of rows goes as it is quantized. As many values are fetched from `upcoming`.
+struct QuantizedBand {
+  std::int64_t rows;
+  std::int64_t width;
+  std::uint8_t* codes;
+  float* scales;  ///< Only if they are found at run time.
+  const float* upcoming;
+};
+
+/// The mean and the variance of each column of a few dense rows.
+void measure_columns(const float* x, std::int64_t rows, std::int64_t columns, float* means,
+                     float* variances);
 
 /// y[i] = (x[i] - mean[i]) * factor[i] + bias[i].
 void normalize_each(const float* x, float* y, std::int64_t count, const float* mean,
