@@ -43,6 +43,10 @@ void require_within_tensor_limit(std::uint64_t bytes, std::string_view what) {
               bytes_text(bytes), bytes_text(limit));
 }
 
+bool has_memory_to_spare() {
+  return claimed_bytes.load(std::memory_order_relaxed) < chosen_or(machine_memory()) / 2;
+}
+
 MemoryClaim::MemoryClaim(std::uint64_t bytes) : bytes_(bytes) {
   const std::uint64_t limit = chosen_or(machine_memory());
   std::uint64_t held = claimed_bytes.load(std::memory_order_relaxed);

@@ -24,6 +24,9 @@ std::uint64_t max_tensor_bytes();
 /// Call it before allocating. `what` starts the message.
 void require_within_tensor_limit(std::uint64_t bytes, std::string_view what);
 
+/// Whether the tensors take less than half of their limit, so that idle ones may be kept.
+bool has_memory_to_spare();
+
 /// Counts bytes towards the process's total while it lives.
 class MemoryClaim {
  public:

@@ -19,8 +19,6 @@ from speed.measure import measure
 from speed.results import Machine, Result, load_results, save_results
 
 STEPS = ("prepare", "time", "report")
-# The name of the results of a CPU with VNNI. The manual shows their chart.
-CHARTED = "speed"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -71,7 +69,7 @@ def chosen_cases(arguments: argparse.Namespace) -> list[Case]:
     models, precisions, workloads = arguments.models, arguments.precisions, arguments.workloads
     if not arguments.data.is_dir():
         note(f"{arguments.data} is missing, so int8 and most models are skipped")
-        without_data = [name for name, it in cases.LARGE_MODELS.items() if not it.make_samples]
+        without_data = [name for name, it in cases.LARGE_MODELS.items() if not it.samples]
         models = [model for model in models if model in without_data]
         precisions = [precision for precision in precisions if precision != "int8"]
     if arguments.avx2:
@@ -89,7 +87,7 @@ def update_manual(results: list[Result], machine: Machine, stem: Path) -> None:
     manual = ROOT / "docs/speed.md"
     for block, text in page.blocks(results, machine, stem.name).items():
         replace_block(manual, block, text)
-        if block == CHARTED:
+        if block == page.MAIN_BLOCK:
             shutil.copy(stem.with_suffix(".svg"), manual.with_suffix(".svg"))
         note(f"wrote the block {block} of {manual}")
 
@@ -103,8 +101,7 @@ def main() -> None:
     files = Files(
         arguments.programs, arguments.work, arguments.exported, data, arguments.samples, machine
     )
-    native = CHARTED if machine.has_vnni else "speed-no-vnni"
-    stem = arguments.work / ("speed-avx2" if arguments.avx2 else native)
+    stem = arguments.work / ("speed-avx2" if arguments.avx2 else page.MAIN_BLOCK)
     results = load_results(stem.with_suffix(".json"), machine)
     chosen = chosen_cases(arguments)
 

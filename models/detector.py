@@ -162,7 +162,9 @@ class Detector(nn.Module):
         coarsest = self.to_coarsest(sixteenth)
         middle = self.rising[0](torch.cat([self.upsample(coarsest), sixteenth], 1))
         maps = [self.rising[1](torch.cat([self.upsample(middle), eighth], 1))]
-        for halve, stage, beside in zip(self.halving, self.falling, (middle, coarsest), strict=True):
+        for halve, stage, beside in zip(
+            self.halving, self.falling, (middle, coarsest), strict=True
+        ):
             maps.append(stage(torch.cat([halve(maps[-1]), beside], 1)))
         cells = torch.cat([head(x) for head, x in zip(self.heads, maps, strict=True)], 2)
         sides, scores = cells.split([4 * BINS, CLASSES], 1)

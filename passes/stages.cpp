@@ -44,19 +44,18 @@ std::vector<Pass> simplify_passes() {
 /// These respell patterns that the passes above look for, so they wait until those have settled.
 std::vector<Pass> late_simplify_passes() {
   return {
-      cancel_transposes(), unwrap_layers(),     fold_input_scales(),
-      recognize_splits(),  recognize_lookups(), drop_subnormal_weights(),
- recognize_row_scatters(), convolve_before_upsampling(), merge_linear_layers(),
+      cancel_transposes(),      unwrap_layers(),
+      fold_input_scales(),      recognize_splits(),
+      recognize_lookups(),      drop_subnormal_weights(),
+      recognize_row_scatters(), convolve_before_upsampling(),
+      merge_linear_layers(),
   };
 }
 
 std::vector<Pass> early_fuse_passes() {
   return {
-      expand_quantized_operators(),
-      use_unsigned_activations(),
-      fuse_row_quantization(),
-      repeat_window_masks(),
-      compute_only_what_is_read(),
+      expand_quantized_operators(), expand_dynamic_layers(), use_unsigned_activations(),
+      fuse_row_quantization(),      repeat_window_masks(),   compute_only_what_is_read(),
   };
 }
 

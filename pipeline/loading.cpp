@@ -23,8 +23,9 @@ Model open_source(const LoadRequest& request, const JobContext& context) {
 }
 
 bool asks_for_changes(const PassRequest& passes) {
-  const auto& [sizes, values, kept_inputs, disabled] = passes;
-  return !sizes.empty() || !values.empty() || !kept_inputs.empty() || !disabled.empty();
+  const auto& [sizes, values, kept_inputs, skips_padding, disabled] = passes;
+  return !sizes.empty() || !values.empty() || !kept_inputs.empty() || skips_padding ||
+         !disabled.empty();
 }
 
 }  // namespace
@@ -38,7 +39,8 @@ Constants constants_of(const LoadRequest& request) {
 Model load_model(const LoadRequest& request, const JobContext& context) {
   const bool compiles = request.optimize && !is_ingot(request);
   require(compiles || !asks_for_changes(request.passes),
-          "shape, dim, set, keep_input and disable apply only where an ONNX model is optimized");
+          "shape, dim, set, keep_input, skip_padding and disable apply only where an ONNX model is "
+          "optimized");
   Model model = open_source(request, context);
   if (compiles) {
     specialize_model(model, request.passes, {}, context.notes);

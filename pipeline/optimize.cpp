@@ -6,6 +6,7 @@
 #include "importer/onnx/importer.h"
 #include "ir/ops/quantization/quantize_linear.h"
 #include "ir/precision.h"
+#include "passes/zero_padding.h"
 #include "pipeline/provenance.h"
 #include "runtime/format/loader.h"
 
@@ -60,6 +61,7 @@ std::vector<std::string> specialize_model(Model& model, const PassRequest& reque
                                       request.sizes.dims,
                                       request.values,
                                       {request.kept_inputs.begin(), request.kept_inputs.end()}};
+  if (request.skip_padding) zero_padded_tokens(model);
   const auto frozen = specialize(model.graph, specialization, notes);
   record_options(model, specialization, {request.disabled}, frozen);
   record_half_floats(model);

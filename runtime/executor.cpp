@@ -160,6 +160,7 @@ std::vector<Datum> Executor::run(std::span<const Datum* const> inputs, const Run
   BoundPlan& bound = plan_for(inputs);
   const RunData data(graph_, bound.plan, inputs);
   run_steps(bound, observer, buffers);
+  recycler_.end_run();
   std::vector<Datum> results;
   results.reserve(graph_.outputs().size());
   for (const GraphOutput& output : graph_.outputs()) {
@@ -186,7 +187,7 @@ void Executor::run_steps(BoundPlan& bound, const RunObserver& observer, OutputBu
   }
 }
 
-Datum Executor::new_output(const Step& step, std::size_t index, OutputBuffers buffers) const {
+Datum Executor::new_output(const Step& step, std::size_t index, OutputBuffers buffers) {
   const Type& type = step.output_types[index];
   for (std::size_t i = 0; i < buffers.size(); ++i) {
     if (buffers[i].empty() || unreshaped(graph_.outputs()[i].value) != step.node->output(index)) {
@@ -195,7 +196,7 @@ Datum Executor::new_output(const Step& step, std::size_t index, OutputBuffers bu
     Tensor tensor = Tensor::wrap(type.element, *type.extents(), buffers[i].data());
     if (byte_size(type.element, tensor.shape()) <= buffers[i].size()) return tensor;
   }
-  return allocate_output(type);
+  return recycler_.allocate(type);
 }
 
 void Executor::run_step(Step& step, BoundPlan& bound, const RunObserver& observer,
@@ -235,6 +236,10 @@ void Executor::run_step(Step& step, BoundPlan& bound, const RunObserver& observe
 
 void Executor::run_dynamic(Step& step, BoundPlan& bound) {
   ExactTypes types(*step.node, step.inputs);
+  if (step.node->op().has(Trait::Reshapes) && types.output_types[0].extents()) {
+    *step.outputs[0] = step.inputs[0]->tensor().owned().reshaped(*types.output_types[0].extents());
+    return with_context([&] { return to_string(*step.node); }, [&] { check_results(step); });
+  }
   // A kernel may rely on the plan's constants and on small integer inputs, but on no other value.
   key_.clear();
   const Operands seen(types.operands, step.outputs.size());
@@ -251,7 +256,7 @@ void Executor::run_dynamic(Step& step, BoundPlan& bound) {
       [&] { return to_string(*step.node); },
       [&] {
         for (std::size_t i = 0; i < step.outputs.size(); ++i) {
-          *step.outputs[i] = allocate_output(types.output_types[i]);
+          *step.outputs[i] = recycler_.allocate(types.output_types[i]);
           append_shape(step.outputs[i], key_);
         }
         auto& kernels =
@@ -299,7 +304,10 @@ void Executor::list_kernels(std::map<const Node*, std::string>& kernels) const {
   if (bound == nullptr) return;
   for (const Step& step : bound->plan.steps) {
     if (step.kind == Step::Kind::Constant) kernels[step.node] = "constant";
-    if (step.kind == Step::Kind::View) kernels[step.node] = "view";
+    if (step.kind == Step::Kind::View ||
+        (step.kind == Step::Kind::Dynamic && step.node->op().has(Trait::Reshapes))) {
+      kernels[step.node] = "view";
+    }
     if (step.kind == Step::Kind::Control) kernels[step.node] = "reference";
     if (step.kind == Step::Kind::Kernel) kernels[step.node] = step.kernel->name();
   }

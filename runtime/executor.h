@@ -5,6 +5,7 @@
 
 #include "runtime/planning/plan.h"
 #include "runtime/recent_cache.h"
+#include "runtime/recycler.h"
 
 namespace ingot {
 
@@ -42,7 +43,7 @@ class Executor {
   BoundPlan& plan_for(std::span<const Datum* const> inputs);
   void run_steps(BoundPlan& bound, const RunObserver& observer, OutputBuffers buffers);
   void run_step(Step& step, BoundPlan& bound, const RunObserver& observer, OutputBuffers buffers);
-  Datum new_output(const Step& step, std::size_t index, OutputBuffers buffers) const;
+  Datum new_output(const Step& step, std::size_t index, OutputBuffers buffers);
   void run_dynamic(Step& step, BoundPlan& bound);
   void run_control(Step& step, const RunObserver& observer);
   std::vector<Datum> run_body(const Graph& body, std::span<const Datum* const> inputs,
@@ -54,6 +55,7 @@ class Executor {
   std::vector<std::int64_t> key_;
   Block arena_;
   Block scratch_;
+  Recycler recycler_;
   std::unordered_map<const Graph*, std::unique_ptr<Executor>> bodies_;
 };
 

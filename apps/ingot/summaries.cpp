@@ -107,11 +107,13 @@ std::string obstacles_text(const std::vector<Obstacle>& obstacles) {
 }
 
 std::string timing_text(const Timing& timing) {
-  return formatted("a run takes {} on this CPU, and {} in fp32: {}\n",
-                   duration_text(timing.model_ms), duration_text(timing.float_ms),
-                   timing.is_clearly_faster()
-                       ? formatted("{:.1f} times as fast", timing.float_ms / timing.model_ms)
-                       : "no speed was gained");
+  return formatted(
+      "a run takes {} on this CPU{}, and {} in fp32: {}\n", duration_text(timing.model_ms),
+      timing.int8_share > 0 ? formatted(", {:.0f}% of it in int8", 100 * timing.int8_share) : "",
+      duration_text(timing.float_ms),
+      timing.is_clearly_faster()
+          ? formatted("{:.1f} times as fast", timing.float_ms / timing.model_ms)
+          : "no speed was gained");
 }
 
 /// For a model that was written. `worst` may be null.

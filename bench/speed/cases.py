@@ -1,12 +1,8 @@
 """What is timed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import product
-
-from accuracy.samples.sample_set import SampleSet, Sources
-from speed import samples
 
 INGOT = "Ingot"
 ONNXRUNTIME = "ONNX Runtime"
@@ -30,6 +26,36 @@ WORKLOADS = {
 TINY_MODEL = "mnist8"
 
 
+# Of a model's own samples, so many are timed.
+TIMED_SAMPLES = 8
+
+
+@dataclass(frozen=True)
+class Photos:
+    side: int
+
+
+@dataclass(frozen=True)
+class Recordings:
+    repository: str
+    input_name: str
+
+
+@dataclass(frozen=True)
+class PaddedBatches:
+    repository: str
+    columns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Phonemes:
+    """Of a Piper voice."""
+
+
+# samples.py makes them.
+OwnSamples = Photos | Recordings | PaddedBatches | Phonemes
+
+
 @dataclass(frozen=True)
 class LargeModel:
     """One that models/export.py exports."""
@@ -43,7 +69,7 @@ class LargeModel:
     # Its folder is NAME-dynamo.
     uses_dynamo: bool = False
     # For a model that the accuracy comparison does not have. It is timed on one workload only.
-    make_samples: Callable[[Sources], SampleSet] | None = None
+    samples: OwnSamples | None = None
     workload: str = "single"
     # Decides the peers' int8 settings.
     is_transformer: bool = False
@@ -52,18 +78,18 @@ class LargeModel:
 
 
 def _for_photos(title: str, side: int = 224, **facts: bool) -> LargeModel:
-    return replace(LargeModel(title, make_samples=partial(samples.photos, side)), **facts)
+    return replace(LargeModel(title, samples=Photos(side)), **facts)
 
 
 def _for_speech(title: str, repository: str, name: str, *, uses_dynamo: bool) -> LargeModel:
-    make = partial(samples.recordings, repository, name)
-    return LargeModel(title, uses_dynamo=uses_dynamo, make_samples=make, is_transformer=True)
+    samples = Recordings(repository, name)
+    return LargeModel(title, uses_dynamo=uses_dynamo, samples=samples, is_transformer=True)
 
 
 def _for_batches(title: str, repository: str, columns: int, *, uses_dynamo: bool) -> LargeModel:
-    make = partial(samples.padded_batches, repository, ("sentence1", "sentence2")[:columns])
+    samples = PaddedBatches(repository, ("sentence1", "sentence2")[:columns])
     return LargeModel(
-        title, uses_dynamo=uses_dynamo, make_samples=make, workload="padded", is_transformer=True
+        title, uses_dynamo=uses_dynamo, samples=samples, workload="padded", is_transformer=True
     )
 
 
@@ -73,7 +99,9 @@ LARGE_MODELS = {
     "mobilenetv2": LargeModel("MobileNetV2", is_trained=False),
     "minilm": LargeModel("MiniLM", stream_requests=24, is_transformer=True),
     "vit": LargeModel("ViT-B", is_transformer=True),
-    "distilbert-sst2": LargeModel("DistilBERT", stream_requests=6, times_startup=True, is_transformer=True),
+    "distilbert-sst2": LargeModel(
+        "DistilBERT", stream_requests=6, times_startup=True, is_transformer=True
+    ),
     "efficientnet": _for_photos("EfficientNet-B0"),
     "convnext": _for_photos("ConvNeXt-T", uses_dynamo=True),
     "swin": _for_photos("Swin-T", is_transformer=True),
@@ -93,8 +121,8 @@ LARGE_MODELS = {
     ),
     "piper": LargeModel(
         "Piper",
-        stream_requests=samples.TIMED,
-        make_samples=samples.phonemes,
+        stream_requests=TIMED_SAMPLES,
+        samples=Phonemes(),
         has_set_shapes=False,
     ),
     "embedder": _for_batches(
@@ -138,7 +166,7 @@ class Case:
 
     @property
     def has_own_samples(self) -> bool:
-        return self.model in LARGE_MODELS and LARGE_MODELS[self.model].make_samples is not None
+        return self.model in LARGE_MODELS and LARGE_MODELS[self.model].samples is not None
 
     @property
     def stream_requests(self) -> int:
@@ -165,8 +193,10 @@ def _applies(case: Case) -> bool:
         workloads = {"single", "startup"} if case.model == TINY_MODEL else {"single"}
         return case.precision == "fp32" and case.workload in workloads
     model = LARGE_MODELS[case.model]
-    if model.make_samples:
-        return case.workload == model.workload and (case.precision != "int8" or model.has_set_shapes)
+    if model.samples:
+        return case.workload == model.workload and (
+            case.precision != "int8" or model.has_set_shapes
+        )
     if case.workload == "padded":
         return False
     if case.workload == "startup":

@@ -1,4 +1,4 @@
-"""The ratios at batch 1 as a bar chart."""
+"""The ratios at batch 1 and of padded batches, as a chart."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -6,42 +6,48 @@ from pathlib import Path
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from speed.cases import SMALL_MODELS
+from speed.cases import PRECISIONS
 from speed.results import Machine, Result
 
-INCHES_PER_ROW = 0.3
-ROW_FILL = 0.8
-
-
-def _label(result: Result) -> str:
-    case = result.case
-    return case.title if case.model in SMALL_MODELS else f"{case.title} {case.precision}"
+INCHES_PER_ROW = 0.26
+# Between the dots of two precisions, in rows.
+STEP = 0.2
+TICKS = (0.5, 0.7, 1, 1.5, 2, 3, 4, 6, 8)
 
 
 def write_chart(results: Iterable[Result], machine: Machine, path: Path) -> None:
-    shown = [result for result in results if result.case.workload == "single" and result.ratios()]
-    shown.sort(key=lambda result: (result.case.model in SMALL_MODELS, result.case.position()))
-    labels = list(dict.fromkeys(map(_label, shown)))
-    thread_counts = sorted({result.case.threads for result in shown})
+    shown = [r for r in results if r.case.workload in {"single", "padded"} and r.ratios()]
+    shown.sort(key=lambda result: result.case.position())
+    labels = list(dict.fromkeys(result.case.title for result in shown))
 
-    figure = Figure(figsize=(8, 1.5 + INCHES_PER_ROW * len(labels)), layout="constrained")
+    figure = Figure(figsize=(8, 1.8 + INCHES_PER_ROW * len(labels)), layout="constrained")
     axes = figure.subplots()
-    for index, threads in enumerate(thread_counts):
-        height = ROW_FILL / len(thread_counts)
-        own = [result for result in shown if result.case.threads == threads]
-        rows = [labels.index(_label(r)) + (index + 0.5) * height - ROW_FILL / 2 for r in own]
-        name = "1 thread" if threads == 1 else f"{threads} threads"
-        axes.barh(rows, [result.ratio() or 0 for result in own], height, label=name)
-        lowest, highest = ([end(result.ratios()) for result in own] for end in (min, max))
-        axes.hlines(rows, lowest, highest, color="black", linewidth=0.6)
-    axes.axvline(1, color="black", linewidth=0.8, linestyle="--")
+    for precision, threads in dict.fromkeys((r.case.precision, r.case.threads) for r in shown):
+        own = [r for r in shown if (r.case.precision, r.case.threads) == (precision, threads)]
+        index = PRECISIONS.index(precision)
+        axes.scatter(
+            [result.ratio() or 0 for result in own],
+            [labels.index(result.case.title) + (index - 1) * STEP for result in own],
+            s=24,
+            edgecolors=f"C{index}",
+            facecolors=f"C{index}" if threads == 1 else "none",
+            label=f"{precision}, " + ("1 thread" if threads == 1 else f"{threads} threads"),
+        )
+    axes.set_xscale("log")
+    axes.axvline(1, color="black", linewidth=0.8)
+    limits = axes.get_xlim()
+    axes.set_xticks(TICKS, [f"{tick:g}" for tick in TICKS])
+    axes.set_xlim(limits)
+    axes.minorticks_off()
     axes.set_yticks(range(len(labels)), labels)
-    axes.invert_yaxis()
-    axes.set_xlabel("the faster peer's time over Ingot's: median and range")
+    axes.set_ylim(len(labels), -1)
+    axes.grid(color="0.92")
+    axes.set_axisbelow(True)
+    axes.set_xlabel("the faster peer's time over Ingot's")
     axes.set_title(f"{machine.cpu}, {machine.instruction_set}", fontsize="medium")
     axes.spines[["top", "right"]].set_visible(False)
     if shown:
-        axes.legend(frameon=False)
+        figure.legend(frameon=False, loc="outside upper center", ncols=len(PRECISIONS))
     # Text stays text, and the same results give the same file.
     with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "ingot"}):
         figure.savefig(path, metadata={"Date": None})

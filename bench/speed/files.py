@@ -21,6 +21,7 @@ from peers.tensors import Array, Tensors, load_tensors
 from speed import inputs, runtimes
 from speed.cases import INGOT, LARGE_MODELS, ONNXRUNTIME, OPENVINO, OPENVINO_DEFAULT, Case
 from speed.results import Machine
+from speed.samples import make_samples
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ("ingot", "ingot-run", "ingot-timer")
@@ -140,16 +141,16 @@ class Files:
 
     def _own_samples(self, model: str) -> Path:
         def write(folder: Path) -> None:
-            make = LARGE_MODELS[model].make_samples
-            assert make is not None
+            wanted = LARGE_MODELS[model].samples
+            assert wanted is not None
             assert self.data is not None
             folder.mkdir()
-            make(Sources(self.data, self._source(model))).write(folder)
+            make_samples(wanted, Sources(self.data, self._source(model))).write(folder)
 
         return _kept(self.work / model / "samples", write)
 
     def _calibration(self, model: str) -> Path:
-        if LARGE_MODELS[model].make_samples:
+        if LARGE_MODELS[model].samples:
             return self._own_samples(model) / "calibration"
 
         def copy(folder: Path) -> None:

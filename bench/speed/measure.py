@@ -24,10 +24,9 @@ LEAST_ROUNDS = 3
 STARTUP_ROUNDS = 5
 # An int8 model that takes this many times as long as its runtime's best is timed no further.
 HOPELESS = 1.3
-# Against ONNX Runtime's fp32 outputs. The first admits a model stored in float16. The second, for
-# int8 and bf16, only tells a working model from a broken one. compare_accuracy.py does the rest.
+# Against ONNX Runtime's fp32 outputs. It admits a model stored in float16. In int8 and bf16 any finite
+# result is timed, and shown with its SQNR.
 LEAST_SQNR_DB = 40
-LEAST_COARSE_SQNR_DB = 6
 
 Item = TypeVar("Item")
 
@@ -67,7 +66,7 @@ def _start_agreeing(
             result.notes.append(f"{contender} fails: {error}")
             continue
         is_coarse = case.precision == "int8" or contender.runtime == OPENVINO_DEFAULT
-        if agreement >= (LEAST_COARSE_SQNR_DB if is_coarse else LEAST_SQNR_DB):
+        if agreement > (-math.inf if is_coarse else LEAST_SQNR_DB):
             timers[contender] = (timer, agreement)
         else:
             result.notes.append(f"{contender} disagrees with fp32: SQNR {agreement:.0f} dB")

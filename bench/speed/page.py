@@ -1,74 +1,117 @@
 """The blocks of figures in docs/speed.md."""
 
 import statistics
-from collections.abc import Iterable
-from itertools import groupby
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
 
 from speed import cases
-from speed.report import RUNTIMES, means, quoted, setup, startups, table, time_and_sqnr
+from speed.cases import INGOT, OPENVINO_DEFAULT
+from speed.report import (
+    means,
+    milliseconds,
+    quoted,
+    ratios_of,
+    setup,
+    startups,
+    table,
+    time_and_sqnr,
+)
 from speed.results import Machine, Result
 
-# A model's title and its precision, and for each the results by workload and rising threads.
-Rows = dict[tuple[str, str], list[Result]]
+# The block that gets every model. Any other gets the means.
+MAIN_BLOCK = "speed"
 
 
-def _ratio(result: Result) -> str:
-    """Bold for a loss. A dagger says that Ingot won some rounds and lost others."""
-    ratio = result.ratio()
+@dataclass(frozen=True)
+class Column:
+    title: str
+    precision: str
+    # Both take results at that precision, by rising threads: of one model, and of several.
+    cell: Callable[[list[Result]], str]
+    mean: Callable[[list[Result]], str] = lambda _: ""
+
+
+def _figure(ratio: float | None) -> str:
+    """Bold for a loss."""
     if ratio is None:
         return "-"
-    text = f"**{ratio:.2f}**" if round(ratio, 2) < 1 else f"{ratio:.2f}"
-    lowest, highest = (round(end(result.ratios()), 2) for end in (min, max))
-    return f"{text}†" if lowest < 1 < highest else text
+    return f"**{ratio:.2f}**" if round(ratio, 2) < 1 else f"{ratio:.2f}"
 
 
-def _ratios(results: Iterable[Result], workload: str = "single") -> str:
-    return "/".join(_ratio(result) for result in results if result.case.workload == workload)
+def _ratios(results: list[Result], *, to_default: bool) -> str:
+    return "/".join(_figure(result.ratio(to_default=to_default)) for result in results)
 
 
-def _rows(results: list[Result]) -> Rows:
-    rows: Rows = {}
+def _means(results: list[Result], *, to_default: bool) -> str:
+    groups = (
+        ratios_of((r for r in results if r.case.threads == threads), to_default=to_default)
+        for threads in sorted({result.case.threads for result in results})
+    )
+    return "/".join(_figure(statistics.geometric_mean(it) if it else None) for it in groups)
+
+
+def _ratio_column(title: str, precision: str, *, to_default: bool = False) -> Column:
+    ratios, mean = (partial(function, to_default=to_default) for function in (_ratios, _means))
+    return Column(title, precision, ratios, mean)
+
+
+COLUMNS = (
+    Column("fp32, ms", "fp32", lambda own: milliseconds(own[0].series.get(INGOT))),
+    _ratio_column("ratio", "fp32"),
+    Column("int16, ms", "int16", lambda own: time_and_sqnr(own[0].series.get(INGOT))),
+    _ratio_column("ratio", "int16"),
+    _ratio_column("to bf16", "int16", to_default=True),
+    Column("int8, ms", "int8", lambda own: time_and_sqnr(own[0].series.get(INGOT))),
+    Column("peer's int8, ms", "int8", lambda own: time_and_sqnr(own[0].faster_peer())),
+    _ratio_column("ratio", "int8"),
+)
+
+
+def _group(result: Result) -> str:
+    case = result.case
+    if case.model in cases.SMALL_MODELS:
+        return "small models"
+    if case.workload == "single":
+        return "further architectures" if case.has_own_samples else "core models"
+    return "padded batches" if case.workload == "padded" else "other shapes"
+
+
+def _label(result: Result) -> str:
+    case = result.case
+    is_plain = case.workload in {"single", "padded"}
+    return case.title if is_plain else f"{case.title}, {cases.WORKLOADS[case.workload]}"
+
+
+def _by(key: Callable[[Result], str], results: list[Result]) -> dict[str, list[Result]]:
+    groups: dict[str, list[Result]] = {}
     for result in results:
-        rows.setdefault((result.case.title, result.case.precision), []).append(result)
-    return rows
+        groups.setdefault(key(result), []).append(result)
+    return groups
 
 
-def _times(singles: list[Result]) -> list[str]:
-    rows = (
-        [*name, *(time_and_sqnr(own[0].series.get(runtime)) for runtime in RUNTIMES), _ratios(own)]
-        for name, own in _rows(singles).items()
-    )
-    return table(["model", "precision", *(f">{name}, ms" for name in RUNTIMES), ">ratio"], rows)
+def _all_models(results: list[Result]) -> list[str]:
+    has_bf16 = any(OPENVINO_DEFAULT in result.series for result in results)
+    columns = [column for column in COLUMNS if has_bf16 or column.title != "to bf16"]
 
-
-def _other_shapes(others: list[Result]) -> list[str]:
-    workloads = list(dict.fromkeys(result.case.workload for result in others))
-    rows = (
-        [*name, *(_ratios(own, workload) for workload in workloads)]
-        for name, own in _rows(others).items()
-    )
-    return table(["model", "precision", *(f">{cases.WORKLOADS[it]}" for it in workloads)], rows)
-
-
-def _ratios_alone(large: list[Result], small: list[Result]) -> list[str]:
-    found = _rows(large)
-    rows = [
-        [title, *(_ratios(found.get((title, precision), [])) for precision in cases.PRECISIONS)]
-        for title in dict.fromkeys(title for title, _ in found)
-    ]
-    if compared := sorted(filter(Result.ratios, small), key=lambda result: result.case.threads):
-        averages = (
-            statistics.geometric_mean(statistics.median(result.ratios()) for result in group)
-            for _, group in groupby(compared, lambda result: result.case.threads)
+    def row(label: str, own: list[Result], *, is_mean: bool) -> list[str]:
+        found = _by(lambda result: result.case.precision, own)
+        cells = (
+            (it.mean if is_mean else it.cell)(found[it.precision]) if it.precision in found else ""
+            for it in columns
         )
-        title = f"{len(_rows(compared))} small models, geometric mean"
-        rows.append([title, "/".join(f"{mean:.2f}" for mean in averages), "", ""])
-    return table(["model", *(f">{precision}" for precision in cases.PRECISIONS)], rows)
+        return [label, *cells]
+
+    rows = []
+    for group, members in _by(_group, results).items():
+        rows.append(row(f"**{group}: mean**", members, is_mean=True))
+        rows += [row(label, own, is_mean=False) for label, own in _by(_label, members).items()]
+    return table(["model", *(f">{column.title}" for column in columns)], rows)
 
 
 def _left_out(results: list[Result]) -> list[str]:
     notes = dict.fromkeys(
-        f"- {r.case.title}, {r.case.precision}, {cases.WORKLOADS[r.case.workload]}: {quoted(note)}"
+        f"- {_label(r)}, {r.case.peers_precision}: {quoted(note)}"
         for r in results
         for note in r.notes
     )
@@ -76,23 +119,15 @@ def _left_out(results: list[Result]) -> list[str]:
 
 
 def blocks(results: Iterable[Result], machine: Machine, name: str) -> dict[str, str]:
-    """The text of the block `name`, and of `start-up`, as far as they were measured.
-
-    A CPU with VNNI gets times and every shape. Any other gets its ratios at batch 1.
-    """
+    """The text of the block `name`, and of `start-up`, as far as they were measured."""
     ordered = sorted(results, key=lambda result: result.case.position())
     starts = [r for r in ordered if r.case.workload == "startup"]
-    large = [r for r in ordered if r.case.model in cases.LARGE_MODELS and r not in starts]
-    small = [r for r in ordered if r.case.model in cases.SMALL_MODELS and r not in starts]
-    singles = [r for r in large if r.case.workload == "single"]
-    if machine.has_vnni:
-        shown = large + small
-        tables = means(singles) + _times(singles + small)
-        tables += _other_shapes([r for r in large if r not in singles])
+    shown = [r for r in ordered if r not in starts]
+    if name == MAIN_BLOCK:
+        lines = _all_models(shown) + _left_out(shown)
     else:
-        shown = singles + small
-        tables = _ratios_alone(singles, small)
-    parts = {name: (shown, tables + _left_out(shown)), "start-up": (starts, startups(starts))}
+        lines = means(shown := _by(_group, shown).get("core models", []))
+    parts = {name: (shown, lines), "start-up": (starts, startups(starts))}
     return {
         block: "\n".join([setup(own, machine), "", *lines, ""])
         for block, (own, lines) in parts.items()

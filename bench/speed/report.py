@@ -163,6 +163,7 @@ def markdown(results: Iterable[Result], machine: Machine) -> str:
         "Batch 1": _latencies(large("single"), peak)
         + means(large("single"))
         + _gains(large("single")),
+        "Padded batches": _latencies(large("padded"), peak) + means(large("padded")),
         "Small models": _latencies(small, peak) + means(small),
         "Other shapes": _latencies(large("batch8", "tokens16", "tokens512"), peak),
         "Random lengths": _latencies(streams, peak) + _stream_memory(streams),

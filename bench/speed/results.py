@@ -47,16 +47,19 @@ class Result:
     # Who sat out, and why.
     notes: list[str] = field(default_factory=list)
 
-    def ratios(self, *, to_default: bool = False) -> list[float]:
-        """The faster peer's time over Ingot's in each round. Empty if either is missing."""
-        peers = [
+    def faster_peer(self, *, to_default: bool = False) -> Series | None:
+        peers = (
             series
             for runtime, series in self.series.items()
             if runtime != INGOT and (runtime == OPENVINO_DEFAULT) == to_default
-        ]
-        if not peers or INGOT not in self.series:
+        )
+        return min(peers, key=lambda series: series.median_ms, default=None)
+
+    def ratios(self, *, to_default: bool = False) -> list[float]:
+        """The faster peer's time over Ingot's in each round. Empty if either is missing."""
+        faster = self.faster_peer(to_default=to_default)
+        if faster is None or INGOT not in self.series:
             return []
-        faster = min(peers, key=lambda series: series.median_ms)
         return [a / b for a, b in zip(faster.seconds, self.series[INGOT].seconds, strict=True)]
 
     def ratio(self, *, to_default: bool = False) -> float | None:

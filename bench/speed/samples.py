@@ -12,6 +12,7 @@ from accuracy.samples import speech
 from accuracy.samples.photos import IMAGENET_MEAN, IMAGENET_STD, ImageInput, open_photo
 from accuracy.samples.sample_set import SEED, SampleSet, Sources, shuffled
 from peers.tensors import Array, Tensors
+from speed import cases
 
 Item = TypeVar("Item")
 
@@ -19,13 +20,15 @@ PHOTOS = 32
 # Each of these samples has hundreds of rows.
 RECORDINGS = 8
 BATCHES = 4
-TIMED = 8
+MOST_WORDS = 7
 SENTENCES_IN_BATCH = 32
 SPEECH_SECONDS = 5
 
 
 def _set_of(make: Callable[[Item], Tensors], items: Sequence[Item], count: int) -> SampleSet:
-    return SampleSet(map(make, items[:count]), map(make, items[count : count + TIMED]))
+    return SampleSet(
+        map(make, items[:count]), map(make, items[count : count + cases.TIMED_SAMPLES])
+    )
 
 
 def photos(side: int, sources: Sources) -> SampleSet:
@@ -78,5 +81,17 @@ def phonemes(sources: Sources) -> SampleSet:
         scales = np.array([0, 1, 0], np.float32)
         return {"input": ids, "input_lengths": np.array([ids.size]), "scales": scales}
 
-    short = [sentence for sentence in sources.sentences() if len(sentence.split()) < TIMED]
+    short = [sentence for sentence in sources.sentences() if len(sentence.split()) <= MOST_WORDS]
     return _set_of(spelled, shuffled(short), RECORDINGS)
+
+
+def make_samples(wanted: cases.OwnSamples, sources: Sources) -> SampleSet:
+    match wanted:
+        case cases.Photos(side):
+            return photos(side, sources)
+        case cases.Recordings(repository, name):
+            return recordings(repository, name, sources)
+        case cases.PaddedBatches(repository, columns):
+            return padded_batches(repository, columns, sources)
+        case cases.Phonemes():
+            return phonemes(sources)

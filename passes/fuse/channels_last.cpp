@@ -9,6 +9,7 @@
 #include "ir/ops/fused/products.h"
 #include "ir/ops/fused/row_quantization.h"
 #include "ir/ops/indexing/gather.h"
+#include "ir/ops/quantization/quantize_linear.h"
 #include "ir/ops/shape/reshape.h"
 #include "ir/ops/shape/shape.h"
 #include "ir/ops/shape/transpose.h"
@@ -71,7 +72,8 @@ std::optional<Conversion> find_conversion(const Node& node) {
   if (std::ranges::none_of(node.data_inputs(), follows)) return std::nullopt;
   const auto* rows = op.as<FusedRowQuantization>();
   const bool takes_whole_samples = rows != nullptr && rows->axis <= 1 - rank;
-  if (op.has(Trait::Elementwise) || takes_whole_samples) return Conversion{op, every_slot};
+  if (op.has(Trait::Elementwise) || takes_whole_samples || op.is<DynamicQuantizeLinear>())
+    return Conversion{op, every_slot};
   if (permutable_rank(node) != rank) return std::nullopt;
   const PermutedNode permuted = permuted_node(node, to_channels_last(rank));
   return Conversion{permuted.op,
@@ -101,6 +103,7 @@ class LayoutChanger {
     rebuild_node(
         graph_, node, conversion->op, inputs,
         [&](Value* fresh, const Value& /*old*/, const Node& before) {
+          if (rank_of(fresh) == 0) return fresh;
           fresh->origin.permutation = permuted_origin(fresh->origin, rank);
           return graph_.add_node({Transpose{to_channels_first(rank)}, {fresh}}, &before).output();
         });

@@ -29,7 +29,8 @@ std::optional<std::size_t> open_step_count(const Node& node) {
 }
 
 template <class T>
-Value* extend(Patch& patch, const Node& node, T op, const Epilogue& more, std::span<Value* const> operands) {
+Value* extend(Patch& patch, const Node& node, T op, const Epilogue& more,
+              std::span<Value* const> operands) {
   std::vector<Value*> inputs = node.inputs();
   inputs.resize(T::kFirstOperand + op.epilogue.operand_count());
   inputs.insert(inputs.end(), operands.begin(), operands.end());

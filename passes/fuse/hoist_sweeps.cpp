@@ -1,6 +1,6 @@
 // Moves a sweep that treats each channel by itself, such as a BatchNormalization or a quantization,
-// up through the nodes that only move channels-last data. It ends in a layer's epilogue, or writes a
-// part of a Concat in place.
+// up through the nodes that only move channels-last data. It ends in a layer's epilogue, or writes
+// a part of a Concat in place.
 #include "ir/ops/fused/elementwise.h"
 #include "ir/ops/shape/concat.h"
 #include "ir/ops/vision/resize.h"

@@ -123,12 +123,13 @@ struct LowerBatchNormalization {
   }
 };
 
-/// Behind a convolution, the parts of a normalization can stay channels-last, and its sweep takes an
-/// activation.
+/// Behind a convolution, the parts of a normalization can stay channels-last, and its sweep takes
+/// an activation.
 struct LowerGroupNormalization {
   Capture x, scale, bias;
   Pattern pattern() const {
-    return op<GroupNormalization, InstanceNormalization>(floats(x), constant(scale), constant(bias));
+    return op<GroupNormalization, InstanceNormalization>(floats(x), constant(scale),
+                                                         constant(bias));
   }
   Rewrite rewrite(const Match& match, Patch& patch) const {
     const Node* source = match[x]->producer();

@@ -6,6 +6,7 @@
 namespace ingot {
 
 Pass expand_quantized_operators();
+Pass expand_dynamic_layers();
 Pass use_unsigned_activations();
 Pass fuse_row_quantization();
 Pass compute_only_what_is_read();

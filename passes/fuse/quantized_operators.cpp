@@ -5,7 +5,6 @@
 
 #include "ir/convert.h"
 #include "ir/ops/linear/matmul.h"
-#include "ir/ops/quantization/cast.h"
 #include "ir/ops/quantization/integer_conv.h"
 #include "ir/ops/quantization/integer_matmul.h"
 #include "ir/ops/quantization/integer_sums.h"
@@ -81,45 +80,6 @@ struct ExpandQLinear {
   }
 };
 
-/// ONNX Runtime's dynamic quantization. The data's zero point is known only at run time, so it
-/// leaves the product as a term per channel: (x - z) W = x W - z * column_sums(W).
-struct ExpandIntegerProduct {
-  Capture x, weights, zero_point, sums;
-  Pattern pattern() const {
-    return op<Cast>(op_starting<MatMulInteger>(x, constant(weights), zero_point).as(sums));
-  }
-  Rewrite rewrite(const Match& match, Patch& patch) const {
-    const Tensor& stored = *match[weights]->constant();
-    const Value* offsets = match.node(sums).input(3);
-    const Node* quantizer = match[x]->producer();
-    if (quantizer == nullptr || !quantizer->op().is<DynamicQuantizeLinear>() ||
-        match[x] != quantizer->output() || match[zero_point] != quantizer->output(2) ||
-        match.root().output()->type.element != ElementType::F32 || rank_of(match[x]) < 1 ||
-        stored.rank() != 2 || stored.size() == 0 ||
-        (offsets != nullptr && (offsets->constant() == nullptr || rank_of(offsets) > 1))) {
-      return decline();
-    }
-    const Extents channels{stored.shape()[1]};
-    const Tensor weight_zero_points = broadcasted(
-        offsets != nullptr ? *offsets->constant() : Tensor::zeros(stored.type(), {}), channels);
-    std::vector<double> terms = to_vector<double>(weight_zero_points);
-    for (double& term : terms) term *= static_cast<double>(stored.shape()[0]);
-    for (std::int64_t row = 0; row < stored.shape()[0]; ++row) {
-      std::ranges::transform(terms, to_vector<double>(stored.rows(row, 1)), terms.begin(),
-                             std::minus());
-    }
-
-    const Tensor one = Tensor::scalar(1.0F);
-    Value* data = patch.add_helper(DequantizeLinear{}, {match[x], patch.constant(one)});
-    Value* matrix = patch.add_helper(DequantizeLinear{},
-                                     {match[weights], patch.constant(broadcasted(one, channels)),
-                                      patch.constant(weight_zero_points)});
-    Value* shift = patch.add_helper(match.root().op(), {match[zero_point]}, &match.root());
-    shift = patch.add_helper(Mul{}, {shift, patch.constant(to_f32_vector(terms))}, &match.root());
-    return patch.add_helper(Add{}, {patch.add(MatMul{}, {data, matrix}), shift}, &match.root());
-  }
-};
-
 /// Exports of quantization-aware training transpose a linear layer's weights after dequantizing.
 struct TransposeStoredWeights {
   Capture weights, real;
@@ -148,10 +108,10 @@ struct TransposeStoredWeights {
 }  // namespace
 
 Pass expand_quantized_operators() {
-  return rewrite_pass<ExpandQLinear, ExpandIntegerProduct, TransposeStoredWeights>(
+  return rewrite_pass<ExpandQLinear, TransposeStoredWeights>(
       "expand-qlinear",
-      "Rewrites QLinearConv, QLinearMatMul, dynamic MatMulInteger and transposed quantized "
-      "weights so that they can fuse.");
+      "Rewrites QLinearConv, QLinearMatMul and transposed quantized weights so that they can "
+      "fuse.");
 }
 
 }  // namespace ingot

@@ -1,5 +1,5 @@
-// A convolution whose channels are split becomes one for each part. Nothing is then copied, and each
-// can write its part where, and in the form that, its readers want it.
+// A convolution whose channels are split becomes one for each part. Nothing is then copied, and
+// each can write its part where, and in the form that, its readers want it.
 #include "ir/ops/fused/layers.h"
 #include "ir/ops/shape/concat.h"
 #include "passes/fuse/fused_nodes.h"

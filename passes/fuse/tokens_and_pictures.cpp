@@ -1,6 +1,6 @@
 // Tokens [batch, pixels, channels] are a channels-last picture already. A model turns them into
-// ONNX's pictures by a Transpose and a Reshape. With those two swapped, the Transpose stands next to
-// the picture, where the layout cancels it.
+// ONNX's pictures by a Transpose and a Reshape. With those two swapped, the Transpose stands next
+// to the picture, where the layout cancels it.
 #include "ir/ops/shape/reshape.h"
 #include "ir/ops/shape/transpose.h"
 #include "passes/fuse/fused_nodes.h"

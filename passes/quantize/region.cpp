@@ -132,7 +132,8 @@ class RegionFinder {
       output.in_epilogue = true;
     }
     // Where others read f32, as in squeeze-and-excite, codes for the average alone cost a sweep.
-    const bool averages_alone = role == Role::Averages && value_of(uses[0])->sole_reader() != nullptr;
+    const bool averages_alone =
+        role == Role::Averages && value_of(uses[0])->sole_reader() != nullptr;
     if (output.reaches_layer && (role == Role::Adds || averages_alone)) {
       for (const Use& use : uses) store_if_fine(use);
     }

@@ -106,8 +106,8 @@ struct RowProduct {
   Value* add_followed_by(const LinearMap& later, Patch& patch) const {
     const LinearMap both = later.after(map());
     Value* matrix = patch.constant(transposed(both.weight_tensor(), {1, 0}));
-    return patch.add(Add{}, {patch.add(MatMul{}, {node->input(0), matrix}),
-                             patch.constant(both.bias_tensor())});
+    return patch.add(
+        Add{}, {patch.add(MatMul{}, {node->input(0), matrix}), patch.constant(both.bias_tensor())});
   }
 
   Node* node;
@@ -144,8 +144,9 @@ struct MergeConvolutions {
     }
     const LinearMap both = map_of_convolution(match.root()).after(map_of_convolution(first));
     shape[0] = outputs;
-    return patch.add(first.op(), {first.input(0), patch.constant(both.weight_tensor().reshaped(shape)),
-                                  patch.constant(both.bias_tensor())});
+    return patch.add(first.op(),
+                     {first.input(0), patch.constant(both.weight_tensor().reshaped(shape)),
+                      patch.constant(both.bias_tensor())});
   }
 };
 
@@ -205,7 +206,8 @@ bool is_pointwise_convolution(const Node& node) {
 }
 
 Value* rearranged_list(Patch& patch, Value* list, const Extents& positions, std::int64_t number) {
-  Value* longer = patch.add_helper(Concat{}, {list, patch.constant(Tensor::vector(Extents{number}))});
+  Value* longer =
+      patch.add_helper(Concat{}, {list, patch.constant(Tensor::vector(Extents{number}))});
   return patch.add_helper(Gather{}, {longer, patch.constant(Tensor::vector(positions))});
 }
 
@@ -218,7 +220,8 @@ Value* list_with(Patch& patch, Value* list, std::int64_t length, std::int64_t po
 
 Pass merge_linear_layers() {
   return rewrite_pass<MergeConvolutions, MergeProducts, MergeProductAndConvolution>(
-      "merge-linear-layers", "Makes one layer of two with nothing between them, if that is cheaper.");
+      "merge-linear-layers",
+      "Makes one layer of two with nothing between them, if that is cheaper.");
 }
 
 }  // namespace ingot

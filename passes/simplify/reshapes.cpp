@@ -98,6 +98,22 @@ struct SkipReshape {
   }
 };
 
+/// ONNX's checker rejects a -1 beside a size that is copied from a fixed 0.
+struct SpellOutEmptyShape {
+  Capture x, shape;
+  Pattern pattern() const { return op<Reshape>(x, constant(shape)); }
+  Rewrite rewrite(const Match& match, Patch& patch) const {
+    const std::optional<Extents> wanted = match.root().output()->type.extents();
+    const Extents given = match.root().operands().integers(1).value_or(Extents());
+    if (!wanted || element_count(*wanted) > 0 || std::ranges::count(given, -1) == 0 ||
+        std::ranges::count(given, 0) == 0) {
+      return decline();
+    }
+    return patch.add(Reshape{.allowzero = true},
+                     {match[x], patch.constant(Tensor::vector(*wanted))});
+  }
+};
+
 struct MergeTransposes {
   Capture first;
   Pattern pattern() const { return op<Transpose>(result_of<Transpose>(first)); }
@@ -114,7 +130,8 @@ struct MergeTransposes {
 }  // namespace
 
 Pass simplify_reshapes() {
-  return rewrite_pass<MergeTransposes, MergeReshapes, SkipReshape, FixShape, CopySizes>(
+  return rewrite_pass<MergeTransposes, MergeReshapes, SkipReshape, FixShape, CopySizes,
+                      SpellOutEmptyShape>(
       "simplify-reshapes",
       "Merges reshapes and transposes, and gives a Reshape a constant shape where one serves.");
 }

@@ -19,7 +19,8 @@ bool is_sized(const Node& resize) {
 
 bool resize_keeps_axis(const Node& node, std::int64_t axis) {
   const auto* op = node.op().as<Resize>();
-  if (op == nullptr || known_rank(node.input(0)).value_or(0) <= axis || !known_rank(node.output()) ||
+  if (op == nullptr || known_rank(node.input(0)).value_or(0) <= axis ||
+      !known_rank(node.output()) ||
       op->coordinate_transformation_mode == CoordinateMode::TfCropAndResize ||
       op->coordinate_transformation_mode == CoordinateMode::TfHalfPixelForNn ||
       op->keep_aspect_ratio_policy != AspectRatioPolicy::Stretch ||

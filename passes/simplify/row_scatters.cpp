@@ -25,9 +25,8 @@ struct ScatterWholeRows {
     };
     if (product(row_of(rows)) != 1 || !std::ranges::equal(row_of(data), row_of(updates)))
       return decline();
-    Value* column = patch.add_helper(
-        Concat{}, {patch.add_helper(Shape{0, 1}, {match[updates]}),
-                   patch.constant(Tensor::vector(Extents{1}))});
+    Value* column = patch.add_helper(Concat{}, {patch.add_helper(Shape{0, 1}, {match[updates]}),
+                                                patch.constant(Tensor::vector(Extents{1}))});
     Value* indices =
         patch.add_helper(Expand{}, {patch.add_helper(Flatten{.axis = 1}, {match[rows]}), column});
     return patch.add(ScatterND{scatter.reduction}, {match[data], indices, match[updates]});

@@ -32,9 +32,8 @@ struct UpsamplingRule {
     constexpr double kElementCost = 32;
     constexpr double kMostLeft = 0.8;
     const Node* resize = picture->producer();
-    if (resize == nullptr || picture->sole_reader() == nullptr ||
-        !resize_keeps_axis(*resize, 0) || !resize_keeps_axis(*resize, 1) ||
-        !(*picture->type.shape)[1].is_number()) {
+    if (resize == nullptr || picture->sole_reader() == nullptr || !resize_keeps_axis(*resize, 0) ||
+        !resize_keeps_axis(*resize, 1) || !(*picture->type.shape)[1].is_number()) {
       return false;
     }
     const Dim before = product(spatial(*resize->input(0)->type.shape)).substitute(sizes);

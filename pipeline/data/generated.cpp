@@ -123,7 +123,12 @@ Sample make_sample(const Groups& groups, const Generation& generation, const Cho
     sample.rows = std::max<std::int64_t>(choice.at(*groups.batch.begin()), 1);
   std::mt19937 random(generation.seed);
   // Inputs that are never negative suit roots and logarithms, which would otherwise give only NaN.
-  const Spread spread{.negative = generation.seed % 2 == 0, .wide = wide};
+  const auto holds_data = [](const GraphInput* input) {
+    return !input->value->type.shape || input->value->type.shape->size() > 1;
+  };
+  const Spread spread{.negative = generation.seed % 2 == 0,
+                      .wide = wide,
+                      .has_settings = std::ranges::any_of(groups.inputs, holds_data)};
   for (const GraphInput* input : groups.inputs) {
     const Extents shape = chosen_shape(*input, generation.sizes, choice);
     Sequence items{input->value->type.element};

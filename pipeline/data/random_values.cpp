@@ -72,6 +72,9 @@ Tensor random_values(const GraphInput& input, const Extents& shape, Spread sprea
   const bool is_float = (kFloats | kTinyFloats).contains(type);
   ValueBounds interval = is_float ? ValueBounds{spread.negative ? -1.0 : 0.0, 1}
                                   : integer_interval(input, shape, spread.wide);
+  constexpr ValueBounds kSetting{1, 1.5};
+  if (is_float && spread.has_settings && shape.size() <= 1 && element_count(shape) == 1)
+    interval = kSetting;
   if (mentions(input.name, "mask")) interval = {1, 1};
 
   Tensor tensor = Tensor::uninitialized(ElementType::F64, shape);

@@ -12,6 +12,9 @@ struct Spread {
   bool negative = true;
   /// Integers of unknown meaning lie below 128, and otherwise below 2.
   bool wide = true;
+  /// A single float is a setting beside the data, such as a speed or a temperature. Near zero it
+  /// could make a run endless, so it lies just above 1.
+  bool has_settings = false;
 };
 
 /// Masks are ones, indices stay inside the table that they index, and bytes take any value.

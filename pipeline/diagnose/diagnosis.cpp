@@ -2,6 +2,7 @@
 
 #include "base/file_kind.h"
 #include "ir/precision.h"
+#include "passes/zero_padding.h"
 #include "pipeline/data/draws.h"
 #include "pipeline/diagnose/blame/culprit.h"
 #include "pipeline/diagnose/blame/failing_sample.h"
@@ -13,6 +14,7 @@ namespace {
 
 /// Gives the original the sizes and frozen inputs that the candidate was made for.
 void specialize_like(const Model& candidate, Model& original) {
+  zero_padded_tokens_like(candidate, original);
   adopt_input_sizes(candidate.graph, original.graph);
   const auto frozen = recorded_frozen_inputs(candidate);
   Specialization specialization;

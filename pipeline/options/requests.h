@@ -49,6 +49,8 @@ struct PassRequest {
       option(values, "--set", "INPUT=VALUE", "Freeze an input to a number, a list or a .npy file");
   std::vector<std::string> kept_inputs = option(
       kept_inputs, "--keep-input", "NAME", "Do not freeze this input, which has an initializer");
+  bool skip_padding = option(skip_padding, "--skip-padding", "",
+                             "Give zeros for masked tokens, which then cost no time");
   std::set<std::string, std::less<>> disabled =
       option(disabled, "--disable", "PASS,...", "Skip these passes, which `ingot ops` lists");
 };

@@ -222,8 +222,7 @@ Choice reach_aim(QuantizationPlan plan, const Aim& aim, const Search& search) {
 
   const auto harms = [&]() -> const std::vector<LayerHarm>& {
     if (choice.harms.empty())
-      choice.harms =
-          measure_harm(search.candidates, choice.plan, search.exams, choice.trial);
+      choice.harms = measure_harm(search.candidates, choice.plan, search.exams, choice.trial);
     return choice.harms;
   };
   const auto reach = [&](const Aim& tried) -> std::optional<Choice> {

@@ -1,8 +1,27 @@
 #include "pipeline/quantize/timing.h"
 
+#include "ir/precision.h"
+
 namespace ingot {
 
+namespace {
+
 using Clock = std::chrono::steady_clock;
+
+double time_share_in_int8(Runner& model, const Sample& sample) {
+  const std::map<const Node*, std::string> precisions = node_precisions(model.graph());
+  std::chrono::duration<double> all{};
+  std::chrono::duration<double> in_int8{};
+  model.restart();
+  model.run(sample, [&](const Node& node, std::span<Datum* const>, std::chrono::nanoseconds time) {
+    const auto found = precisions.find(&node);
+    if (node.bodies.empty()) all += time;
+    if (found != precisions.end() && found->second == "int8") in_int8 += time;
+  });
+  return all.count() > 0 ? in_int8 / all : 0;
+}
+
+}  // namespace
 
 void repeat_for_timing(Patience patience, const std::function<void()>& run) {
   const bool is_brief = patience == Patience::Brief;
@@ -25,6 +44,7 @@ Timing time_beside(Runner& model, Runner& floats, const Sample& sample, Patience
     time(model, timing.model_ms);
     time(floats, timing.float_ms);
   });
+  timing.int8_share = time_share_in_int8(model, sample);
   return timing;
 }
 

@@ -11,6 +11,8 @@ namespace ingot {
 struct Timing {
   double model_ms = 0;
   double float_ms = 0;
+  /// Of the model's time, in nodes that work on int8.
+  double int8_share = 0;
 
   /// What is within the noise of being no faster is not worth its loss of accuracy.
   bool is_clearly_faster() const { return model_ms < kClearlyFaster * float_ms; }

@@ -106,7 +106,9 @@ Model Candidates::compile(const QuantizationPlan& plan) const {
 }
 
 Runner Candidates::runner_for(Model model) const {
-  return {with_equal_draws(std::move(model)), {context_.threads}, state_};
+  return {with_equal_draws(std::move(model)),
+          {.threads = context_.threads, .observes_fallback = true},
+          state_};
 }
 
 QuantizationPlan with_float(QuantizationPlan plan, std::span<const std::size_t> layers,

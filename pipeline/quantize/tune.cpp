@@ -106,8 +106,10 @@ QuantizationPlan tune_plan(QuantizationPlan plan, const Candidates& candidates,
     for (const auto& part : slower_parts(plan, timed_nodes(best, sample), float_times)) {
       QuantizationPlan tried = with_float(plan, part, kReason);
       Runner runner = candidates.build(tried);
-      const auto [tried_ms, best_ms] = time_beside(runner, best, sample, Patience::Thorough);
-      if (tried_ms >= best_ms) continue;
+      if (const Timing both = time_beside(runner, best, sample, Patience::Thorough);
+          both.model_ms >= both.float_ms) {
+        continue;
+      }
       plan = std::move(tried);
       best = std::move(runner);
       has_improved = true;

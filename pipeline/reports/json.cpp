@@ -122,6 +122,7 @@ std::string json_text(const QuantizeResult& result) {
                  {"outputs", array_of(result.scores.outputs)},
                  {"metric", result.metric ? json_of(*result.metric) : Json()},
                  {"time_ms", result.timing ? Json(result.timing->model_ms) : Json()},
+                 {"int8_time_share", result.timing ? Json(result.timing->int8_share) : Json()},
                  {"fp32_time_ms", result.timing ? Json(result.timing->float_ms) : Json()},
                  {"failures", result.failures},
                  {"warnings", result.warnings}});

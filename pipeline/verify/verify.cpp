@@ -3,6 +3,7 @@
 #include "base/figures.h"
 #include "importer/samples/labels.h"
 #include "ir/precision.h"
+#include "passes/zero_padding.h"
 #include "pipeline/check/limits.h"
 #include "pipeline/data/draws.h"
 #include "pipeline/verify/comparison.h"
@@ -135,6 +136,7 @@ VerifyResult verify_against_original(const VerifyRequest& request, const JobCont
   VerifyResult result{.standard = choose_standard(candidate, &original),
                       .failures = interface_differences(original, candidate)};
   if (!result.failures.empty()) return result;
+  zero_padded_tokens_like(candidate, original);
   adopt_input_sizes(original.graph, candidate.graph);
   if (request.data.source.empty()) add_limits(original.graph);
   result.has_ranges = has_quantized_layer(candidate.graph) && !has_quantized_layer(original.graph);

@@ -23,6 +23,7 @@ class Optimize(TypedDict, total=False):
     dim: Mapping[str, int] | None
     set: Mapping[str, ArrayLike] | None
     keep_input: str | Iterable[str] | None
+    skip_padding: bool | None
     disable: str | Iterable[str] | None
     kind: (
         Mapping[
@@ -64,6 +65,7 @@ class Quantize(TypedDict, total=False):
     dim: Mapping[str, int] | None
     set: Mapping[str, ArrayLike] | None
     keep_input: str | Iterable[str] | None
+    skip_padding: bool | None
     disable: str | Iterable[str] | None
     kind: (
         Mapping[
@@ -132,6 +134,7 @@ class Calibrate(TypedDict, total=False):
     dim: Mapping[str, int] | None
     set: Mapping[str, ArrayLike] | None
     keep_input: str | Iterable[str] | None
+    skip_padding: bool | None
     disable: str | Iterable[str] | None
     method: Literal["minmax", "percentile", "entropy", "mse"] | None
     percentile: float | None
@@ -190,6 +193,7 @@ class Session(TypedDict, total=False):
     dim: Mapping[str, int] | None
     set: Mapping[str, ArrayLike] | None
     keep_input: str | Iterable[str] | None
+    skip_padding: bool | None
     disable: str | Iterable[str] | None
     optimize: bool | None
     in_place: bool | None

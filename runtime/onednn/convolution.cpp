@@ -48,7 +48,9 @@ std::unique_ptr<Kernel> prepare_convolution(const KernelRequest& request) {
   problem.scale_mask = groups > 1 ? 0b11 : 0b1;
   if (!op.conv.is_depthwise(weights)) problem.pair_layout = WeightLayout::channels_first(weights);
 
-  problem.describe_operand = [&](std::size_t slot) {
+  problem.describe_operand = [&](std::size_t slot) -> std::optional<Desc> {
+    // Some of oneDNN's int8 kernels for small groups lose channels when they apply an operand.
+    if (op.input && groups > 1) return std::nullopt;
     Extents shape = request.input_shape(slot);
     shape.insert(shape.begin(), data.size() - shape.size(), 1);
     return plain_desc(shape, request.in.element(slot), op.channels_last);

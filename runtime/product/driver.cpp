@@ -118,8 +118,8 @@ void multiply_panel(const Product& product, std::int64_t top, Pass& pass, std::i
   for (Stretches stretches(all_runs, !reads_codes); !stretches.are_done();) {
     const auto [runs, words] = stretches.take();
     // Each tap's codes start a word.
-    const std::int64_t first =
-        std::exchange(done, done + (reads_codes && weights.is_int16() ? round_up(words, 2) : words));
+    const std::int64_t first = std::exchange(
+        done, done + (reads_codes && weights.is_int16() ? round_up(words, 2) : words));
     if (runs.empty()) continue;
     const bool is_last = stretches.are_done();
     pass.rows.runs = runs;
@@ -252,8 +252,8 @@ void multiply(const Product& product, IndexRange panels, std::byte* scratch) {
     const IndexRange rows{top, top + block};
     bool is_scaled = scales;
     for_each_overlap(wanted, rows, [&](IndexRange piece) {
-      is_scaled = is_scaled &&
-                  scale_block(product.rows, piece, {scaled[piece.begin - top], scaled.stride});
+      is_scaled =
+          is_scaled && scale_block(product.rows, piece, {scaled[piece.begin - top], scaled.stride});
     });
     pass.rows = is_scaled ? Rows{.data = scaled.data,
                                  .stride = scaled.stride,

@@ -144,8 +144,8 @@ HWY_NOINLINE HWY_FLATTEN void finish_values_of(const Finish& finish, const gemm:
 
 void finish_values(const Finish& finish, const gemm::AffineRows& values, std::int64_t rows,
                    const gemm::Place& place) {
-  (values.are_codes ? finish_values_of<std::uint8_t> : finish_values_of<float>)(finish, values, rows,
-                                                                                place);
+  (values.are_codes ? finish_values_of<std::uint8_t> : finish_values_of<float>)(finish, values,
+                                                                                rows, place);
 }
 
 }  // namespace

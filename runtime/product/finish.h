@@ -84,7 +84,8 @@ struct Finish {
   bool refuses_nan = false;
 
   /// So many of the steps work on a tile in memory. The others run in registers: a residual, then
-  /// a clip or a hard swish, then a factor for each column, all optional. The fields below say which.
+  /// a clip or a hard swish, then a factor for each column, all optional. The fields below say
+  /// which.
   std::size_t slow_steps = 0;
   bool has_residual = false;
   bool clips = false;

@@ -33,7 +33,8 @@ HWY_INLINE Floats mish(Floats x) {
 
 }  // namespace
 
-HWY_FLATTEN void activate(const Activation& activation, const float* in, float* out, std::size_t count) {
+HWY_FLATTEN void activate(const Activation& activation, const float* in, float* out,
+                          std::size_t count) {
   using Kind = Activation::Kind;
   const float alpha = activation.alpha;
   const float beta = activation.beta;

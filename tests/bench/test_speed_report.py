@@ -10,7 +10,6 @@ from speed.report import markdown
 from speed.results import Machine, Result, Series, load_results, save_results
 
 MACHINE = Machine("CPU", "AVX2", False, {ONNXRUNTIME: "1", OPENVINO: "2"})
-WITH_VNNI = replace(MACHINE, has_vnni=True)
 MEBIBYTE = 2**20
 
 
@@ -54,8 +53,8 @@ def test_the_mean_is_geometric_and_counts_its_models():
     results = [result_of(Case(name, "fp32", "single", 1), [1], [1]) for name in SMALL_MODELS]
     results[0].series[ONNXRUNTIME].seconds = [512]
     assert "| 1 | 9 | 2.00 |" in markdown(results, MACHINE)
-    assert "| 9 small models, geometric mean | 2.00 |" in blocks(results, MACHINE, "x")["x"]
-    assert "| 8 small models, geometric mean | 1.00 |" in blocks(results[1:], MACHINE, "x")["x"]
+    assert "| **small models: mean** |  | 2.00 |" in blocks(results, MACHINE, "speed")["speed"]
+    assert "| **small models: mean** |  | 1.00 |" in blocks(results[1:], MACHINE, "speed")["speed"]
 
 
 def test_memory_is_shown_after_each_third_of_the_requests():
@@ -71,30 +70,30 @@ def test_a_start_has_its_own_table_and_no_part_in_the_mean():
     assert list(blocks(results, MACHINE, "x")) == ["start-up"]
 
 
-def test_the_manual_marks_losses_and_mixed_rounds():
+def test_the_manual_gives_a_model_one_row_and_marks_losses():
     results = [
         result_of(Case("vit", "int8", "single", 2), [1, 1, 1], [0.9, 1.2, 1.3]),
         result_of(Case("vit", "int8", "single", 1), [2, 2, 2], [1, 1, 1]),
+        result_of(Case("vit", "fp32", "single", 1), [4], [6]),
         result_of(Case("vit", "int8", "batch8", 1), [1], [3]),
     ]
-    full, brief = (blocks(results, machine, "x")["x"] for machine in (WITH_VNNI, MACHINE))
-    assert "| ViT-B | int8 | 2000 | 1000 | - | **0.50**/1.20† |" in full
-    assert "| ViT-B | int8 | 3.00 |" in full
-    assert "| ViT-B |  |  | **0.50**/1.20† |" in brief
-    assert "3.00" not in brief
+    full, brief = (blocks(results, MACHINE, name)[name] for name in ("speed", "speed-avx2"))
+    assert "| ViT-B | 4000 | 1.50 |  |  | 2000 | 1000 | **0.50**/1.20 |" in full
+    assert "| ViT-B, batch 8 |  |  |  |  | 1000 | 3000 | 3.00 |" in full
+    assert "| int8 | 1 | 1 | 0.50 | 0.50 | - |" in brief
 
 
 def test_the_manual_says_once_who_was_left_out():
     results = [result_of(Case("vit", "int8", "single", threads), [1], [2]) for threads in (1, 2)]
     for result in results:
         result.notes = ["OpenVINO fails"]
-    assert blocks(results, MACHINE, "x")["x"].count("OpenVINO fails") == 1
+    assert blocks(results, MACHINE, "speed")["speed"].count("OpenVINO fails") == 1
 
 
 def test_the_manual_has_a_place_for_each_block():
     manual = (Path(__file__).parents[2] / "docs/speed.md").read_text()
     places = re.findall(r"<!-- begin (\S+) -->\n.*?<!-- end \1 -->\n", manual, re.DOTALL)
-    assert places == ["speed", "speed-no-vnni", "speed-avx2", "start-up"]
+    assert places == ["speed", "speed-avx2", "start-up"]
 
 
 def test_results_are_kept_only_for_the_same_machine(tmp_path):

@@ -51,7 +51,7 @@ def climbed(report):
 
 
 def untimed(report):
-    return {key: value for key, value in report.items() if not key.endswith("time_ms")}
+    return {key: value for key, value in report.items() if "time" not in key}
 
 
 def constant_inputs(path, op):

@@ -66,6 +66,22 @@ TEST(TopK, KeepsTiesInOrderAndRanksNanHighest) {
   EXPECT_EQ(evaluate(TopK{}, {in[0], integers({0})}), floats({0}, {}));
 }
 
+TEST(TopK, PicksWhatAStableSortPutsFirstInLongLines) {
+  constexpr std::int64_t kCount = 900;
+  const Tensor noise = random_tensor({kCount}, 1, 0, 60, ElementType::I32);
+  std::vector<std::int32_t> rising = to_vector<std::int32_t>(noise);
+  std::ranges::sort(rising);
+  for (const Tensor& line : {noise, Tensor::vector(rising)}) {
+    Extents order = identity_permutation(kCount);
+    std::ranges::stable_sort(order, std::greater(),
+                             [&](std::int64_t i) { return line.values<std::int32_t>()[i]; });
+    for (const std::int64_t k : Extents{kCount, 300, 5, 1}) {
+      order.resize(k);
+      EXPECT_EQ(evaluate_all(TopK{}, {line, integers({k})}, 2)[1].tensor(), Tensor::vector(order));
+    }
+  }
+}
+
 TEST(Reduction, RefusesWhatHasNoMeaning) {
   const auto refuses = [](const Operator& op, const std::vector<Tensor>& in, const char* cause) {
     return raises(ErrorKind::Invalid, cause, [&] { evaluate(op, in); });

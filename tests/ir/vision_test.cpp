@@ -137,6 +137,24 @@ TEST(NonMaxSuppression, SelectsNothingWithoutALimitAndSkipsNaN) {
             integers({0, 0, 2, 0, 0, 0}).reshaped({2, 3}));
 }
 
+TEST(NonMaxSuppression, EachOfManyKeptBoxesSuppresses) {
+  constexpr std::int64_t kPlaces = 37;
+  std::vector<float> boxes;
+  std::vector<float> scores;
+  Extents kept;
+  // A row of boxes, and then a worse one that lies nearly on each.
+  for (std::int64_t i = 0; i < 2 * kPlaces; ++i) {
+    const float left = static_cast<float>(2 * (i % kPlaces)) + (i < kPlaces ? 0 : 0.1F);
+    boxes.insert(boxes.end(), {0, left, 1, left + 1});
+    scores.push_back(-static_cast<float>(i));
+    if (i < kPlaces) kept.insert(kept.end(), {0, 0, i});
+  }
+  EXPECT_EQ(evaluate(NonMaxSuppression{},
+                     {floats({1, 2 * kPlaces, 4}, boxes), floats({1, 1, 2 * kPlaces}, scores),
+                      integers({100}), floats({1}, {0.5F})}),
+            Tensor::of({kPlaces, 3}, kept));
+}
+
 TEST(ConvTranspose, DerivedPaddingPutsTheOddElementOnTheRightSide) {
   // Without padding the result is 1, 2, 13, 20, 30.
   const std::vector inputs{channel({1, 10}), channel({1, 2, 3})};

@@ -287,5 +287,19 @@ TEST_F(Attention, LeavesNearMisses) {
   EXPECT_TRUE(declined("enlarge the scores"));
 }
 
+class ShiftedWindows : public Attention {
+ protected:
+  /// Two pictures of two windows each.
+  bool fuses(const Extents& masks) {
+    Value* x = input("x", {4, 3, 5, 4});
+    Value* masked = add(Add{}, {reshape(scores(x, x), {-1, 2, 3, 5, 5}), weights(masks)});
+    output(attend(reshape(masked, {-1, 3, 5, 5}), x));
+    return operators().find("FusedAttention") != std::string::npos;
+  }
+};
+
+TEST_F(ShiftedWindows, FuseWithAMaskForEachWindow) { EXPECT_TRUE(fuses({1, 2, 1, 5, 5})); }
+TEST_F(ShiftedWindows, KeepAMaskForEachPictureApart) { EXPECT_FALSE(fuses({2, 1, 1, 5, 5})); }
+
 }  // namespace
 }  // namespace ingot::test

@@ -9,6 +9,7 @@
 #include "ir/ops/normalization/layer_normalization.h"
 #include "ir/ops/normalization/softmax.h"
 #include "ir/ops/quantization/cast.h"
+#include "ir/ops/quantization/integer_conv.h"
 #include "ir/ops/quantization/integer_matmul.h"
 #include "ir/ops/reduction/reduce.h"
 #include "ir/ops/shape/reshape.h"
@@ -208,9 +209,25 @@ TEST_F(RowQuantization, OnnxRuntimesDynamicProductFuses) {
 %4 = Mul(%2, f32[3])
 %5 = Cast(%3)
 %6 = Mul(%5, f32[3])
-%7 = FusedMatMul(%1, i8[8, 3], _, f32[3], i8[3], %6, %4, f32[3])
-return y=%7
+%7 = FusedMatMul(%1, i8[8, 1], _, f32[1])
+%8 = Mul(%7, f32[3])
+%9 = FusedMatMul(%1, i8[8, 3], _, f32[3], _, %6, %8, %4, f32[3])
+return y=%9
 )");
+}
+
+TEST_F(RowQuantization, OnnxRuntimesDynamicConvolutionFusesUnlessItHasGroups) {
+  const Node& quantizer = *add(DynamicQuantizeLinear{}, {input("x", {1, 4, 5, 5})}, 3)->producer();
+  for (const std::int64_t groups : {1, 4, 2}) {
+    Value* sums =
+        add(ConvInteger{{{.pads = {1, 1, 1, 1}}, groups}},
+            {quantizer.output(0), codes({4, 4 / groups, 3, 3}), quantizer.output(2), codes({4})});
+    output(add(Mul{}, {add(Cast{ElementType::F32}, {sums}), number(1e-4F)}));
+  }
+  optimized();
+  const auto is_left = [](const Node& node) { return node.op().is<ConvInteger>(); };
+  EXPECT_EQ(std::ranges::count_if(result.nodes(), is_left), 1);
+  EXPECT_TRUE(declined("it has groups"));
 }
 
 }  // namespace

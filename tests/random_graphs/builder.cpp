@@ -11,6 +11,7 @@ namespace ingot::test {
 namespace {
 
 constexpr std::int64_t kMaxElements = 2048;
+constexpr std::int64_t kMaxSourceElements = 5120;
 constexpr std::int64_t kMaxRank = 6;
 constexpr float kMaxTameMagnitude = 200;
 
@@ -45,7 +46,7 @@ Builder::Builder(std::uint64_t seed, Graph::Role role)
     : Dice(seed), graph(role), prefix_(role == Graph::Role::Body ? formatted("b{}.", seed) : "") {}
 
 Tensor Builder::random(const Extents& shape, Range range, ElementType type) {
-  need(element_count(shape) <= kMaxElements);
+  need(element_count(shape) <= kMaxSourceElements);
   Tensor tensor = Tensor::uninitialized(ElementType::F64, shape);
   const bool is_whole = !kFloats.contains(type);
   for (double& value : tensor.mutable_values<double>()) {

@@ -61,8 +61,10 @@ void check_direct(unsigned seed, bool quantized) {
                                        dice.several(rank, 1, is_pointwise ? 1 : 3));
   // Winograd's method might take it otherwise.
   if (spatial(weights) == Extents{3, 3}) conv.window.strides[dice.between(0, 1)] = 2;
+  const bool may_crop =
+      element_count(conv.window.dilations) > 1 && std::ranges::max(conv.window.pads) > 0;
   EXPECT_TRUE(kernel_matches_reference(convolution_case(dice, conv, data, weights, quantized),
-                                       "vector:direct"));
+                                       may_crop ? "vector" : "vector:direct"));
 }
 
 /// Sums that are interrupted, several blocks of rows, several padded copies, and threads that share
@@ -162,6 +164,37 @@ TEST(ConvolutionKernels, Depthwise) {
   }
 }
 
+TEST(ConvolutionKernels, LargeAndDilatedDepthwiseWindows) {
+  for (unsigned seed = 0; seed < 90; ++seed) {
+    Dice dice(seed);
+    const std::int64_t channels = dice.between(2, 40);
+    const Extents kernel{dice.between(1, 7), 3 + (2 * (seed % 3))};
+    const Conv conv{{.dilations = dice.several(2, 1, 3), .pads = dice.several(4, 6, 8)}, channels};
+    const Extents data{dice.between(1, 2), channels, dice.between(7, 20), dice.between(7, 20)};
+    EXPECT_TRUE(kernel_matches_reference(
+        convolution_case(dice, conv, data, {channels, 1, kernel[0], kernel[1]}, dice.flip()),
+        conv.window.dilations[1] == 1 ? "vector:depthwise" : "fast"))
+        << seed;
+  }
+}
+
+TEST(ConvolutionKernels, WindowsThatMeetMostlyPadding) {
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    Dice dice(seed);
+    const Extents gaps = dice.several(2, 7, 14);
+    const Conv conv{{.strides = dice.several(2, 1, 2),
+                     .dilations = gaps,
+                     .pads = {gaps[0], gaps[1], gaps[0], gaps[1]}}};
+    const Extents data{dice.between(1, 2), 16 * dice.between(1, 3), dice.between(6, 12),
+                       dice.between(6, 12)};
+    const bool quantized = machine().prefers_vnni() && dice.flip();
+    EXPECT_TRUE(kernel_matches_reference(
+        convolution_case(dice, conv, data, {dice.between(49, 90), data[1], 3, 3}, quantized),
+        "vector:cropped"))
+        << seed;
+  }
+}
+
 TEST(ConvolutionKernels, DepthwiseWindowsThatOneDnnDeclines) {
   Dice dice(1);
   // Each line has several pieces.
@@ -172,6 +205,33 @@ TEST(ConvolutionKernels, DepthwiseWindowsThatOneDnnDeclines) {
                              dice.real({19})};
     EXPECT_TRUE(kernel_matches_reference({op, inputs, 2, 1, kSummed},
                                          channels_last ? "vector:depthwise_taps" : "fast"));
+  }
+}
+
+TEST(ConvolutionKernels, SmallGroupsWithOperandsByChannel) {
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    Dice dice(seed);
+    const Conv conv{{.pads = Extents(4, dice.between(0, 1))}, dice.between(2, 4)};
+    const std::int64_t least = 3 - (2 * conv.window.pads[0]);
+    const Extents data{1, dice.between(least, 5), dice.between(least, 5),
+                       conv.group * dice.between(1, 5)};
+    const std::int64_t maps = conv.group * dice.between(2, 18);
+    const bool quantized = dice.between(0, 3) > 0;
+    FusedConv op{{}, conv, true};
+    std::vector inputs =
+        dice.layer_inputs(data, {maps, data[3] / conv.group, 3, 3}, maps, quantized);
+    if (quantized) op.input = dice.quantization();
+    for (std::int64_t left = dice.between(0, 2); left > 0; --left) {
+      op.epilogue.steps.push_back(
+          {dice.flip() ? EpilogueStep::Kind::Add : EpilogueStep::Kind::Multiply});
+      inputs.push_back(dice.real({1, 1, 1, maps}));
+    }
+    if (dice.flip())
+      op.epilogue.steps.push_back({.activation = {Activation::Kind::LeakyRelu, 1.5}});
+    if (quantized && dice.flip()) op.epilogue.output = dice.quantization();
+    EXPECT_TRUE(kernel_matches_reference(
+        {.op = op, .inputs = inputs, .tolerance = kSummed, .code_steps = 1}, "fast"))
+        << seed;
   }
 }
 

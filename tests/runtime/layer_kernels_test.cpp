@@ -288,7 +288,11 @@ TEST(LayerKernels, ActivationsHoldAtExtremes) {
   for (std::size_t kind = 0; kind < names_of(Activation::Kind{}).size(); ++kind) {
     const EpilogueStep step{.activation = {static_cast<Activation::Kind>(kind), 0.25F, 0.75F}};
     const FusedElementwise op{.epilogue = {{step}}};
-    EXPECT_TRUE(kernel_matches_reference({op, {x}, 1, 1, {1e-4, 1e-30}}, "vector"));
+    // ONNX's formulas for GELU give 0 far out in the tail too, where they are computed in f32.
+    const bool vanishes = step.activation.kind == Activation::Kind::Gelu ||
+                          step.activation.kind == Activation::Kind::GeluTanh;
+    EXPECT_TRUE(
+        kernel_matches_reference({op, {x}, 1, 1, {1e-4, vanishes ? 1e-17 : 1e-30}}, "vector"));
   }
 }
 

@@ -44,6 +44,29 @@ TEST(MatMulKernels, Float) {
   }
 }
 
+TEST(MatMulKernels, RowsOfPaddingAreZeroAndTheOthersRight) {
+  Dice dice(3);
+  for (const auto& [rows, depth, channels] : kSizes) {
+    const Tensor x = dice.real({rows, depth});
+    const Tensor weights = dice.real({depth, channels});
+    Tensor padding = Tensor::zeros(ElementType::Bool, {rows, 1});
+    Tensor wanted = evaluate(FusedMatMul{}, {x, weights});
+    bool is_padding = dice.flip();
+    for (std::int64_t row = 0; row < rows; ++row) {
+      is_padding = is_padding != (dice.between(0, 6) == 0);
+      padding.mutable_values<bool>()[row] = is_padding;
+      if (is_padding) std::fill_n(&wanted.mutable_values<float>()[row * channels], channels, 0.0F);
+    }
+    Graph graph;
+    graph.add_output("y", graph.add(FusedMatMul{.has_padding = true},
+                                    {graph.add_input("x", Type::of(x)), graph.add_constant(weights),
+                                     nullptr, nullptr, nullptr, graph.add_constant(padding)}));
+    const auto program = std::make_shared<const Program>(Model{std::move(graph)});
+    for (const int threads : {1, 2, 7})
+      EXPECT_TRUE(is_close(Session(program, {threads}).run({{"x", x}})[0], wanted, kSummed));
+  }
+}
+
 TEST(MatMulKernels, Int8NeverFallsToTheReference) {
   const std::string_view other = machine().has_vnni() ? "onednn" : "vector";
   const std::string_view kernel = machine().prefers_vnni() ? "matmul_vnni" : other;

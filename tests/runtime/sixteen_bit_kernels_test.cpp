@@ -197,6 +197,19 @@ TEST(Int16, Convolves) {
   }
 }
 
+TEST(Int16, ConvolvesWindowsThatMeetMostlyPadding) {
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    Dice dice(seed);
+    const std::int64_t gap = dice.between(5, 12);
+    const Conv conv{{.dilations = {gap, gap}, .pads = Extents(4, gap)}};
+    const Extents data{dice.between(1, 2), dice.between(16, 50), 9, dice.between(6, 12)};
+    EXPECT_TRUE(kernel_matches_reference(
+        int16_convolution(dice, conv, data, {dice.between(20, 70), data[1], 3, 3}),
+        "cropped_int16"))
+        << seed;
+  }
+}
+
 TEST(Int16, ConvolvesByWinograd) {
   for (unsigned seed = 0; seed < 3; ++seed) {
     Dice dice(seed);

@@ -228,8 +228,8 @@ MaybeLanes padding_lanes(const Operator& op, const Operands& in, const Types& /*
 }  // namespace
 
 MaybeLanes layer_lanes(const Operator& op, const Operands& in, const Types& out) {
-  for (const auto family :
-       {convolution_lanes, product_lanes, normalization_lanes, recurrent_lanes, attention_lanes, padding_lanes}) {
+  for (const auto family : {convolution_lanes, product_lanes, normalization_lanes, recurrent_lanes,
+                            attention_lanes, padding_lanes}) {
     if (MaybeLanes lanes = family(op, in, out)) return lanes;
   }
   return std::nullopt;

@@ -160,8 +160,8 @@ std::size_t Epilogue::operand_count() const {
   return std::ranges::count_if(steps, &EpilogueStep::has_operand);
 }
 
-Type Epilogue::infer(std::optional<Dims> shape, const Operands& in,
-                     std::size_t first_operand, std::size_t later_inputs) const {
+Type Epilogue::infer(std::optional<Dims> shape, const Operands& in, std::size_t first_operand,
+                     std::size_t later_inputs) const {
   std::size_t slot = first_operand;
   for (const EpilogueStep& step : steps) {
     if (!step.has_operand()) continue;

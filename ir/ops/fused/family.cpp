@@ -20,7 +20,8 @@ void add_fused_operators(Registry& registry) {
   registry.add<FusedAttention, FusedPadding, RequireSize>();
   registry.add<FusedConvTranspose, FusedBatchMatMul>();
   registry.add<FusedWeightsOnlyMatMul, FusedEmbedding, FusedRecurrent>();
-  registry.add<FusedLayerNormalization, FusedRMSNormalization, FusedGroupStatistics, FusedRowQuantization>();
+  registry.add<FusedLayerNormalization, FusedRMSNormalization, FusedGroupStatistics,
+               FusedRowQuantization>();
 }
 
 }  // namespace ingot

@@ -43,6 +43,8 @@ void FusedGroupStatistics::finish(std::span<const Moments> moments, Inputs in, O
     all.mean /= count;
     for (const Moments& own : moments.subspan(first, size))
       all.variance += (own.variance + std::pow(own.mean - all.mean, 2)) / count;
+    // An infinite mean would depend on the order of the sums. The result is NaN in any case.
+    if (std::isnan(all.variance)) all.mean = all.variance;
     for (std::size_t i = first; i < first + size; ++i) {
       out[0].mutable_values<float>()[i] = static_cast<float>(-all.mean);
       out[1].mutable_values<float>()[i] =

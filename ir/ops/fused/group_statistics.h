@@ -4,16 +4,14 @@
 
 namespace ingot {
 
-/// The half of a group or instance normalization that looks at whole pictures. It takes the data and
-/// each channel's scale, and gives an offset and a factor for each picture and channel, with which
-/// (x + offset) * factor is normalized and scaled. They have the data's rank and layout.
+/// The half of a group or instance normalization that looks at whole pictures. It takes the data
+/// and each channel's scale, and gives an offset and a factor for each picture and channel, with
+/// which (x + offset) * factor is normalized and scaled. They have the data's rank and layout.
 struct FusedGroupStatistics {
   static constexpr std::string_view kName = "FusedGroupStatistics";
   static constexpr std::array kReplaces{"GroupNormalization", "InstanceNormalization"};
-  static constexpr Signature kSignature{.inputs = {2, 2},
-                                        .outputs = {2, 2},
-                                        .types = {ElementType::F32},
-                                        .traits = Trait::Internal};
+  static constexpr Signature kSignature{
+      .inputs = {2, 2}, .outputs = {2, 2}, .types = {ElementType::F32}, .traits = Trait::Internal};
 
   std::int64_t groups = 1;
   float epsilon = 1e-5F;

@@ -18,14 +18,30 @@ bool above(T a, T b) {
   return a > b || (arithmetic::kIsNan(a) && !arithmetic::kIsNan(b));
 }
 
-/// Sorts the best `k` to the front.
-template <class T>
-void select(std::vector<Candidate<T>>& candidates, std::int64_t k, bool largest) {
-  std::partial_sort(candidates.begin(), candidates.begin() + k, candidates.end(),
-                    [largest](const Candidate<T>& a, const Candidate<T>& b) {
-                      if (above(a.value, b.value)) return largest;
-                      return above(b.value, a.value) ? !largest : a.index < b.index;
-                    });
+/// Leaves the best `k` of a line in `best`, in order. Most elements need only one comparison, with
+/// the worst of the best so far.
+template <class T, bool Largest>
+void select(const T* line, std::int64_t stride, std::int64_t count, std::int64_t k,
+            std::vector<Candidate<T>>& best) {
+  constexpr std::int64_t kSpare = 32;
+  const auto leads = [](const Candidate<T>& a, const Candidate<T>& b) {
+    if (above(a.value, b.value)) return Largest;
+    return above(b.value, a.value) ? !Largest : a.index < b.index;
+  };
+  best.clear();
+  std::int64_t i = 0;
+  for (; i < k; ++i) best.push_back({line[i * stride], i});
+  for (T worst = std::ranges::max(best, leads).value; i < count; worst = best.back().value) {
+    for (std::int64_t room = k + kSpare; i < count; ++i) {
+      const T value = line[i * stride];
+      if (Largest ? value <= worst : value >= worst) continue;
+      if (room-- == 0) break;
+      best.push_back({value, i});
+    }
+    std::ranges::nth_element(best, best.begin() + (k - 1), leads);
+    best.resize(k);
+  }
+  std::ranges::sort(best, leads);
 }
 
 }  // namespace
@@ -54,13 +70,11 @@ void TopK::evaluate(Inputs in, Outputs out) const {
   dispatch_wide<float>(in[0].type(), [&]<class T>() {
     const Tensor wide = convert(in[0], element_type_of<T>());
     const std::span<const T> x = wide.bits<T>();
-    std::vector<Candidate<T>> candidates(split.size);
+    std::vector<Candidate<T>> candidates;
     fill_as<T>(out[0], [&](T* values) {
       for_each_line(split, [&](const Line& line) {
-        for (std::int64_t i = 0; i < split.size; ++i) {
-          candidates[i] = {x[line.offset(i, split.size)], i};
-        }
-        select(candidates, k, largest);
+        (largest ? select<T, true> : select<T, false>)(&x[line.offset(0, split.size)], split.inner,
+                                                       split.size, k, candidates);
         for (std::int64_t i = 0; i < k; ++i) {
           values[line.offset(i, k)] = candidates[i].value;
           if (indices != nullptr) indices[line.offset(i, k)] = candidates[i].index;

@@ -33,15 +33,56 @@ std::vector<Box> read_boxes(const Tensor& tensor, bool centered) {
   return boxes;
 }
 
-float intersection_over_union(const Box& a, const Box& b) {
-  float shared = 1;
-  for (std::size_t axis = 0; axis < 2; ++axis) {
-    const float side = std::min(a.high[axis], b.high[axis]) - std::max(a.low[axis], b.low[axis]);
-    if (side <= 0) return 0;
-    shared *= side;
+/// The boxes that were kept, in blocks whose loop has no branch and so becomes vector code.
+class KeptBoxes {
+ public:
+  std::int64_t size() const { return size_; }
+
+  void add(const Box& box) {
+    const std::int64_t lane = size_++ % kBlock;
+    Block& block = lane == 0 ? blocks_.emplace_back() : blocks_.back();
+    for (std::size_t axis = 0; axis < 2; ++axis) {
+      block.low[axis][lane] = box.low[axis];
+      block.high[axis][lane] = box.high[axis];
+    }
+    block.areas[lane] = box.area();
   }
-  return shared / (a.area() + b.area() - shared);
-}
+
+  /// Whether the intersection over union with one of them is above `most`.
+  bool overlap(const Box box, float most) const {
+    const float area = box.area();
+    return std::ranges::any_of(blocks_, [&](const Block& block) {
+      int found = 0;
+      for (std::int64_t i = 0; i < kBlock; ++i) {
+        const auto side = [&](std::size_t axis) {
+          const float high = block.high[axis][i];
+          const float low = block.low[axis][i];
+          return (box.high[axis] < high ? box.high[axis] : high) -
+                 (low < box.low[axis] ? box.low[axis] : low);
+        };
+        const float height = side(0);
+        const float width = side(1);
+        const float ratio = height * width / (block.areas[i] + area - (height * width));
+        found += int{height > 0} * int{width > 0} * int{ratio > most};
+      }
+      return found > 0;
+    });
+  }
+
+ private:
+  static constexpr std::int64_t kBlock = 16;
+  using Column = std::array<float, kBlock>;
+
+  /// A lane that is not in use has no extent.
+  struct Block {
+    std::array<Column, 2> low{};
+    std::array<Column, 2> high{};
+    Column areas{};
+  };
+
+  std::vector<Block> blocks_;
+  std::int64_t size_ = 0;
+};
 
 /// Hands out the boxes whose score passes, best first. Of equal scores the earlier box leads. Few
 /// are usually asked for, so a heap spares sorting them all.
@@ -96,23 +137,21 @@ void NonMaxSuppression::evaluate(Inputs in, Outputs out) const {
   const std::optional<float> threshold = optional_scalar<float>(in, kScoreThreshold);
   require(overlap >= 0 && overlap <= 1, "iou_threshold must be in [0, 1], but is {}", overlap);
   const std::vector<Box> all_boxes = read_boxes(in[0], center_point_box);
-  const std::vector<float> scores = to_vector<float>(in[1]);
+  const Tensor wide_scores = convert(in[1], ElementType::F32);
+  const std::span scores = wide_scores.values<float>();
   const std::int64_t classes = in[1].shape()[1];
   const std::int64_t count = in[1].shape()[2];
 
   std::vector<std::int64_t> rows;
   for (std::int64_t line = 0; line * count < std::ssize(scores); ++line) {
     const Box* boxes = &all_boxes[line / classes * count];
-    std::vector<Box> kept;
-    Ranking ranking{std::span(scores).subspan(line * count, count), threshold};
-    while (!ranking.empty() && std::ssize(kept) < most) {
+    KeptBoxes kept;
+    Ranking ranking{scores.subspan(line * count, count), threshold};
+    while (!ranking.empty() && kept.size() < most) {
       StopScope::check();
       const std::int64_t i = ranking.take_best();
-      const auto suppresses = [&](const Box& better) {
-        return intersection_over_union(better, boxes[i]) > overlap;
-      };
-      if (std::ranges::any_of(kept, suppresses)) continue;
-      kept.push_back(boxes[i]);
+      if (kept.overlap(boxes[i], overlap)) continue;
+      kept.add(boxes[i]);
       rows.insert(rows.end(), {line / classes, line % classes, i});
     }
   }

@@ -1,10 +1,11 @@
-// Attention in shifted windows splits its batch into pictures and windows, only to add each window's
-// mask. With the masks repeated for each picture, the scores keep their shape and can be fused.
+// Attention in shifted windows splits its batch into pictures and windows, only to add each
+// window's mask. With the masks repeated for each picture, the scores keep their shape and can be
+// fused.
+#include "ir/ops/normalization/softmax.h"
 #include "ir/ops/shape/concat.h"
 #include "ir/ops/shape/expand.h"
 #include "ir/ops/shape/reshape.h"
 #include "ir/ops/shape/shape.h"
-#include "ir/ops/normalization/softmax.h"
 #include "passes/fuse/fused_nodes.h"
 #include "passes/fuse/passes.h"
 

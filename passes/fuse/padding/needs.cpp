@@ -67,8 +67,8 @@ class NeedsFinder {
 
   SkippableTokens find() {
     for (const Node& node : graph_.nodes()) {
-      const bool follows = is_any_of<FusedMatMul, FusedAttention>(node) ||
-                           reads_any(node, follows_layer_);
+      const bool follows =
+          is_any_of<FusedMatMul, FusedAttention>(node) || reads_any(node, follows_layer_);
       for (const Value* output : node.outputs()) follows_layer_[output->id()] = follows;
     }
     for (const Node& node : std::views::reverse(graph_.nodes())) {
@@ -80,8 +80,9 @@ class NeedsFinder {
     SkippableTokens found;
     std::vector<bool> is_changed(graph_.value_id_limit());
     for (Node& node : graph_.nodes()) {
-      if (can_skip(node)) found.nodes.push_back(&node);
-      if (!can_skip(node) && !reads_any(node, is_changed)) continue;
+      const bool skips = can_skip(node) || add_closing_factor(node, found.needs);
+      if (skips) found.nodes.push_back(&node);
+      if (!skips && !reads_any(node, is_changed)) continue;
       // What is not spared has read the changed tokens in a way that its needs make harmless.
       for (const Value* output : node.outputs())
         is_changed[output->id()] = is_spared_[output->id()] && add_needs(*output, found.needs);
@@ -96,7 +97,8 @@ class NeedsFinder {
   }
 
   bool holds_tokens(const Value* value) const {
-    return rank_of(value) == 3 && std::ranges::equal(std::span(*value->type.shape).first(2), tokens_);
+    return rank_of(value) == 3 &&
+           std::ranges::equal(std::span(*value->type.shape).first(2), tokens_);
   }
 
   bool gives_spared_tokens(const Node& node) const {
@@ -121,8 +123,10 @@ class NeedsFinder {
     const Node& node = *use.node;
     if (node.op().has(Trait::ReadsShapeOnly)) return true;
     if (works_by_token(node) && gives_spared_tokens(node)) return true;
+    if (add_closing_factor(node, needs)) return true;
     if (const auto* attention = node.op().as<FusedAttention>()) {
-      if (use.slot > FusedAttention::kValue || attention->views[use.slot].layout != HeadLayout::Joined)
+      if (use.slot > FusedAttention::kValue ||
+          attention->views[use.slot].layout != HeadLayout::Joined)
         return false;
       return use.slot == FusedAttention::kQuery ? can_skip(node) : add_mask(node, needs);
     }
@@ -166,7 +170,19 @@ class NeedsFinder {
                                !sweep->epilogue.steps[0].operand
                          : node.op().is<Mul>();
     if (!multiplies && !(node.op().is<Where>() && use.slot == 1)) return false;
-    Value* factor = node.input(multiplies ? 1 - use.slot : 0);
+    return add_factor(node, node.input(multiplies ? 1 - use.slot : 0), needs);
+  }
+
+  /// For a product whose epilogue ends by masking its rows.
+  bool add_closing_factor(const Node& node, TokenNeeds& needs) const {
+    const auto* op = node.op().as<FusedMatMul>();
+    if (op == nullptr || op->epilogue.output || op->epilogue.steps.empty()) return false;
+    const EpilogueStep& last = op->epilogue.steps.back();
+    return last.kind == EpilogueStep::Kind::Multiply && !last.operand &&
+           holds_tokens(node.input(0)) && add_factor(node, node.inputs().back(), needs);
+  }
+
+  bool add_factor(const Node& node, Value* factor, TokenNeeds& needs) const {
     // Both keep a zero a zero.
     while (factor->producer() != nullptr && is_any_of<Cast, Expand>(*factor->producer()))
       factor = factor->producer()->input(0);

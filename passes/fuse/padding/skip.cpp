@@ -37,7 +37,8 @@ Value* add_padding(Graph& graph, const TokenNeeds& needs, const Node& first) {
     const auto bias = [&](bool hides) {
       return graph.add_constant(Tensor::scalar(hides ? FusedPadding::kHides : 0.0F));
     };
-    inputs[i + 1] = graph.add_node({Where{}, {mask, bias(*hiding), bias(!*hiding)}}, &first).output();
+    inputs[i + 1] =
+        graph.add_node({Where{}, {mask, bias(*hiding), bias(!*hiding)}}, &first).output();
   }
   const FusedPadding op{std::ssize(needs.masks), {needs.kept.begin(), needs.kept.end()}};
   return graph.add_node({op, inputs}, &first).output();

@@ -204,8 +204,8 @@ HWY_FLATTEN void write_result_codes(Strided<const float> sums, const float* tota
 }
 
 attention::Loops attention_loops() {
-  return {multiply_transposed, add_weighted, apply_step,        exponentiate,
-          are_strong, has_finite_rows, write_reals,  write_result_codes};
+  return {multiply_transposed, add_weighted,    apply_step,  exponentiate,
+          are_strong,          has_finite_rows, write_reals, write_result_codes};
 }
 
 }  // namespace

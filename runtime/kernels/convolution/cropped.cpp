@@ -195,16 +195,16 @@ class CroppedKernel final : public ImageKernel {
     for (std::int64_t top = share.rows.begin, lines = 0; top < share.rows.end; top += lines) {
       lines = even_piece(share.rows.end - top, std::max<std::int64_t>(kPixelsAtOnce / width, 1));
       const std::int64_t y = down.start(top) + (part.down.taps.begin * down.dilation);
-      gemm::multiply({.rows = {source.pixels + (((y * across.input) + x) * pixel),
-                               across.stride * pixel,
-                               source.is_scaled ? part.scaled_runs : part.runs, width,
-                               down.stride * across.input * pixel, source.is_scaled},
-                      .row_count = lines * width,
-                      .weights = &weights_->usual,
-                      .start = part.start.bits<float>().data(),
-                      .sums = sums,
-                      .sums_column = column},
-                     share.panels, scratch);
+      gemm::multiply(
+          {.rows = {source.pixels + (((y * across.input) + x) * pixel), across.stride * pixel,
+                    source.is_scaled ? part.scaled_runs : part.runs, width,
+                    down.stride * across.input * pixel, source.is_scaled},
+           .row_count = lines * width,
+           .weights = &weights_->usual,
+           .start = part.start.bits<float>().data(),
+           .sums = sums,
+           .sums_column = column},
+          share.panels, scratch);
       for (std::int64_t line = 0; line < lines; ++line) {
         const Strided<float> own{sums[line * width], sums.stride};
         const gemm::Place place =

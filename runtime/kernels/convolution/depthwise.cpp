@@ -15,7 +15,9 @@ constexpr std::int64_t kUsualInputRows = 18;
 constexpr std::int64_t kMostInputRows = 64;
 
 bool slides(const ImageWindow& window) {
-  const auto is_plain = [](const WindowAxis& axis) { return axis.kernel == 3 && axis.dilation == 1; };
+  const auto is_plain = [](const WindowAxis& axis) {
+    return axis.kernel == 3 && axis.dilation == 1;
+  };
   return is_plain(window.vertical) && is_plain(window.horizontal) && window.horizontal.stride <= 2;
 }
 
@@ -58,7 +60,8 @@ class DepthwiseKernel final : public BandKernel {
 
   void compute(const Band& band, std::byte* /*scratch*/) const override {
     const WindowAxis& down = layer().window.vertical;
-    const std::int64_t most = (std::max<std::int64_t>(kUsualInputRows - down.span(1), 0) / down.stride) + 1;
+    const std::int64_t most =
+        (std::max<std::int64_t>(kUsualInputRows - down.span(1), 0) / down.stride) + 1;
     const std::byte* const outside = padding_row_.data();
     const auto convolve = slides(layer().window) ? convolve_3x3 : convolve_in_strips;
     std::array<const std::byte*, kMostInputRows> input{};

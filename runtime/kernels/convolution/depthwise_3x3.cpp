@@ -45,13 +45,13 @@ HWY_NOINLINE HWY_FLATTEN void slide(const DepthwiseRows& rows, const std::byte* 
   const auto add_column = [&](int index) HWY_ATTR {
     Floats column[kWindowSide];
     if (HWY_LIKELY(static_cast<std::uint64_t>(offset) < whole_below)) {
-      for_tile<kWindowSide, 1>([&](int y, int)
-                                   HWY_ATTR { column[y] = read_as_floats(lines[y] + offset, kLanes); });
+      for_tile<kWindowSide, 1>(
+          [&](int y, int) HWY_ATTR { column[y] = read_as_floats(lines[y] + offset, kLanes); });
     } else if (offset < 0 || offset >= length) {
       for_tile<kWindowSide, 1>([&](int y, int) HWY_ATTR { column[y] = splat(rows.padding); });
     } else {
-      for_tile<kWindowSide, 1>([&](int y, int)
-                                   HWY_ATTR { column[y] = read_as_floats(lines[y] + offset, count); });
+      for_tile<kWindowSide, 1>(
+          [&](int y, int) HWY_ATTR { column[y] = read_as_floats(lines[y] + offset, count); });
     }
     offset += channels;
     // GCC would otherwise work out all addresses ahead of the loop, and keep them on the stack.

@@ -28,8 +28,8 @@ struct DepthwiseRows {
 /// For horizontal strides of 1 and 2, without dilation.
 void convolve_3x3(const DepthwiseRows& rows);
 
-/// For kernels of any height and of 3, 5 or 7 columns. Only five columns without dilation may have a
-/// horizontal stride, of 2. With dilation, no operand of the epilogue may vary by pixel.
+/// For kernels of any height and of 3, 5 or 7 columns. Only five columns without dilation may have
+/// a horizontal stride, of 2. With dilation, no operand of the epilogue may vary by pixel.
 void convolve_in_strips(const DepthwiseRows& rows);
 
 }  // namespace ingot::convolution

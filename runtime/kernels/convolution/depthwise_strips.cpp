@@ -53,7 +53,8 @@ HWY_NOINLINE HWY_FLATTEN void convolve_strip(const DepthwiseRows& rows, std::int
     const std::size_t count = std::min(kLanes, channels - at);
     // Lanes beyond the last channel may read the next pixel's, as long as that is in the row.
     const bool is_interior =
-        left >= 0 && (left * channels) + ((kColumns - 1) * step) + at + kLanes <= across.input * channels;
+        left >= 0 &&
+        (left * channels) + ((kColumns - 1) * step) + at + kLanes <= across.input * channels;
     for (std::int64_t y = 0; y < rows.count; ++y) {
       Floats sums[kStrip][1];
       for_tile<kStrip, 1>([&](int i, int)

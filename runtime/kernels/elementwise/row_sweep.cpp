@@ -1,5 +1,6 @@
-// A sweep whose first steps treat each column alike, as a BatchNormalization or a squeeze-and-excite
-// gate does on a channels-last picture. It goes through registers as a layer's sums do.
+// A sweep whose first steps treat each column alike, as a BatchNormalization or a
+// squeeze-and-excite gate does on a channels-last picture. It goes through registers as a layer's
+// sums do.
 #include <utility>
 
 #include "ir/ops/fused/elementwise.h"
@@ -37,7 +38,8 @@ AffineSlots find_affine_slots(const FusedElementwise& op, const KernelRequest& r
     if (element_count(request.input_shape(slot)) > shape.back()) slots.vary_by_image = true;
     return slot;
   };
-  if (!op.input && is_by_column(1, EpilogueStep::Kind::Multiply))
+  if (!op.input && is_by_column(0, EpilogueStep::Kind::Add) &&
+      is_by_column(1, EpilogueStep::Kind::Multiply))
     slots.offset = take(EpilogueStep::Kind::Add);
   slots.factor = take(EpilogueStep::Kind::Multiply);
   slots.shift = take(EpilogueStep::Kind::Add);

@@ -128,8 +128,9 @@ HWY_FLATTEN void measure_by_column(const float* x, std::int64_t rows, std::int64
   std::fill_n(variances, columns, 0.0F);
   const float* const end = x + (rows * columns);
   for (const float* row = x; row != end; row += columns) {
-    fill(means, columns, [&](const auto& read)
-                             HWY_ATTR { return hn::Add(read(means), hn::Sub(read(row), read(x))); });
+    fill(means, columns, [&](const auto& read) HWY_ATTR {
+      return hn::Add(read(means), hn::Sub(read(row), read(x)));
+    });
   }
   fill(means, columns,
        [&](const auto& read) HWY_ATTR { return hn::MulAdd(read(means), share, read(x)); });

@@ -222,6 +222,51 @@ Value* bare_attention(Builder& b, Value* x) {
   return attend(b, x, keys, source(b.between(1, 4)));
 }
 
+/// The batch holds each picture's windows in turn. A slip gives the masks to the pictures instead.
+Value* shifted_windows(Builder& b, Value* /*x*/) {
+  const auto source = [&, batch = b.pick<Size>({4, {4, 2}})] { return b.input({batch, 2, 3, 2}); };
+  Value* scores = b.op("MatMul", {source(), transpose(b, source(), {0, 1, 3, 2})});
+  Value* windows = b.op("Reshape", {scores, b.integers({-1, 2, 2, 3, 3})});
+  const Extents masks = b.slips() ? Extents{2, 1, 1, 3, 3} : Extents{1, 2, b.pick({1, 2}), 3, 3};
+  scores = b.op("Reshape", {plus(b, windows, b.weights(masks, {-9, 0})),
+                            b.integers(b.slips() ? Extents{-1, 2, 9, 1} : Extents{-1, 2, 3, 3})});
+  return b.op("MatMul", {b.op("Softmax", {scores}, {{"axis", -1}}), source()});
+}
+
+/// Of the tokens, the first or the mean of the real ones is the result. A slip lets others count.
+Value* padded_encoder(Builder& b, Value* /*x*/) {
+  constexpr std::int64_t kWidth = 4;
+  const auto batch = b.pick<Size>({2, {3, 1}});
+  const auto length = b.pick<Size>({5, {6, 2}});
+  Value* tokens = b.input({batch, length, kWidth});
+  const auto new_mask = [&] { return b.input({batch, length}, {0, 1}, ElementType::I64); };
+  Value* mask = new_mask();
+  const auto hide = [&, is_added = b.chance(0.5)](Value* scores) {
+    Value* keys =
+        b.op("Unsqueeze", {b.slips() ? new_mask() : mask, b.integers({1, b.slips() ? 3 : 2})});
+    Value* low = b.filled({}, b.slips() ? -3 : b.pick<double>({-FLT_MAX, -1e9, -INFINITY}));
+    Value* seen = cast(b, keys, ElementType::Bool);
+    return is_added ? plus(b, scores, b.op("Where", {seen, b.filled({}, 0), low}))
+                    : b.op("Where", {seen, scores, low});
+  };
+  for (std::int64_t left = b.between(1, 2); left > 0; --left) {
+    const auto heads = [&] { return projected(b, tokens, 2, kWidth / 2); };
+    Value* scores = b.op("MatMul", {heads_first(b, heads()), transpose(b, heads(), {0, 2, 3, 1})});
+    Value* shares = b.op("Softmax", {b.slips() ? scores : hide(scores)}, {{"axis", -1}});
+    Value* y = heads_first(b, b.op("MatMul", {shares, heads_first(b, heads())}));
+    y = plus(b, linear(b, b.op("Reshape", {y, b.integers({0, 0, kWidth})}), kWidth), tokens);
+    y = b.op("LayerNormalization", {y, b.weights({kWidth})},
+             {{"axis", b.slips() ? 1 : -1}, {"epsilon", 0.1F}});
+    tokens = b.chance(0.7) ? activation(b, linear(b, y, kWidth)) : y;
+  }
+  if (b.chance(0.4))
+    return b.op("Gather", {tokens, b.integer(b.pick({0, 0, 1, -1}))}, {{"axis", 1}});
+  if (b.chance(0.2)) return slice(b, tokens, 1);
+  Value* real = cast(b, b.op("Unsqueeze", {b.slips() ? new_mask() : mask, b.integers({2})}),
+                     ElementType::F32);
+  return reduce(b, "ReduceSum", (b.slips() ? plus : times)(b, tokens, real), {1});
+}
+
 }  // namespace
 
 std::vector<Motif> attention_motifs() {
@@ -229,6 +274,8 @@ std::vector<Motif> attention_motifs() {
           {"attention with borrowed sizes", attention_with_borrowed_sizes},
           {"packed attention", packed_attention, 3, 3},
           {"interleaved attention", interleaved_attention, 3, 3},
+          {"shifted windows", shifted_windows},
+          {"padded encoder", padded_encoder},
           {"attention with heads", bare_attention, 4, 4},
           {"bare attention", bare_attention, 2, 5}};
 }

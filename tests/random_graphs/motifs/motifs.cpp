@@ -6,8 +6,8 @@ const std::vector<Motif>& motifs() {
   static const std::vector<Motif> all = [] {
     std::vector<Motif> list;
     for (const auto family :
-         {layer_motifs, movement_motifs, redundancy_motifs, formula_motifs, attention_motifs,
-          quantization_motifs, quantized_weight_motifs, control_motifs}) {
+         {layer_motifs, picture_motifs, movement_motifs, redundancy_motifs, formula_motifs,
+          attention_motifs, quantization_motifs, quantized_weight_motifs, control_motifs}) {
       std::ranges::copy(family(), std::back_inserter(list));
     }
     return list;

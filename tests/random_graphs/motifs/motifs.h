@@ -16,6 +16,7 @@ struct Motif {
 const std::vector<Motif>& motifs();
 
 std::vector<Motif> layer_motifs();
+std::vector<Motif> picture_motifs();
 std::vector<Motif> movement_motifs();
 std::vector<Motif> redundancy_motifs();
 std::vector<Motif> formula_motifs();

@@ -237,6 +237,23 @@ Value* shape_arithmetic(Builder& b, Value* x) {
   return plus(b, y, b.op("ConstantOfShape", {b.op("Shape", {b.chance(0.8) ? y : x})}));
 }
 
+/// `x[rows] = y` as PyTorch exports it. A slip changes only a part of each row, or columns.
+Value* assigned_rows(Builder& b, Value* x) {
+  const std::int64_t height = b.size(x, 0);
+  need(height > 0);
+  Sizes sizes = b.sizes(x);
+  sizes[0] = 2;
+  if (b.slips()) sizes.back() = 1;
+  Value* updates = b.input(sizes);
+  Sizes column(b.rank(x), 1);
+  column[0] = b.pick({2, 2, 1});
+  if (b.slips()) column.back() = sizes.back();
+  const auto reach = static_cast<double>(height);
+  Value* rows = b.input(column, {-reach, reach - 1}, ElementType::I64);
+  return b.op("ScatterElements", {x, b.op("Expand", {rows, b.op("Shape", {updates})}), updates},
+              {{"axis", b.slips() ? 1 : 0}, {"reduction", std::string(b.pick({"none", "add"}))}});
+}
+
 }  // namespace
 
 std::vector<Motif> movement_motifs() {
@@ -244,6 +261,7 @@ std::vector<Motif> movement_motifs() {
           {"step", step, 4, 4},
           {"views", views},
           {"selection", select},
+          {"assigned rows", assigned_rows, 2, 4},
           {"split and join", split_and_join},
           {"between transposes", between_transposes, 2, 3},
           {"images between transposes", between_transposes, 4, 4},

@@ -1,4 +1,5 @@
 // Graphs that were quantized elsewhere. Scales are coarse, so that few values lie near a step.
+#include "ir/ops/convolution/window.h"
 #include "tests/random_graphs/motifs/motifs.h"
 
 namespace ingot::test {
@@ -109,6 +110,39 @@ Value* dynamic_product(Builder& b, Value* x) {
   return b.chance(0.3) ? gather(b, y, any_axis(b, y)) : with_quantized_tail(b, y);
 }
 
+/// As ONNX Runtime's dynamic quantizer writes it. A slip gives the data another zero point.
+Value* integer_layer(Builder& b, Value* x) {
+  const bool convolves = b.rank(x) >= 3 && b.chance(0.6);
+  const std::int64_t depth = b.size(x, convolves ? 1 : -1);
+  need(depth > 0);
+  const auto group = b.pick<std::int64_t>({1, 1, depth, depth % 2 == 0 ? 2 : 1});
+  const std::int64_t maps = b.chance(0.5) ? depth : 2 * group;
+  Extents shape{depth, maps};
+  Attributes attributes;
+  if (convolves) {
+    const std::int64_t axes = b.rank(x) - 2;
+    shape = with_spatial(maps, depth / group, b.list(axes, 1, 3));
+    attributes = {{"group", group}, {"strides", b.list(axes, 1, 2)}};
+    if (b.chance(0.6))
+      attributes["pads"] = b.list(2 * axes, 0, 1);
+    else if (b.chance(0.3))
+      attributes["auto_pad"] = std::string("SAME_UPPER");
+  }
+  const ElementType type = b.pick({ElementType::U8, ElementType::I8});
+  const double middle = type == ElementType::U8 ? 128 : 0;
+  const double offset = b.pick({0, 20});
+  Value* offsets = b.weights(b.chance(0.5) ? Extents{maps} : Extents{},
+                             {middle - offset, middle + offset}, type);
+  const Values data = b.op("DynamicQuantizeLinear", {x}, {}, 3);
+  Value* sums = b.op(
+      convolves ? "ConvInteger" : "MatMulInteger",
+      {data[0], b.weights(shape, {middle - 128, middle + 127}, type),
+       b.slips() ? b.filled({}, 7, ElementType::U8) : data[2], b.chance(0.8) ? offsets : nullptr},
+      attributes);
+  Value* y = times(b, cast(b, sums, ElementType::F32), times(b, data[1], b.filled({}, 0.004)));
+  return b.chance(0.5) ? activation(b, plus(b, y, along_axis(b, y, convolves ? 1 : -1))) : y;
+}
+
 Value* between_pairs(Builder& b, Value* x) {
   const Grid grid = any_grid(b);
   x = round_trip(b, x, grid);
@@ -164,6 +198,7 @@ std::vector<Motif> quantization_motifs() {
   return {{"quantized convolution", quantized_convolution, 4, 4},
           {"quantized product", quantized_product, 2, 3},
           {"dynamic product", dynamic_product, 2, 3},
+          {"integer layer", integer_layer, 2, 4},
           {"between pairs", between_pairs, 3, 4},
           {"per-axis pair", per_axis_pair, 2, 4},
           {"quantized operator", quantized_operator, 2, 4}};
