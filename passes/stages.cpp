@@ -55,7 +55,8 @@ std::vector<Pass> late_simplify_passes() {
 std::vector<Pass> early_fuse_passes() {
   return {
       expand_quantized_operators(), expand_dynamic_layers(), use_unsigned_activations(),
-      fuse_row_quantization(),      repeat_window_masks(),   compute_only_what_is_read(),
+      fuse_row_quantization(),      repeat_window_masks(),   stack_attention(),
+      compute_only_what_is_read(),
   };
 }
 

@@ -18,3 +18,8 @@ set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS
   "INGOT_VERSION=\"${PROJECT_VERSION}\"")
 # `#pragma omp simd` needs no library.
 target_compile_options(ingot_runtime PRIVATE -fopenmp-simd)
+
+# The shared library drops the sections that it does not use, and a batch of sources would be one.
+foreach(part ingot_base ingot_ir ingot_compare ingot_runtime)
+  target_compile_options(${part} PRIVATE -ffunction-sections -fdata-sections)
+endforeach()

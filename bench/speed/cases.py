@@ -1,7 +1,7 @@
 """What is timed."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 
 INGOT = "Ingot"
@@ -32,7 +32,7 @@ TIMED_SAMPLES = 8
 
 @dataclass(frozen=True)
 class Photos:
-    side: int
+    side: int = 224
 
 
 @dataclass(frozen=True)
@@ -77,10 +77,6 @@ class LargeModel:
     has_set_shapes: bool = True
 
 
-def _for_photos(title: str, side: int = 224, **facts: bool) -> LargeModel:
-    return replace(LargeModel(title, samples=Photos(side)), **facts)
-
-
 def _for_speech(title: str, repository: str, name: str, *, uses_dynamo: bool) -> LargeModel:
     samples = Recordings(repository, name)
     return LargeModel(title, uses_dynamo=uses_dynamo, samples=samples, is_transformer=True)
@@ -102,17 +98,21 @@ LARGE_MODELS = {
     "distilbert-sst2": LargeModel(
         "DistilBERT", stream_requests=6, times_startup=True, is_transformer=True
     ),
-    "efficientnet": _for_photos("EfficientNet-B0"),
-    "convnext": _for_photos("ConvNeXt-T", uses_dynamo=True),
-    "swin": _for_photos("Swin-T", is_transformer=True),
-    "densenet": _for_photos("DenseNet-121", uses_dynamo=True),
-    "resnext": _for_photos("ResNeXt-50"),
-    "dinov2": _for_photos("DINOv2-S", uses_dynamo=True, is_transformer=True),
-    "detr": _for_photos("DETR", 480, is_transformer=True),
-    "yolo": _for_photos("YOLO11n's shape", 640, is_trained=False),
-    "deeplab": _for_photos("DeepLabV3", 512, is_trained=False, uses_dynamo=True),
-    "segformer": _for_photos("SegFormer-B0", 512, is_trained=False, is_transformer=True),
-    "faster-rcnn": _for_photos("Faster R-CNN", 320, is_trained=False, has_set_shapes=False),
+    "efficientnet": LargeModel("EfficientNet-B0", samples=Photos()),
+    "convnext": LargeModel("ConvNeXt-T", samples=Photos(), uses_dynamo=True),
+    "swin": LargeModel("Swin-T", samples=Photos(), is_transformer=True),
+    "densenet": LargeModel("DenseNet-121", samples=Photos(), uses_dynamo=True),
+    "resnext": LargeModel("ResNeXt-50", samples=Photos()),
+    "dinov2": LargeModel("DINOv2-S", samples=Photos(), uses_dynamo=True, is_transformer=True),
+    "detr": LargeModel("DETR", samples=Photos(480), is_transformer=True),
+    "yolo": LargeModel("YOLO11n's shape", samples=Photos(640), is_trained=False),
+    "deeplab": LargeModel("DeepLabV3", samples=Photos(512), is_trained=False, uses_dynamo=True),
+    "segformer": LargeModel(
+        "SegFormer-B0", samples=Photos(512), is_trained=False, is_transformer=True
+    ),
+    "faster-rcnn": LargeModel(
+        "Faster R-CNN", samples=Photos(320), is_trained=False, has_set_shapes=False
+    ),
     "whisper-encoder": _for_speech(
         "Whisper's encoder", "openai/whisper-tiny", "input_features", uses_dynamo=True
     ),

@@ -24,8 +24,8 @@ LEAST_ROUNDS = 3
 STARTUP_ROUNDS = 5
 # An int8 model that takes this many times as long as its runtime's best is timed no further.
 HOPELESS = 1.3
-# Against ONNX Runtime's fp32 outputs. It admits a model stored in float16. In int8 and bf16 any finite
-# result is timed, and shown with its SQNR.
+# Against ONNX Runtime's fp32 outputs. It admits a model stored in float16. With fewer bits any
+# finite result is timed, and shown with its SQNR.
 LEAST_SQNR_DB = 40
 
 Item = TypeVar("Item")
@@ -65,7 +65,8 @@ def _start_agreeing(
         except TimerError as error:
             result.notes.append(f"{contender} fails: {error}")
             continue
-        is_coarse = case.precision == "int8" or contender.runtime == OPENVINO_DEFAULT
+        precision = case.precision if contender.runtime == INGOT else case.peers_precision
+        is_coarse = precision != "fp32" or contender.runtime == OPENVINO_DEFAULT
         if agreement > (-math.inf if is_coarse else LEAST_SQNR_DB):
             timers[contender] = (timer, agreement)
         else:

@@ -11,6 +11,7 @@ Pass use_unsigned_activations();
 Pass fuse_row_quantization();
 Pass compute_only_what_is_read();
 Pass repeat_window_masks();
+Pass stack_attention();
 Pass fuse_attention();
 Pass assume_sizes();
 Pass absorb_attention_heads();

@@ -34,25 +34,34 @@ struct Noise {
 
   void evaluate(Inputs in, Outputs out) const {
     std::seed_seq seeds{seed, *trial / 2};
-    std::mt19937 random(seeds);
+    // The quickest kind: a large model needs billions of draws. Only its high bits are used.
+    std::linear_congruential_engine<std::uint32_t, 1664525, 1013904223, 0> random(seeds);
     const double sign = *trial % 2 == 0 ? 1 : -1;
-    const auto draw = [&] { return sign * ((2.0 * random() / std::mt19937::max()) - 1); };
+    const auto draw = [&] { return sign * ((0x1p-31 * random()) - 1); };
     const ElementType type = in[0].type();
+    const auto disturbed = [&](double value, double noise, double masks) {
+      const double factor = 1 + (noise * draw());
+      return std::abs(value) < masks ? value * factor : value;
+    };
+    if (type == ElementType::F32) {
+      std::ranges::transform(
+          in[0].values<float>(), out[0].mutable_values<float>().begin(),
+          [&](float x) { return static_cast<float>(disturbed(x, kFloatNoise, kMaskMagnitude)); });
+      return;
+    }
     std::vector<double> values = to_vector<double>(in[0]);
     if (kBytes.contains(type)) {
       const double least = type == ElementType::U8 ? 0 : INT8_MIN;
       const std::size_t stride = std::clamp<std::size_t>(values.size(), 1, kValuesPerStep);
-      for (std::size_t i = random() % stride; i < values.size(); i += stride) {
+      for (std::size_t i = (random() >> 16U) % stride; i < values.size(); i += stride) {
         values[i] = std::clamp(values[i] + std::copysign(1, draw()), least, least + UINT8_MAX);
       }
     } else {
       const bool is_f16 = type == ElementType::F16;
       const double half_noise = is_f16 ? kFloat16Noise : kBFloat16Noise;
       const double noise = kHalfFloats.contains(type) ? half_noise : kFloatNoise;
-      for (double& value : values) {
-        const double factor = 1 + (noise * draw());
-        if (std::abs(value) < (is_f16 ? kFloat16Mask : kMaskMagnitude)) value *= factor;
-      }
+      for (double& value : values)
+        value = disturbed(value, noise, is_f16 ? kFloat16Mask : kMaskMagnitude);
     }
     convert_into(Tensor::vector(values), out[0]);
   }

@@ -287,6 +287,21 @@ TEST_F(Attention, LeavesNearMisses) {
   EXPECT_TRUE(declined("enlarge the scores"));
 }
 
+TEST_F(Attention, OfAnyRankIsFused) {
+  Value* rows = input("rows", {5, 4}, {0});
+  output(attend(add(MatMul{}, {rows, transpose(rows, {1, 0})}), rows));
+  Value* x = input("x", {2, 3, 2, 5, 4}, {0});
+  Value* product = add(MatMul{}, {x, transpose(x, {0, 1, 2, 4, 3})});
+  output(attend(add(Add{}, {product, weights({3, 1, 5, 5})}), x));
+  EXPECT_EQ(operators().find("Softmax"), std::string::npos);
+}
+
+TEST_F(Attention, OfRankFiveStaysIfItsKeysEnlargeTheScores) {
+  Value* keys = input("keys", {2, 3, 2, 4, 5});
+  output(attend(add(MatMul{}, {input("x", {2, 1, 2, 5, 4}), keys}), input("v", {2, 3, 2, 5, 4})));
+  EXPECT_NE(operators().find("Softmax"), std::string::npos);
+}
+
 class ShiftedWindows : public Attention {
  protected:
   /// Two pictures of two windows each.

@@ -86,7 +86,11 @@ std::optional<Fault> take_routes(const RandomGraph& original, const PassOptions&
     const std::int64_t opset =
         Dice(original.graph.value_id_limit()).between(kOldestWrittenOpset, kNewestWrittenOpset);
     route = formatted("simplified, exported at opset {} and imported", opset);
-    if (passes_onnxs_checker(original.graph)) {
+    // A size that ONNX infers wrongly may do harm only once a branch is inlined.
+    const bool has_bodies =
+        any_node(original.graph, [](const Node& node) { return !node.bodies.empty(); });
+    if (passes_onnxs_checker(original.graph) &&
+        (!has_bodies || passes_onnxs_checker(model.graph))) {
       compare(original, on_interpreter(exported_and_imported(model, opset).graph));
     }
     route = "fused, on reference kernels";

@@ -144,7 +144,14 @@ std::optional<Expectation> expectation_for(const Graph& graph, const std::vector
   std::optional<std::vector<Tensor>> discrete_results;
   for (int run = 0; run < 2 * kNoisePatterns; ++run) {
     NoisyInterpreter noisy(run / 2, run % 2 == 0 ? 1 : -1);
-    const std::vector<Datum> outputs = noisy.run(graph, inputs);
+    std::vector<Datum> outputs;
+    try {
+      outputs = noisy.run(graph, inputs);
+    } catch (const Error& error) {
+      // The noise made a NaN, which cannot be quantized.
+      if (error.kind() != ErrorKind::Invalid) throw;
+      return std::nullopt;
+    }
     if (!discrete_results) discrete_results = noisy.discrete_results;
     if (noisy.meets_overflow || noisy.discrete_results != *discrete_results) return std::nullopt;
     const double limit = noisy.computes_in_half ? kHalfNoise * kMaxHalfGain : kNoise * kMaxGain;

@@ -208,6 +208,20 @@ TEST(ConvolutionKernels, DepthwiseWindowsThatOneDnnDeclines) {
   }
 }
 
+TEST(ConvolutionKernels, GroupsThatDivideAVector) {
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    Dice dice(seed);
+    const std::int64_t width = std::min<std::int64_t>(2 << dice.between(0, 2), machine().lanes / 2);
+    const Conv conv{{.strides = dice.several(2, 1, 2), .pads = dice.several(4, 0, 2)},
+                    dice.between(2, 9)};
+    const Extents data{dice.between(1, 2), conv.group * width, dice.between(3, 22),
+                       dice.between(3, 28)};
+    EXPECT_TRUE(kernel_matches_reference(
+        convolution_case(dice, conv, data, {data[1], width, 3, 3}, false), "vector:grouped"))
+        << seed;
+  }
+}
+
 TEST(ConvolutionKernels, SmallGroupsWithOperandsByChannel) {
   for (unsigned seed = 0; seed < 200; ++seed) {
     Dice dice(seed);

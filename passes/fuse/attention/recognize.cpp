@@ -175,6 +175,10 @@ void recognize(Graph& graph, PassRecord& record) {
     std::optional<ScorePath> path = find_score_path(root->input(0));
     const std::optional<Dims>& values = root->input(1)->type.shape;
     if (!path || !values || values->size() != shape_of(root->input(0)).size()) continue;
+    const auto has_heads = [](const Node* node) {
+      return shape_of(node->output()).size() == 3 || shape_of(node->output()).size() == 4;
+    };
+    if (!std::ranges::all_of(path->nodes, has_heads)) continue;
     const std::string name = to_string(*root);
     if (const auto objection = Block(graph, *root, *std::move(path)).fuse(record)) {
       record.declined.insert(formatted("{}: {}", name, *objection));

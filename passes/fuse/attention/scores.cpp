@@ -17,11 +17,11 @@ using ScoreKind = ScoreStep::Kind;
 /// A scale, a soft cap, a few masks and the reshapes around them.
 constexpr int kLongestPath = 10;
 
-/// Null unless the value is f32 of rank 3 or 4, and so could hold scores.
+/// Null unless the value is f32 of rank 2 or more, and so could hold scores.
 Node* producer_of_scores(const Value* value) {
   const Type& type = value->type;
-  const bool fits = type.is_tensor() && type.element == ElementType::F32 && type.shape &&
-                    (type.shape->size() == 3 || type.shape->size() == 4);
+  const bool fits =
+      type.is_tensor() && type.element == ElementType::F32 && type.shape && type.shape->size() >= 2;
   return fits ? value->producer() : nullptr;
 }
 
@@ -113,7 +113,8 @@ std::optional<ScorePath> path_to(const Value* scores, bool normalized, int lengt
     return path;
   }
   if (normalized) return path_through_softmax(*node, length);
-  if (node->op().is<MatMul>()) {
+  const auto* gemm = node->op().as<Gemm>();
+  if (node->op().is<MatMul>() || (gemm != nullptr && !gemm->trans_a && node->input(2) == nullptr)) {
     if (!keeps_rank(*node, 0) || !keeps_rank(*node, 1)) return std::nullopt;
     return ScorePath{{node}};
   }

@@ -8,7 +8,7 @@ namespace ingot {
 
 /// The way from Q K^T to the weights of the values.
 struct ScorePath {
-  /// In order, starting with the MatMul.
+  /// In order, starting with the MatMul, or at rank 2 perhaps a Gemm.
   std::vector<Node*> nodes;
   /// Has its scale, steps and flags, but no layouts.
   FusedAttention op;

@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "ir/convert.h"
+#include "runtime/cpu/machine.h"
 #include "runtime/kernels/bands/band_kernel.h"
 #include "runtime/kernels/convolution/depthwise_loops.h"
 #include "runtime/kernels/convolution/kernels.h"
@@ -37,6 +38,7 @@ class DepthwiseKernel final : public BandKernel {
   DepthwiseKernel(const ImageLayer& layer, const KernelRequest& request)
       : BandKernel(layer), start_(padded_bias(request)), padding_row_(layer.input_row_bytes()) {
     const Tensor& weights = *request.in.constant(FusedConv::kWeights);
+    group_width_ = static_cast<int>(weights.shape()[1]);
     const std::int64_t taps = weights.size() / layer.maps;
     weights_ = request.weights.get(weights, "depthwise", [&] {
       return gemm::Panels::from_columns(convert(weights, ElementType::F32).data(), taps, layer.maps,
@@ -56,14 +58,17 @@ class DepthwiseKernel final : public BandKernel {
     }
   }
 
-  std::string name() const override { return "vector:depthwise"; }
+  std::string name() const override {
+    return group_width_ > 1 ? "vector:grouped" : "vector:depthwise";
+  }
 
   void compute(const Band& band, std::byte* /*scratch*/) const override {
     const WindowAxis& down = layer().window.vertical;
     const std::int64_t most =
         (std::max<std::int64_t>(kUsualInputRows - down.span(1), 0) / down.stride) + 1;
     const std::byte* const outside = padding_row_.data();
-    const auto convolve = slides(layer().window) ? convolve_3x3 : convolve_in_strips;
+    const auto convolve =
+        group_width_ == 1 && slides(layer().window) ? convolve_3x3 : convolve_in_strips;
     std::array<const std::byte*, kMostInputRows> input{};
     for (std::int64_t done = 0; done < band.count; done += most) {
       const std::int64_t count = std::min(most, band.count - done);
@@ -73,7 +78,7 @@ class DepthwiseKernel final : public BandKernel {
       }
       convolve({&layer(), input.data(), padding_ == 0 ? outside : nullptr, count, weights_->data(0),
                 start_.bits<float>().data(), scales_.bits<float>().data(),
-                shifts_.bits<float>().data(), padding_, below(band.place, done)});
+                shifts_.bits<float>().data(), padding_, below(band.place, done), group_width_});
     }
   }
 
@@ -89,6 +94,7 @@ class DepthwiseKernel final : public BandKernel {
   Tensor start_;
   Tensor scales_;
   Tensor shifts_;
+  int group_width_ = 1;
   float padding_ = 0;
   std::vector<std::byte> padding_row_;
 };
@@ -98,9 +104,15 @@ class DepthwiseKernel final : public BandKernel {
 std::unique_ptr<Kernel> prepare_depthwise(const KernelRequest& request) {
   const Conv& conv = request.op.as<FusedConv>()->conv;
   if (request.in.element(FusedConv::kWeights) == ElementType::I16) return nullptr;
-  if (!conv.is_depthwise(request.input_shape(FusedConv::kWeights))) return nullptr;
+  const Extents weights = request.input_shape(FusedConv::kWeights);
+  // Groups that fill a vector need no shuffle, and are as fast in oneDNN.
+  const bool has_narrow_groups = conv.group > 1 && weights[0] == conv.group * weights[1] &&
+                                 (machine().lanes / 2) % weights[1] == 0 &&
+                                 request.in.element(FusedConv::kWeights) == ElementType::F32;
+  if (!conv.is_depthwise(weights) && !has_narrow_groups) return nullptr;
   const std::optional<ImageLayer> layer = describe_layer(request);
-  if (!layer || (!slides(layer->window) && !suits_strips(*layer))) return nullptr;
+  if (!layer || !(slides(layer->window) || (weights[1] == 1 && suits_strips(*layer))))
+    return nullptr;
   return std::make_unique<DepthwiseKernel>(*layer, request);
 }
 

@@ -23,13 +23,16 @@ struct DepthwiseRows {
   const float* shifts;
   float padding;
   gemm::Place place;
+  /// The channels that each output channel reads. The weights' depth lists them outermost.
+  int group_width;
 };
 
 /// For horizontal strides of 1 and 2, without dilation.
 void convolve_3x3(const DepthwiseRows& rows);
 
 /// For kernels of any height and of 3, 5 or 7 columns. Only five columns without dilation may have
-/// a horizontal stride, of 2. With dilation, no operand of the epilogue may vary by pixel.
+/// a horizontal stride, of 2. With dilation, no operand of the epilogue may vary by pixel. It also
+/// takes f32 groups that divide a vector, with 3 columns at a stride of 1 or 2.
 void convolve_in_strips(const DepthwiseRows& rows);
 
 }  // namespace ingot::convolution

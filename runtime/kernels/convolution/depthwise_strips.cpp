@@ -34,9 +34,26 @@ HWY_INLINE void add_row(Floats (&sums)[kStrip][1], const float* weights, const C
   });
 }
 
+/// The same where each lane sums the `width` channels of its group. The weights for a group's
+/// channels lie `step` apart.
+template <int Taps, int Stride, class Column>
+HWY_INLINE void add_grouped_row(Floats (&sums)[kStrip][1], const float* weights, int width,
+                                std::int64_t step, const Column& column) {
+  constexpr int kColumns = ((kStrip - 1) * Stride) + Taps;
+  Floats columns[kColumns];
+  for_tile<1, kColumns>([&](int, int i) HWY_ATTR { columns[i] = column(i); });
+  auto sources = hn::And(hn::Iota(kIntegerLanes, 0), hn::Set(kIntegerLanes, -width));
+  for (int member = 0; member < width; ++member, weights += step) {
+    const auto lanes = hn::IndicesFromVec(kFloatLanes, sources);
+    add_row<Taps, Stride>(sums, weights,
+                          [&](int i) HWY_ATTR { return hn::TableLookupLanes(columns[i], lanes); });
+    sources = hn::Add(sources, hn::Set(kIntegerLanes, 1));
+  }
+}
+
 /// The strip of all rows that starts at pixel `x`. Going down first finds the input in the cache.
 /// The pixels of a dilated layer's strip lie as far apart as its taps.
-template <class T, int Taps, int Stride>
+template <class T, int Taps, int Stride, bool HasGroups = false>
 HWY_NOINLINE HWY_FLATTEN void convolve_strip(const DepthwiseRows& rows, std::int64_t x) {
   constexpr int kColumns = ((kStrip - 1) * Stride) + Taps;
   const auto [images, channels, down, across] = rows.layer->window;
@@ -49,7 +66,8 @@ HWY_NOINLINE HWY_FLATTEN void convolve_strip(const DepthwiseRows& rows, std::int
   for (int i = 0; i < kColumns; ++i)
     inside |= (left + (i * gap) >= 0 && left + (i * gap) < across.input ? 1U : 0U) << i;
   const float* weights = rows.weights;
-  for (std::int64_t at = 0; at < channels; at += kLanes, weights += down.kernel * Taps * kLanes) {
+  const std::int64_t window = down.kernel * Taps * kLanes;
+  for (std::int64_t at = 0; at < channels; at += kLanes, weights += rows.group_width * window) {
     const std::size_t count = std::min(kLanes, channels - at);
     // Lanes beyond the last channel may read the next pixel's, as long as that is in the row.
     const bool is_interior =
@@ -65,11 +83,18 @@ HWY_NOINLINE HWY_FLATTEN void convolve_strip(const DepthwiseRows& rows, std::int
         const auto* row = reinterpret_cast<const T*>(line);
         std::int64_t offset = (left * channels) + at;
         const auto next = [&] { return std::exchange(offset, offset + step); };
+        const auto add = [&](const auto& column) HWY_ATTR {
+          const float* own = weights + (tap * Taps * kLanes);
+          if constexpr (HasGroups) {
+            add_grouped_row<Taps, Stride>(sums, own, rows.group_width, window, column);
+          } else {
+            add_row<Taps, Stride>(sums, own, column);
+          }
+        };
         if (is_interior) {
-          add_row<Taps, Stride>(sums, weights + (tap * Taps * kLanes),
-                                [&](int) HWY_ATTR { return read_as_floats(row + next(), kLanes); });
+          add([&](int) HWY_ATTR { return read_as_floats(row + next(), kLanes); });
         } else {
-          add_row<Taps, Stride>(sums, weights + (tap * Taps * kLanes), [&](int i) HWY_ATTR {
+          add([&](int i) HWY_ATTR {
             const std::int64_t from = next();
             return HWY_LIKELY((inside >> i) & 1U) ? read_as_floats(row + from, count)
                                                   : splat(rows.padding);
@@ -89,8 +114,12 @@ void convolve_strips(const DepthwiseRows& rows) {
   const WindowAxis& across = rows.layer->window.horizontal;
   constexpr std::array kByWidth{convolve_strip<T, 3, 1>, convolve_strip<T, 5, 1>,
                                 convolve_strip<T, 7, 1>};
-  const auto convolve =
+  auto convolve =
       across.stride == 2 ? convolve_strip<T, 5, 2> : kByWidth.at((across.kernel / 2) - 1);
+  if (rows.group_width > 1) {
+    convolve =
+        across.stride == 2 ? convolve_strip<float, 3, 2, true> : convolve_strip<float, 3, 1, true>;
+  }
   for (std::int64_t first = 0; first < across.output; first += kStrip * across.dilation) {
     for (std::int64_t x = first; x < std::min(first + across.dilation, across.output); ++x)
       convolve(rows, x);

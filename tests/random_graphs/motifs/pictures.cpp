@@ -96,6 +96,7 @@ Value* split_layer(Builder& b, Value* /*x*/) {
 }
 
 Value* normalized_layer(Builder& b, Value* x) {
+  need(std::ranges::all_of(b.data(x), [](const Datum& it) { return it.tensor().size() > 0; }));
   const std::int64_t maps = b.pick({4, 6, 16, 18});
   Value* y = pointwise(b, x, maps);
   if (b.chance(0.3)) y = activation(b, y);
