@@ -118,7 +118,7 @@ struct RowProduct {
 /// The product whose result only one node reads. The patch then covers it too.
 std::optional<RowProduct> product_behind(const Value* value, const Match& match, Patch& patch) {
   Node* last = value->producer();
-  const std::optional<RowProduct> product = last != nullptr && value->sole_reader() != nullptr
+  std::optional<RowProduct> product = last != nullptr && value->sole_reader() != nullptr
                                                 ? RowProduct::ending_in(*last)
                                                 : std::nullopt;
   if (!product) return std::nullopt;
