@@ -1,5 +1,6 @@
 #include "passes/stages.h"
 
+#include "ir/ops/fused/cache_update.h"
 #include "ir/ops/normalization/softmax.h"
 #include "passes/fuse/passes.h"
 #include "passes/fuse/shared_constants.h"
@@ -61,7 +62,7 @@ std::vector<Pass> early_fuse_passes() {
 }
 
 /// The fallback is the graph without these.
-std::vector<Pass> assuming_passes() { return {fuse_attention(), assume_sizes()}; }
+std::vector<Pass> assuming_passes() { return {assume_full_caches(), fuse_attention(), assume_sizes()}; }
 
 std::vector<Pass> fuse_passes() {
   return {
@@ -106,7 +107,7 @@ std::vector<Pass> fuse_passes() {
 
 /// Spares most graphs the copy for a fallback.
 bool may_attend(const Graph& graph) {
-  return any_node(graph, [](const Node& node) { return node.op().is<Softmax>(); });
+  return any_node(graph, [](const Node& node) { return is_any_of<Softmax, CacheUpdate>(node); });
 }
 
 void check_names(const PassOptions& options) {

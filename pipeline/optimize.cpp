@@ -86,6 +86,7 @@ void Compilation::specialize() {
   recorded.disabled = passes_.disabled;
   made_.result.frozen_inputs =
       specialize_model(made_.model, recorded, request_.data.images, context_.notes);
+  record_state(made_.model, request_.data.state);
   if (!request_.has_self_test()) return;
   DataOptions sample = request_.data;
   sample.source = request_.self_test_data;

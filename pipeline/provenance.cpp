@@ -7,6 +7,7 @@
 #include "ir/precision.h"
 #include "pipeline/options/values.h"
 #include "runtime/frozen_inputs.h"
+#include "runtime/state.h"
 
 namespace ingot {
 namespace {
@@ -44,6 +45,10 @@ void record_options(Model& model, const Specialization& specialization, const Pa
   if (!passes.disabled.empty()) {
     entries[kDisabledKey] = join({passes.disabled.begin(), passes.disabled.end()}, ",");
   }
+}
+
+void record_state(Model& model, const StateLinks& links) {
+  for (const auto& [output, input] : links) model.metadata[std::string(kStateKey) + output] = input;
 }
 
 void record_half_floats(Model& model) {

@@ -2,6 +2,7 @@
 // docs/commands.md lists them. None depends on a path, the time or the host.
 #pragma once
 
+#include "pipeline/options/values.h"
 #include <filesystem>
 
 #include "importer/samples/image_recipe.h"
@@ -21,6 +22,9 @@ void record_options(Model& model, const Specialization& specialization, const Pa
 void record_half_floats(Model& model);
 void record_self_test(Model& model, bool is_generated);
 void record_image_recipe(Model& model, const ImageRecipe& recipe);
+
+/// For streams.
+void record_state(Model& model, const StateLinks& links);
 void record_quantization(Model& model, const QuantizeOptions& options,
                          const QuantizationPlan& plan);
 

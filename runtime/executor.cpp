@@ -1,6 +1,7 @@
 #include "runtime/executor.h"
 
 #include "base/stop.h"
+#include "ir/assumption.h"
 #include "ir/inference.h"
 #include "ir/interpreter.h"
 #include "ir/ops/control/bodies.h"
@@ -13,21 +14,7 @@
 namespace ingot {
 namespace {
 
-constexpr std::size_t kMaxPlans = 32;
 constexpr std::size_t kMaxKernelsPerDynamicStep = 8;
-
-/// Appends what a plan or kernel may depend on.
-void append_shape(const Datum* datum, std::vector<std::int64_t>& key) {
-  constexpr std::int64_t kAbsent = -1;
-  constexpr std::int64_t kNoTensor = -2;
-  if (datum == nullptr || !datum->is_tensor()) {
-    key.push_back(datum == nullptr ? kAbsent : kNoTensor);
-    return;
-  }
-  const Extents& shape = datum->tensor().shape();
-  key.push_back(std::ssize(shape));
-  key.insert(key.end(), shape.begin(), shape.end());
-}
 
 /// Later steps were planned for these types, and their kernels check nothing.
 void check_results(const Step& step) {
@@ -124,7 +111,7 @@ class Executor::Bodies final : public BodyRunner {
 };
 
 Executor::Executor(const Graph& graph, KernelContext context)
-    : graph_(graph), context_(context), plans_(kMaxPlans) {}
+    : graph_(graph), context_(context), plans_(graph, context) {}
 
 Executor::~Executor() = default;
 
@@ -136,12 +123,8 @@ std::byte* Executor::Block::reserve(std::size_t wanted) {
   return memory.get();
 }
 
-Executor::BoundPlan& Executor::plan_for(std::span<const Datum* const> inputs) {
-  // A run within the host's own parallel region has fewer threads than the session's others.
-  key_.assign({thread_count()});
-  for (const Datum* input : inputs) append_shape(input, key_);
-  BoundPlan& bound =
-      plans_.get(key_, [&] { return BoundPlan{make_plan(graph_, inputs, context_)}; });
+BoundPlan& Executor::plan_for(std::span<const Datum* const> inputs) {
+  BoundPlan& bound = plans_.plan_for(inputs);
   const std::byte* arena = arena_.reserve(bound.plan.arena_bytes);
   scratch_.reserve(bound.plan.scratch_bytes);
   if (bound.arena != arena) {
@@ -154,7 +137,8 @@ Executor::BoundPlan& Executor::plan_for(std::span<const Datum* const> inputs) {
 }
 
 std::vector<Datum> Executor::run(std::span<const Datum* const> inputs, const RunObserver& observer,
-                                 OutputBuffers buffers) {
+                                 OutputBuffers buffers, const GrowingCaches* caches) {
+  caches_ = caches;
   // The body of a Loop may have no steps.
   StopScope::check();
   BoundPlan& bound = plan_for(inputs);
@@ -209,7 +193,9 @@ void Executor::run_step(Step& step, BoundPlan& bound, const RunObserver& observe
       break;
     case Step::Kind::Kernel:
       if (step.chain_end && !step.chain && !observer) break;
-      for (const std::size_t i : step.heap_outputs) *step.outputs[i] = new_output(step, i, buffers);
+      for (const std::size_t i : step.heap_outputs) {
+        if (i == 0 || !grows_caches(step)) *step.outputs[i] = new_output(step, i, buffers);
+      }
       with_context([&] { return to_string(*step.node); },
                    [&] {
                      const ThreadScope threads(step.threads);
@@ -217,6 +203,8 @@ void Executor::run_step(Step& step, BoundPlan& bound, const RunObserver& observe
                      if (step.chain && !observer) {
                        step.chain->kernels.run(step.chain->inputs, step.outputs[0]->tensor(),
                                                scratch);
+                     } else if (grows_caches(step)) {
+                       run_on_caches(*step.kernel, step, step.output_types, scratch);
                      } else {
                        step.kernel->run(Inputs(step.inputs), Outputs(step.outputs), scratch);
                      }
@@ -255,7 +243,7 @@ void Executor::run_dynamic(Step& step, BoundPlan& bound) {
   with_context(
       [&] { return to_string(*step.node); },
       [&] {
-        for (std::size_t i = 0; i < step.outputs.size(); ++i) {
+        for (std::size_t i = 0; i < (grows_caches(step) ? 1 : step.outputs.size()); ++i) {
           *step.outputs[i] = recycler_.allocate(types.output_types[i]);
           append_shape(step.outputs[i], key_);
         }
@@ -267,10 +255,28 @@ void Executor::run_dynamic(Step& step, BoundPlan& bound) {
           return select_kernel(step.node->op(), types.operands, types.output_types, context_);
         };
         Kernel& kernel = *kernels.get(key_, select);
-        kernel.run(Inputs(step.inputs), Outputs(step.outputs),
-                   scratch_.reserve(kernel.scratch_bytes()));
+        std::byte* const scratch = scratch_.reserve(kernel.scratch_bytes());
+        if (grows_caches(step)) {
+          run_on_caches(kernel, step, types.output_types, scratch);
+        } else {
+          kernel.run(Inputs(step.inputs), Outputs(step.outputs), scratch);
+        }
         check_results(step);
       });
+}
+
+bool Executor::grows_caches(const Step& step) const {
+  return caches_ != nullptr && step.outputs.size() > 1 && caches_->contains(step.node->output(1));
+}
+
+void Executor::run_on_caches(Kernel& kernel, Step& step, const Types& types,
+                             std::byte* scratch) const {
+  const auto cache = [&](std::size_t i) -> GrowingCache& { return *caches_->at(step.node->output(i)); };
+  for (std::size_t i = 1; i < types.size(); ++i)
+    *step.outputs[i] = cache(i).room_for(types[i].extents()->at(GrowingCache::kRowAxis));
+  if (!kernel.run_on_caches(Inputs(step.inputs), Outputs(step.outputs), scratch))
+    throw BrokenAssumption("its kernel cannot append to a cache");
+  for (std::size_t i = 1; i < types.size(); ++i) *step.outputs[i] = cache(i).stand_in(*types[i].extents());
 }
 
 void Executor::run_control(Step& step, const RunObserver& observer) {

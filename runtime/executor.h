@@ -3,8 +3,7 @@
 
 #include <unordered_map>
 
-#include "runtime/planning/plan.h"
-#include "runtime/recent_cache.h"
+#include "runtime/plan_cache.h"
 #include "runtime/recycler.h"
 
 namespace ingot {
@@ -17,7 +16,7 @@ class Executor {
   /// Inputs are as for `make_plan`. The results borrow nothing but the buffers, which kernels may
   /// write at any time, and which therefore start at kTensorAlignment.
   std::vector<Datum> run(std::span<const Datum* const> inputs, const RunObserver& observer,
-                         OutputBuffers buffers = {});
+                         OutputBuffers buffers = {}, const GrowingCaches* caches = nullptr);
 
   void list_kernels(std::map<const Node*, std::string>& kernels) const;
   std::size_t arena_bytes() const;
@@ -30,14 +29,6 @@ class Executor {
     std::size_t bytes = 0;
   };
 
-  struct BoundPlan {
-    Plan plan;
-    /// The arena that its slots point into.
-    const std::byte* arena = nullptr;
-    /// For each dynamic step, its kernels by the shapes of its inputs.
-    std::unordered_map<const Node*, RecentCache<std::unique_ptr<Kernel>>> dynamic_kernels;
-  };
-
   class Bodies;
 
   BoundPlan& plan_for(std::span<const Datum* const> inputs);
@@ -45,17 +36,21 @@ class Executor {
   void run_step(Step& step, BoundPlan& bound, const RunObserver& observer, OutputBuffers buffers);
   Datum new_output(const Step& step, std::size_t index, OutputBuffers buffers);
   void run_dynamic(Step& step, BoundPlan& bound);
+  bool grows_caches(const Step& step) const;
+  void run_on_caches(Kernel& kernel, Step& step, const Types& types, std::byte* scratch) const;
   void run_control(Step& step, const RunObserver& observer);
   std::vector<Datum> run_body(const Graph& body, std::span<const Datum* const> inputs,
                               const RunObserver& observer);
 
   const Graph& graph_;
   KernelContext context_;
-  RecentCache<BoundPlan> plans_;
+  PlanCache plans_;
   std::vector<std::int64_t> key_;
   Block arena_;
   Block scratch_;
   Recycler recycler_;
+  /// Those of the current run, or null.
+  const GrowingCaches* caches_ = nullptr;
   std::unordered_map<const Graph*, std::unique_ptr<Executor>> bodies_;
 };
 

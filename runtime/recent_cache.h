@@ -29,6 +29,15 @@ class RecentCache {
     return entries_.front().second;
   }
 
+  /// The most recent entry whose key passes the test, or null. It then counts as just used.
+  template <class Test>
+  T* find(const Test& test) {
+    const auto found = std::ranges::find_if(entries_, test, &Entry::first);
+    if (found == entries_.end()) return nullptr;
+    entries_.splice(entries_.begin(), entries_, found);
+    return &entries_.front().second;
+  }
+
   /// Null if the cache is empty.
   const T* latest() const { return entries_.empty() ? nullptr : &entries_.front().second; }
 

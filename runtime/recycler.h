@@ -11,7 +11,7 @@ class Recycler {
   /// As `allocate_output`. The memory may be that of an earlier tensor which no one holds any more.
   Datum allocate(const Type& type);
 
-  /// Lets go of all memory that the run which ends had no use for.
+  /// Lets go of all memory that no one holds, and that the run which ends had no use for.
   void end_run();
 
  private:
@@ -19,6 +19,8 @@ class Recycler {
     std::shared_ptr<std::byte> memory;
     std::size_t bytes;
     bool is_in_use = true;
+
+    bool is_free() const { return memory.use_count() == 1; }
   };
 
   std::vector<Block> blocks_;

@@ -112,6 +112,12 @@ std::vector<Datum> Session::run_into(const Feed& feed, OutputBuffers buffers) {
   return results;
 }
 
+std::vector<Datum> Session::run_on_caches(const Feed& feed, const GrowingCaches& caches) {
+  const ForkGuard fork_guard;
+  const ThreadScope team(options_.threads);
+  return executor_->run(OrderedFeed(program_->graph(), feed).inputs(), {}, {}, &caches);
+}
+
 std::map<const Node*, std::string> Session::kernels() const {
   std::map<const Node*, std::string> kernels;
   executor_->list_kernels(kernels);

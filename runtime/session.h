@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "ir/graph.h"
+#include "runtime/growing_cache.h"
 
 namespace ingot {
 
@@ -73,6 +74,7 @@ class Session {
   ~Session();
 
   const Program& program() const { return *program_; }
+  const std::shared_ptr<const Program>& shared_program() const { return program_; }
   int threads() const { return options_.threads; }
 
   /// The outputs, in the graph's order; they share no memory with the feed or the session. Raises
@@ -83,6 +85,10 @@ class Session {
   /// overlap each other. One at kTensorAlignment that overlaps no input is written by the kernel
   /// itself where the shape is known ahead; the others get a copy at the end.
   std::vector<Datum> run_into(const Feed& feed, OutputBuffers buffers);
+
+  /// As `run`, with stand-ins for the caches among the inputs and outputs. Raises BrokenAssumption
+  /// if this run cannot append to them in place.
+  std::vector<Datum> run_on_caches(const Feed& feed, const GrowingCaches& caches);
 
   /// The kernel of each node in the latest plan: "onednn:...", "vector:...", "reference", "view" or
   /// "constant". A node whose shapes depend on data, or that is in a subgraph, appears once it ran.

@@ -12,6 +12,7 @@ Pass fuse_row_quantization();
 Pass compute_only_what_is_read();
 Pass repeat_window_masks();
 Pass stack_attention();
+Pass assume_full_caches();
 Pass fuse_attention();
 Pass assume_sizes();
 Pass absorb_attention_heads();

@@ -2,6 +2,9 @@
 
 #include <cmath>
 
+#include "ir/ops/convolution/conv.h"
+#include "ir/ops/normalization/layer_normalization.h"
+#include "ir/ops/shape/transpose.h"
 #include "passes/quantize/region.h"
 #include "passes/quantize/sixteen_bits.h"
 #include "passes/quantize/statistics/ranges.h"
@@ -65,6 +68,21 @@ bool may_scale_rows(const Layer& layer, const TensorStatistics& seen,
                     const QuantizeOptions& options) {
   return options.mode != QuantizeMode::Static && !obstacle_to_dynamic(layer) &&
          layer.channel_axis() != 1 && !seen.is_fixed && seen.row_fineness > 0;
+}
+
+/// As in a squeeze-and-excite block. Each sample shows one value for a channel, so a few samples
+/// tell little of its range.
+bool convolves_one_pixel(const Layer& layer) {
+  const std::optional<Dims>& shape = layer.data()->type.shape;
+  return layer.node->op().is<Conv>() && shape && product(spatial(*shape)) == 1;
+}
+
+/// A normalization needs floats, and magnifies the error wherever the picture is flat.
+bool is_convolution_before_normalization(const Layer& layer) {
+  const Node* reader = layer.node->output()->sole_reader();
+  while (reader != nullptr && (reader->op().is<Transpose>() || reader->op().has(Trait::Reshapes)))
+    reader = reader->output()->sole_reader();
+  return layer.node->op().is<Conv>() && reader != nullptr && reader->op().is<LayerNormalization>();
 }
 
 /// Whether rows would use so little of the static range that finding their own is worth a
@@ -137,6 +155,8 @@ class LayerPlanner {
     const TensorStatistics* seen =
         profile_ != nullptr && profile_->contains(tensor) ? &profile_->at(tensor) : nullptr;
     const std::optional<std::string> obstacle = obstacle_to_dynamic(layer);
+    const bool is_slight =
+        options_.mode == QuantizeMode::Mixed && result.work_share < kNegligibleWork;
     result.zero_point = dynamic_zero_point(layer.data(), seen, options_.symmetric);
     result.arithmetic = Arithmetic::Dynamic;
     if (options_.mode == QuantizeMode::Dynamic) {
@@ -145,6 +165,10 @@ class LayerPlanner {
       result.keep_float(seen == nullptr ? "no sample reached it"
                                         : "its input was zero, or nearly, in every sample");
       result.needs_samples = true;
+    } else if (is_slight && is_convolution_before_normalization(layer)) {
+      result.keep_float("it is small, and a normalization follows");
+    } else if (is_slight && !obstacle && convolves_one_pixel(layer)) {
+      result.arithmetic = Arithmetic::Dynamic;
     } else if (!scales_rows(layer, *seen, options_) &&
                !(result.work_share < kNegligibleWork && may_scale_rows(layer, *seen, options_))) {
       result.arithmetic = Arithmetic::Static;

@@ -17,33 +17,20 @@ std::size_t index_of(const std::vector<Port>& ports, const std::string& name,
           join(names));
 }
 
-/// Zeros, with one stream for each row of the sample.
-Datum initial_state(const GraphInput& input, std::int64_t rows) {
-  const Type& type = input.value->type;
-  if (type.is_optional) return {};
-  if (type.is_sequence) return Sequence{type.element};
-  require(type.shape && std::ranges::count(*type.shape, false, &Dim::is_number) <= 1,
-          "the shape of the state {} is not clear from {}; put it in the first sample",
-          quote(input.name), type);
-  Extents shape;
-  for (const Dim& dim : *type.shape) shape.push_back(dim.is_number() ? dim.number() : rows);
-  return Tensor::zeros(type.element, shape);
-}
-
 }  // namespace
 
 Runner::Runner(Model model, SessionOptions options, const StateLinks& state, Constants constants)
     : session_(std::make_shared<const Program>(std::move(model), constants), options) {
   for (const auto& [output, input] : state) {
     require_not_frozen(this->model(), input);
-    const Link link{index_of(graph().outputs(), output, "output"),
+    const StateLink link{index_of(graph().outputs(), output, "output"),
                     &graph().inputs()[index_of(graph().inputs(), input, "input")]};
     const Type& given = graph().outputs()[link.output].value->type;
     const Type& taken = link.input->value->type;
     require(given.element == taken.element,
             "--state cannot feed {}, which is {}, to {}, which is {}", quote(output), given,
             quote(input), taken);
-    require(std::ranges::count(links_, link.input, &Link::input) == 0, "--state feeds {} twice",
+    require(std::ranges::count(links_, link.input, &StateLink::input) == 0, "--state feeds {} twice",
             quote(input));
     links_.push_back(link);
   }
@@ -54,7 +41,7 @@ Feed Runner::feed_for(const Sample& sample) const {
   feed.insert(sample.feed.begin(), sample.feed.end());
   for (const auto& [output, input] : links_) {
     if (!feed.contains(input->name) && !input->default_value) {
-      feed[input->name] = initial_state(*input, sample.rows);
+      feed[input->name] = initial_state(graph(), {output, input}, sample.rows);
     }
   }
   return feed;

@@ -3,6 +3,7 @@
 
 #include "pipeline/data/dataset.h"
 #include "runtime/session.h"
+#include "runtime/state.h"
 
 namespace ingot {
 
@@ -27,13 +28,8 @@ class Runner {
   std::vector<Datum> run(const Sample& sample, const RunObserver& observer = {});
 
  private:
-  struct Link {
-    std::size_t output;
-    const GraphInput* input;
-  };
-
   Session session_;
-  std::vector<Link> links_;
+  std::vector<StateLink> links_;
   Feed state_;
 };
 

@@ -20,6 +20,7 @@ from ingot.jobs import calibrate, optimize, quantize, self_test, verify
 from ingot.limits import set_max_memory
 from ingot.result import Result
 from ingot.session import InferenceSession, ModelMetadata, NodeArg, Session
+from ingot.stream import Stream
 
 __version__ = _native.VERSION
 
@@ -35,6 +36,7 @@ __all__ = [
     "QuantizationWarning",
     "Result",
     "Session",
+    "Stream",
     "TimeLimitError",
     "UnsupportedError",
     "calibrate",

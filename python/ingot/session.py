@@ -13,6 +13,7 @@ from ingot._arrays import dense, typed
 from ingot._options import ModelSource, content_of, plain_arguments, with_options
 from ingot._running import logger
 from ingot.errors import InvalidError
+from ingot.stream import Stream
 
 if TYPE_CHECKING:
     from ingot import _keywords
@@ -147,11 +148,15 @@ class Session:
         a list of arrays, and an empty optional is None.
         """
         del run_options
-        feed = {
-            name: self._inputs[name].convert(value) if name in self._inputs else dense(value)
-            for name, value in input_feed.items()
-        }
-        return self._model.run(feed, self._indices(output_names))
+        return self._model.run(self._convert(input_feed), self._indices(output_names), None)
+
+    def stream(self) -> Stream:
+        """A new stream, which keeps the model's state from run to run.
+
+        The state is each output that `state` named when the file was made, and each `present.X`
+        that has an input `past_key_values.X`.
+        """
+        return Stream(self._model, self._convert, self._indices)
 
     def get_inputs(self) -> list[NodeArg]:
         """The inputs, without those that have an initializer."""
@@ -174,6 +179,12 @@ class Session:
             version=int(entries.get("ingot.source.model_version", "0")),
             custom_metadata_map={k: v for k, v in entries.items() if not k.startswith("ingot.")},
         )
+
+    def _convert(self, feed: Mapping[str, Any]) -> dict[str, Any]:
+        return {
+            name: self._inputs[name].convert(value) if name in self._inputs else dense(value)
+            for name, value in feed.items()
+        }
 
     def _indices(self, names: Sequence[str] | None) -> list[int]:
         if not names:

@@ -57,6 +57,19 @@ Datum deep_copy(const Datum& datum) {
   return sequence;
 }
 
+/// Whether a layer has written the output in this run, and nothing else shares its elements.
+bool is_exclusive(const Graph& graph, const std::vector<std::size_t>& wanted, std::size_t index,
+                  const Datum& result) {
+  // Smaller results may have been computed with the plan.
+  constexpr std::int64_t kMostPlanned = 4096;
+  Value* value = graph.outputs()[index].value;
+  const auto reads_shape = [](const Use& use) { return use.node->op().has(Trait::ReadsShapeOnly); };
+  return result.is_tensor() && result.tensor().size() > kMostPlanned && value->producer() != nullptr &&
+         value->producer()->op().has(Trait::Internal) && value->producer()->input(0)->constant() == nullptr &&
+         std::ranges::all_of(value->uses(), reads_shape) && std::ranges::count(wanted, index) == 1 &&
+         std::ranges::count(graph.outputs(), value, &GraphOutput::value) == 1;
+}
+
 nb::object to_python(const Datum& datum) {
   if (datum.is_none()) return nb::none();
   if (datum.is_tensor()) return to_array(datum.tensor());
@@ -66,6 +79,11 @@ nb::object to_python(const Datum& datum) {
 }
 
 }  // namespace
+
+Stream& SharedStream::idle() {
+  require(!is_running, "the stream is running already; give each thread its own");
+  return state;
+}
 
 SharedModel::SharedModel(Model model, int threads, TimeLimit time_limit, Constants constants)
     : program_(std::make_shared<const Program>(std::move(model), constants)),
@@ -102,20 +120,28 @@ nb::dict SharedModel::metadata() const {
   return entries;
 }
 
-nb::list SharedModel::run(const nb::dict& feed, const nb::list& wanted) {
+nb::list SharedModel::run(const nb::dict& feed, const nb::list& wanted, SharedStream* stream) {
   const Feed inputs = borrow_feed(feed);
   std::vector<std::size_t> indices;
   for (const nb::handle index : wanted) indices.push_back(nb::cast<std::size_t>(index));
 
+  Stream* state = stream != nullptr ? &stream->idle() : nullptr;
   Worker worker = take_worker();
+  const auto finish = [&] {
+    idle_.push_back(std::move(worker));
+    if (stream != nullptr) stream->is_running = false;
+  };
   std::vector<Datum> outputs;
   try {
-    run_without_gil(time_limit_, [&] { outputs = worker.run(inputs, indices); });
+    if (stream != nullptr) stream->is_running = true;
+    run_without_gil(time_limit_, [&] {
+      outputs = state != nullptr ? worker.run(inputs, indices, *state) : worker.run(inputs, indices);
+    });
   } catch (...) {
-    idle_.push_back(std::move(worker));
+    finish();
     throw;
   }
-  idle_.push_back(std::move(worker));
+  finish();
 
   nb::list results;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
@@ -167,13 +193,30 @@ std::vector<Datum> SharedModel::Worker::run(const Feed& feed,
   std::vector<Datum> outputs;
   for (const std::size_t index : wanted) {
     const Tensor* tensor = results[index].is_tensor() ? &results[index].tensor() : nullptr;
-    output_bytes[index] = tensor != nullptr ? tensor->byte_size() : 0;
     const std::span<std::byte> buffer = std::exchange(buffers[index], {});
-    const bool fills_buffer =
-        !buffer.empty() && output_bytes[index] == buffer.size() && tensor->data() == buffer.data();
-    outputs.push_back(
-        fills_buffer ? Tensor::wrap(tensor->type(), tensor->shape(), tensor->data(), memory[index])
-                     : deep_copy(results[index]));
+    const std::size_t bytes = tensor != nullptr ? tensor->byte_size() : 0;
+    const bool is_in_buffer = !buffer.empty() && bytes > 0 && tensor->data() == buffer.data();
+    if (is_in_buffer && bytes == buffer.size()) {
+      outputs.emplace_back(Tensor::wrap(tensor->type(), tensor->shape(), tensor->data(), memory[index]));
+    } else if (!is_in_buffer && is_exclusive(session.program().graph(), wanted, index, results[index])) {
+      outputs.push_back(results[index]);
+      output_bytes[index] = 0;
+    } else {
+      outputs.push_back(deep_copy(results[index]));
+      output_bytes[index] = bytes;
+    }
+  }
+  return outputs;
+}
+
+std::vector<Datum> SharedModel::Worker::run(const Feed& feed, const std::vector<std::size_t>& wanted,
+                                            Stream& stream) {
+  for (const std::size_t index : wanted) stream.require_given(index);
+  const std::vector<Datum> results = stream.run(session, feed);
+  std::vector<Datum> outputs;
+  for (const std::size_t index : wanted) {
+    const Datum& result = results[index];
+    outputs.push_back(is_exclusive(session.program().graph(), wanted, index, result) ? result : deep_copy(result));
   }
   return outputs;
 }

@@ -2,9 +2,18 @@
 #pragma once
 
 #include "python/native/calls.h"
-#include "runtime/session.h"
+#include "runtime/stream.h"
 
 namespace ingot::python {
+
+/// Its methods need the GIL.
+struct SharedStream {
+  /// Raises Invalid while another thread runs it.
+  Stream& idle();
+
+  Stream state;
+  bool is_running = false;
+};
 
 /// Its methods need the GIL.
 class SharedModel {
@@ -22,7 +31,10 @@ class SharedModel {
   nb::dict metadata() const;
 
   /// `feed` maps names to arrays, lists of arrays or None. Returns the outputs with these indices.
-  nb::list run(const nb::dict& feed, const nb::list& wanted);
+  /// The stream may be null.
+  nb::list run(const nb::dict& feed, const nb::list& wanted, SharedStream* stream);
+
+  SharedStream stream() const { return {Stream(program_)}; }
 
  private:
   /// What one thread needs for a run.
@@ -33,6 +45,7 @@ class SharedModel {
 
     /// The outputs share their elements with nothing, not even with the model's constants.
     std::vector<Datum> run(const Feed& feed, const std::vector<std::size_t>& wanted);
+    std::vector<Datum> run(const Feed& feed, const std::vector<std::size_t>& wanted, Stream& stream);
   };
 
   Feed borrow_feed(const nb::dict& feed) const;

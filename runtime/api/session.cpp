@@ -5,7 +5,9 @@
 #include "runtime/api/boundary.h"
 #include "runtime/api/model.h"
 #include "runtime/frozen_inputs.h"
+#include "runtime/output_buffers.h"
 #include "runtime/run_self_test.h"
+#include "runtime/stream.h"
 
 using namespace ingot;
 using namespace ingot::api;
@@ -19,6 +21,11 @@ struct IngotSession {
   std::mutex running;
   std::atomic<bool> cancelled;
   std::atomic<std::int64_t> time_limit_ms;
+};
+
+struct IngotStream {
+  IngotSession* session;
+  Stream state;
 };
 
 namespace {
@@ -116,12 +123,21 @@ IngotTensor view_of(const Datum& result) {
           tensor.shape().data(), tensor.data(), tensor.byte_size()};
 }
 
-void run(IngotSession& session, std::span<const IngotInput> inputs,
+/// The stream may be null.
+void run(IngotSession& session, Stream* stream, std::span<const IngotInput> inputs,
          std::span<IngotOutput> outputs) {
   const Turn turn(session);
   const Model& model = session.session.program().model();
   const Feed feed = feed_of(model, inputs);
-  session.results = session.session.run_into(feed, buffers_of(model.graph, outputs));
+  const std::vector<std::span<std::byte>> buffers = buffers_of(model.graph, outputs);
+  if (stream == nullptr) {
+    session.results = session.session.run_into(feed, buffers);
+  } else {
+    for (const IngotOutput& output : outputs) stream->require_given(index_of(model.graph, output));
+    require_separate(model.graph, buffers);
+    session.results = stream->run(session.session, feed);
+    move_into(buffers, session.results);
+  }
   for (IngotOutput& output : outputs) {
     output.tensor = view_of(session.results[index_of(model.graph, output)]);
   }
@@ -158,7 +174,7 @@ void ingot_session_free(IngotSession* session) { free_handle(session); }
 IngotStatus ingot_session_run(IngotSession* session, const IngotInput* inputs, size_t input_count,
                               IngotOutput* outputs, size_t output_count) {
   return status_of([&] {
-    run(*not_null(session, "the session"), array_of(inputs, input_count, "the array of inputs"),
+    run(*not_null(session, "the session"), nullptr, array_of(inputs, input_count, "the array of inputs"),
         array_of(outputs, output_count, "the array of outputs"));
   });
 }
@@ -180,4 +196,35 @@ IngotStatus ingot_session_cancel(IngotSession* session) {
 
 IngotStatus ingot_session_resume(IngotSession* session) {
   return status_of([&] { not_null(session, "the session")->cancelled = false; });
+}
+
+IngotStatus ingot_stream_create(IngotSession* session, IngotStream** stream) {
+  return give(stream, [&] {
+    return new IngotStream{session, Stream(not_null(session, "the session")->session.shared_program())};
+  });
+}
+
+void ingot_stream_free(IngotStream* stream) { free_handle(stream); }
+
+IngotStatus ingot_stream_run(IngotStream* stream, const IngotInput* inputs, size_t input_count,
+                             IngotOutput* outputs, size_t output_count) {
+  return status_of([&] {
+    not_null(stream, "the stream");
+    run(*stream->session, &stream->state, array_of(inputs, input_count, "the array of inputs"),
+        array_of(outputs, output_count, "the array of outputs"));
+  });
+}
+
+IngotStatus ingot_stream_reset(IngotStream* stream) {
+  return status_of([&] {
+    const Turn turn(*not_null(stream, "the stream")->session);
+    stream->state.reset();
+  });
+}
+
+IngotStatus ingot_stream_rewind(IngotStream* stream, int64_t tokens) {
+  return status_of([&] {
+    const Turn turn(*not_null(stream, "the stream")->session);
+    stream->state.rewind(tokens);
+  });
 }

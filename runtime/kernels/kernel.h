@@ -46,6 +46,10 @@ class Kernel {
   /// Outputs are allocated. Addresses may differ from run to run, and inputs are aligned only for
   /// their element type.
   virtual void run(Inputs in, Outputs out, std::byte* scratch) = 0;
+
+  /// For attention: as `run`, but outputs 1 and 2 have spare rows and hold the past already. False,
+  /// with nothing done, if it cannot.
+  virtual bool run_on_caches(Inputs /*in*/, Outputs /*out*/, std::byte* /*scratch*/) { return false; }
 };
 
 enum class KernelFamily { OneDnn, Vector };

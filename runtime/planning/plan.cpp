@@ -46,6 +46,11 @@ class Planner {
     }
   }
 
+  void open_axis(const GraphInput& input, std::size_t axis) {
+    const std::optional<Dims>& declared = input.value->type.shape;
+    types_[input.value->id()].shape->at(axis) = declared ? declared->at(axis) : Dim();
+  }
+
   void add_step(const Node& node) {
     StopScope::check();
     Step step{&node};
@@ -147,9 +152,10 @@ void trim(Plan& plan) {
 }  // namespace
 
 Plan make_plan(const Graph& graph, std::span<const Datum* const> inputs,
-               const KernelContext& context) {
+               const KernelContext& context, const InputAxes& open) {
   Planner planner(graph, context);
   for (std::size_t i = 0; i < inputs.size(); ++i) planner.add_input(graph.inputs()[i], inputs[i]);
+  for (const auto& [input, axis] : open) planner.open_axis(graph.inputs()[input], axis);
   for (const Node& node : graph.nodes()) planner.add_step(node);
   Plan plan = planner.take();
   chain_steps(plan);

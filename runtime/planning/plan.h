@@ -65,10 +65,13 @@ struct Plan {
   std::vector<std::shared_ptr<const void>> shared_constants;
 };
 
+/// Axes of the graph's inputs, each as the input's index and the axis.
+using InputAxes = std::set<std::pair<std::size_t, std::size_t>>;
+
 /// `inputs` has a datum for each input of the graph, or null to use its default. The plan suits all
-/// inputs with the same shapes.
+/// inputs with the same shapes, whatever their sizes on the `open` axes.
 Plan make_plan(const Graph& graph, std::span<const Datum* const> inputs,
-               const KernelContext& context);
+               const KernelContext& context, const InputAxes& open = {});
 
 /// Fills in the plan's arena, and each step's heap outputs and expiring slots.
 void assign_memory(const Graph& graph, Plan& plan);

@@ -22,6 +22,10 @@ std::string loop_file();
 /// x: f32[n] gives y through one node of the example plugin's "com.example.Positives".
 std::string positives_file();
 
+/// x: f32[1, tokens] is appended to the cache "past_key_values.0", which gives "present.0" and the
+/// sum of all tokens as "total".
+std::string cache_file();
+
 /// x: f32 of any rank gives the sequence "items" and the tensor "same".
 std::string sequence_file();
 

@@ -190,3 +190,33 @@ def test_a_job_that_runs_out_of_time_names_its_stage(make_model, ingot, save_arr
     model = make_model(nodes, {"x": floats(1, WIDTH)}, ["y"], constants)
     arguments = ["quantize", model, "--data", save_arrays({"x": floats(8, 1, WIDTH)})]
     assert "while calibrating" in ingot.refuses(*arguments, "-o", "m.ingot", "--time-limit", 3)
+
+
+def test_a_gate_on_pooled_features_is_not_clipped_by_new_data(make_model, quantized, run_file):
+    nodes = [
+        node("Conv", "x wide", "features"),
+        node("GlobalAveragePool", "features", "pooled"),
+        node("Conv", "pooled narrow", "y", name="gate"),
+    ]
+    constants = {"wide": weights(WIDTH, WIDTH, seed=1), "narrow": weights(4, WIDTH, seed=2)}
+    constants = {name: it[..., None, None] for name, it in constants.items()}
+    model = make_model(nodes, {"x": (np.float32, ["n", WIDTH, 8, 8])}, ["y"], constants)
+    path, _ = quantized(model, {"x": floats(32, WIDTH, 8, 8)})
+    # Each pixel stays in its range, but the means are far larger than any that were seen.
+    even = np.tile(floats(8, WIDTH, 1, 1, seed=3), (1, 1, 8, 8))
+    wanted = even[..., 0, 0] @ constants["wide"][..., 0, 0].T @ constants["narrow"][..., 0, 0].T
+    assert decibels(run_file(path, {"x": even})["y"][..., 0, 0], wanted) > 25
+
+
+def test_a_small_convolution_ahead_of_a_normalization_stays_float(make_model, quantized):
+    nodes = [
+        node("Conv", "x taps", "mixed", name="depthwise", group=WIDTH),
+        node("Transpose", "mixed", "tokens", perm=[0, 2, 3, 1]),
+        node("LayerNormalization", "tokens gain", "even"),
+        node("MatMul", "even w", "y", name="wide"),
+    ]
+    constants = {"taps": floats(WIDTH, 1, 2, 2), "gain": np.ones(WIDTH, np.float32)}
+    constants["w"] = weights(WIDTH, 1024, seed=1)
+    model = make_model(nodes, {"x": (np.float32, ["n", WIDTH, 4, 4])}, ["y"], constants)
+    _, report = quantized(model, {"x": floats(32, WIDTH, 4, 4)})
+    assert [it["name"] for it in report["float_layers"]] == ["depthwise"]

@@ -1,5 +1,6 @@
 #include "ir/ops/families.h"
 #include "ir/ops/fused/attention.h"
+#include "ir/ops/fused/cache_update.h"
 #include "ir/ops/fused/elementwise.h"
 #include "ir/ops/fused/group_statistics.h"
 #include "ir/ops/fused/layers.h"
@@ -17,7 +18,7 @@ namespace ingot {
 
 void add_fused_operators(Registry& registry) {
   registry.add<FusedConv, FusedMatMul, FusedPool, FusedElementwise>();
-  registry.add<FusedAttention, FusedPadding, RequireSize>();
+  registry.add<FusedAttention, FusedPadding, RequireSize, CacheUpdate, RequireFullCache>();
   registry.add<FusedConvTranspose, FusedBatchMatMul>();
   registry.add<FusedWeightsOnlyMatMul, FusedEmbedding, FusedRecurrent>();
   registry.add<FusedLayerNormalization, FusedRMSNormalization, FusedGroupStatistics,

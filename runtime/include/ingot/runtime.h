@@ -199,6 +199,26 @@ INGOT_API IngotStatus ingot_session_set_time_limit(IngotSession* session, int64_
 INGOT_API IngotStatus ingot_session_cancel(IngotSession* session);
 INGOT_API IngotStatus ingot_session_resume(IngotSession* session);
 
+/// Keeps a model's state from run to run: the outputs that `--state` named, and each `present.X`
+/// that has an input `past_key_values.X`. It runs on its session, which must outlive it.
+typedef struct IngotStream IngotStream;
+
+/// Gives INGOT_INVALID if the model has no state.
+INGOT_API IngotStatus ingot_stream_create(IngotSession* session, IngotStream** stream);
+INGOT_API void ingot_stream_free(IngotStream* stream);
+
+/// As `ingot_session_run`, but no output may be a state. A state among the inputs replaces the
+/// stream's own. No failure but INGOT_BUFFER_TOO_SMALL changes the state.
+INGOT_API IngotStatus ingot_stream_run(IngotStream* stream, const IngotInput* inputs,
+                                       size_t input_count, IngotOutput* outputs,
+                                       size_t output_count);
+
+/// Starts again with empty caches, and zeros for any other state.
+INGOT_API IngotStatus ingot_stream_reset(IngotStream* stream);
+
+/// Forgets the last tokens of the caches.
+INGOT_API IngotStatus ingot_stream_rewind(IngotStream* stream, int64_t tokens);
+
 // NOLINTEND(modernize-use-using)
 
 #ifdef __cplusplus

@@ -52,6 +52,8 @@ class AttentionKernel final : public Kernel {
     for (std::size_t slot = Attention::kFirstOperand; slot < request.in.size(); ++slot) {
       operand_strides_.push_back(broadcast_strides(request.input_shape(slot), scores));
     }
+    sizes_ = {std::min(queries_, kBlockRows), keys_, key_size_, value_size_, op_.scale, op_.int16};
+    join_group_of_heads();
     plan_scratch();
   }
 
@@ -62,11 +64,44 @@ class AttentionKernel final : public Kernel {
     return thread_count() * thread_floats_ * sizeof(float);
   }
 
-  void run(Inputs in, Outputs out, std::byte* scratch) override {
+  void run(Inputs in, Outputs out, std::byte* scratch) override { compute(in, out, scratch, false); }
+
+  bool run_on_caches(Inputs in, Outputs out, std::byte* scratch) override {
+    compute(in, out, scratch, true);
+    return true;
+  }
+
+ private:
+  /// Where the queries, and all keys and values, are in this run.
+  using Sources = std::array<const float*, 3>;
+
+  /// With one query, the heads that share their keys become the rows of one head, so that each key
+  /// and value is read once.
+  void join_group_of_heads() {
+    const std::int64_t shared = read_[Attention::kKey].extents[kHeads];
+    const std::int64_t group = result_.extents[kHeads] / shared;
+    if (queries_ != 1 || group == 1 || shared != read_[Attention::kValue].extents[kHeads]) return;
+    const auto join = [&](Extents& strides) {
+      strides[kSequence] = std::exchange(strides[kHeads], strides[kHeads] * group);
+    };
+    for (StridedView* view : {&read_[Attention::kQuery], &result_}) {
+      join(view->strides);
+      view->extents[kHeads] = shared;
+      view->extents[kSequence] = group;
+    }
+    std::ranges::for_each(operand_strides_, join);
+    queries_ = group;
+    op_.causal = false;
+  }
+
+  void compute(Inputs in, Outputs out, std::byte* scratch, bool has_past_in_place) {
     Sources sources{};
     for (std::size_t slot = 0; slot < sources.size(); ++slot) {
       const bool is_cached = slot != Attention::kQuery && out.has(slot);
-      if (is_cached) append_to_cache(in, slot, out[slot]);
+      if (is_cached) {
+        read_[slot].strides = dense_heads(HeadLayout::Split, out[slot].shape()).strides;
+        append_to_cache(in, slot, out[slot], has_past_in_place);
+      }
       sources[slot] = (is_cached ? out[slot] : in[slot]).bits<float>().data();
     }
     const std::int64_t heads = result_.extents[kHeads];
@@ -91,13 +126,8 @@ class AttentionKernel final : public Kernel {
     parallel_for(result_.extents[kBatch] * heads * blocks, cost, work);
   }
 
- private:
-  /// Where the queries, and all keys and values, are in this run.
-  using Sources = std::array<const float*, 3>;
-
   /// A thread has the scores of one block, then its sums, then a head's packed keys and values.
   void plan_scratch() {
-    sizes_ = {std::min(queries_, kBlockRows), keys_, key_size_, value_size_, op_.scale, op_.int16};
     // An odd number of lines, so that the rows do not compete for one set of the cache.
     score_stride_ = round_up(keys_, 2 * kLineFloats) + kLineFloats;
     sum_stride_ = round_up(value_size_, kLineFloats);
@@ -121,18 +151,17 @@ class AttentionKernel final : public Kernel {
     return rows_of(sources[slot], read_[slot], head);
   }
 
-  void append_to_cache(Inputs in, std::size_t slot, Tensor& cache) const {
+  void append_to_cache(Inputs in, std::size_t slot, Tensor& cache, bool has_past) const {
     const StridedView& fresh = stored_[slot];
     const std::int64_t heads = fresh.extents[kHeads];
     const std::int64_t size = fresh.extents[kSize];
     const std::int64_t past = (keys_ - fresh.extents[kSequence]) * size;
     const auto copy = [&](std::int64_t begin, std::int64_t end) {
-      float* target = cache.mutable_bits<float>().data() + (begin * keys_ * size);
       for (std::int64_t head = begin; head < end; ++head) {
-        if (past > 0) {
-          target =
-              std::copy_n(&in[Attention::past_of(slot)].bits<float>()[head * past], past, target);
-        }
+        float* target = cache.mutable_bits<float>().data() + (head * cache.shape()[kSequence] * size);
+        if (past > 0 && !has_past)
+          std::copy_n(&in[Attention::past_of(slot)].bits<float>()[head * past], past, target);
+        target += past;
         for (std::int64_t row = 0; row < fresh.extents[kSequence]; ++row) {
           const std::array index{head / heads, head % heads, row};
           const std::int64_t at = fresh.offset + offset_of(index, fresh.strides);
@@ -140,7 +169,7 @@ class AttentionKernel final : public Kernel {
         }
       }
     };
-    parallel_for(fresh.extents[kBatch] * heads, keys_ * size, copy);
+    parallel_for(fresh.extents[kBatch] * heads, (keys_ * size) - (has_past ? past : 0), copy);
   }
 
   std::int64_t keys_seen_by(std::int64_t query) const {

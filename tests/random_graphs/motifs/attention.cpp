@@ -267,6 +267,19 @@ Value* padded_encoder(Builder& b, Value* /*x*/) {
   return reduce(b, "ReduceSum", (b.slips() ? plus : times)(b, tokens, real), {1});
 }
 
+/// As GroupQueryAttention is imported. A slip gives the items their own lengths, or spare rows.
+Value* cache_with_lengths(Builder& b, Value* /*x*/) {
+  const auto heads = [&](Size rows) { return b.input({2, 2, rows, 3}); };
+  Value* offsets = b.input({2}, {b.slips() ? 0.0 : 3.0, 3}, ElementType::I64);
+  const auto updated = [&] {
+    return b.op("CacheUpdate", {heads(b.slips() ? 6 : 3), heads(2), offsets, b.integer(3)}, {}, 2);
+  };
+  const Values keys = updated();
+  if (b.graph.role() == Graph::Role::Main)
+    b.graph.add_output(formatted("y{}", b.graph.outputs().size()), keys[0]);
+  return attend(b, heads(2), transpose(b, keys[1], {0, 1, 3, 2}), updated()[1]);
+}
+
 }  // namespace
 
 std::vector<Motif> attention_motifs() {
@@ -275,6 +288,7 @@ std::vector<Motif> attention_motifs() {
           {"packed attention", packed_attention, 3, 3},
           {"interleaved attention", interleaved_attention, 3, 3},
           {"shifted windows", shifted_windows},
+          {"cache with lengths", cache_with_lengths},
           {"padded encoder", padded_encoder},
           {"attention with heads", bare_attention, 4, 4},
           {"bare attention", bare_attention, 2, 5}};

@@ -1,33 +1,10 @@
 // The com.microsoft operators that ONNX Runtime's quantizer writes, as standard operators.
-#include <utility>
-
-#include "importer/onnx/translations/families.h"
+#include "importer/onnx/translations/microsoft/spelling.h"
 #include "ir/ops/linear/matmul.h"
-#include "ir/ops/quantization/cast.h"
 #include "ir/ops/quantization/quantize_linear.h"
-#include "ir/registry.h"
 
-namespace ingot {
+namespace ingot::microsoft {
 namespace {
-
-Value* add_named(NodeImport& node, std::string_view type, Values inputs,
-                 Attributes attributes = {}) {
-  return node.add(Registry::builtin().make(type, std::move(attributes)), std::move(inputs));
-}
-
-/// Imports the node as a standard operator, with the attributes that are still unread.
-Values import_as(NodeImport& node, std::string_view type, Values inputs,
-                 std::int64_t opset = kNewestOpset) {
-  const Values own_inputs = std::exchange(node.inputs, std::move(inputs));
-  const std::string own_type = std::exchange(node.type, type);
-  node.opset = opset;
-  const Translation* translation = find_translation(type, opset);
-  const Values results = translation != nullptr ? translation->translate(node) : node.add_as_is();
-  require(!results.empty(), "it has no output");
-  node.inputs = own_inputs;
-  node.type = own_type;
-  return results;
-}
 
 /// "Add" for "com.microsoft.QLinearAdd".
 std::string float_twin(const NodeImport& node) {
@@ -49,14 +26,6 @@ Values quantized(NodeImport& node, Value* real, std::size_t slot) {
     zero_point = node.constant(Tensor::zeros(node.input(0)->type.element, {}));
   }
   return {node.add(QuantizeLinear{}, {real, node.input(slot), zero_point})};
-}
-
-Value* cast(NodeImport& node, Value* value, ElementType to) {
-  return value->type.element == to ? value : node.add(Cast{to}, {value});
-}
-
-Value* transposed(NodeImport& node, Value* value, const Permutation& permutation) {
-  return add_named(node, "Transpose", {value}, {{"perm", permutation}});
 }
 
 Values standard_twin(NodeImport& node) {
@@ -123,15 +92,10 @@ Values quantized_gemm(NodeImport& node) {
   return node.optional_input(7) != nullptr ? quantized(node, product, 7) : Values{product};
 }
 
-/// The scales are often known only at run time, so they are applied to the integer sums.
 Values matmul_integer_to_float(NodeImport& node) {
-  Value* sums =
-      add_named(node, "MatMulInteger",
-                {node.input(0), node.input(1), node.optional_input(4), node.optional_input(5)});
-  const auto real = [&](Value* value) { return cast(node, value, ElementType::F32); };
-  Value* scale = add_named(node, "Mul", {real(node.input(2)), real(node.input(3))});
-  Value* result = add_named(node, "Mul", {real(sums), scale});
-  if (Value* bias = node.optional_input(6)) result = add_named(node, "Add", {result, real(bias)});
+  Value* result = integer_product(node, {node.input(0), node.input(2), node.optional_input(4)},
+                                  {node.input(1), node.input(3), node.optional_input(5)});
+  if (Value* bias = node.optional_input(6)) result = plus(node, result, cast(node, bias, ElementType::F32));
   return {cast(node, result, node.input(2)->type.element)};
 }
 
@@ -171,7 +135,7 @@ Values dynamic_quantize_lstm(NodeImport& node) {
 
 }  // namespace
 
-Translations microsoft_translations() {
+Translations quantized_operators() {
   return {
       {"com.microsoft.DequantizeLinear", 1, 1, standard_twin},
       {"com.microsoft.DynamicQuantizeLSTM", 1, 1, dynamic_quantize_lstm},
@@ -191,4 +155,4 @@ Translations microsoft_translations() {
   };
 }
 
-}  // namespace ingot
+}  // namespace ingot::microsoft
