@@ -62,7 +62,9 @@ std::vector<Pass> early_fuse_passes() {
 }
 
 /// The fallback is the graph without these.
-std::vector<Pass> assuming_passes() { return {assume_full_caches(), fuse_attention(), assume_sizes()}; }
+std::vector<Pass> assuming_passes() {
+  return {assume_full_caches(), fuse_attention(), assume_sizes()};
+}
 
 std::vector<Pass> fuse_passes() {
   return {

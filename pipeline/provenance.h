@@ -2,13 +2,13 @@
 // docs/commands.md lists them. None depends on a path, the time or the host.
 #pragma once
 
-#include "pipeline/options/values.h"
 #include <filesystem>
 
 #include "importer/samples/image_recipe.h"
 #include "passes/quantize/plan.h"
 #include "passes/specialize.h"
 #include "passes/stages.h"
+#include "pipeline/options/values.h"
 
 namespace ingot {
 

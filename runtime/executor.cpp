@@ -271,12 +271,15 @@ bool Executor::grows_caches(const Step& step) const {
 
 void Executor::run_on_caches(Kernel& kernel, Step& step, const Types& types,
                              std::byte* scratch) const {
-  const auto cache = [&](std::size_t i) -> GrowingCache& { return *caches_->at(step.node->output(i)); };
+  const auto cache = [&](std::size_t i) -> GrowingCache& {
+    return *caches_->at(step.node->output(i));
+  };
   for (std::size_t i = 1; i < types.size(); ++i)
     *step.outputs[i] = cache(i).room_for(types[i].extents()->at(GrowingCache::kRowAxis));
   if (!kernel.run_on_caches(Inputs(step.inputs), Outputs(step.outputs), scratch))
     throw BrokenAssumption("its kernel cannot append to a cache");
-  for (std::size_t i = 1; i < types.size(); ++i) *step.outputs[i] = cache(i).stand_in(*types[i].extents());
+  for (std::size_t i = 1; i < types.size(); ++i)
+    *step.outputs[i] = cache(i).stand_in(*types[i].extents());
 }
 
 void Executor::run_control(Step& step, const RunObserver& observer) {

@@ -19,7 +19,8 @@ Tensor GrowingCache::with_capacity(std::int64_t rows) const {
 
 Tensor GrowingCache::room_for(std::int64_t rows) {
   constexpr std::int64_t kLeastSpareRows = 64;
-  if (rows > storage_.shape()[kRowAxis]) storage_ = with_capacity(rows + std::max(rows / 2, kLeastSpareRows));
+  if (rows > storage_.shape()[kRowAxis])
+    storage_ = with_capacity(rows + std::max(rows / 2, kLeastSpareRows));
   return storage_;
 }
 
@@ -29,7 +30,8 @@ Tensor GrowingCache::stand_in(const Extents& shape) const {
 
 bool can_grow_in_place(const Value& past, const Value& present) {
   const Node* node = present.producer();
-  if (node == nullptr || !node->op().is<FusedAttention>() || &present == node->output()) return false;
+  if (node == nullptr || !node->op().is<FusedAttention>() || &present == node->output())
+    return false;
   const std::size_t slot = FusedAttention::past_of(&present == node->output(1) ? 1 : 2);
   const auto spares_elements = [&](const Use& use) {
     return use.node->op().has(Trait::ReadsShapeOnly) || (use.node == node && use.slot == slot) ||

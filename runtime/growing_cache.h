@@ -35,8 +35,8 @@ class GrowingCache {
 /// By the output of attention that each takes the place of.
 using GrowingCaches = std::unordered_map<const Value*, GrowingCache*>;
 
-/// Whether one attention alone reads the elements of `past`, and gives them back as `present`, whose
-/// elements no node reads.
+/// Whether one attention alone reads the elements of `past`, and gives them back as `present`,
+/// whose elements no node reads.
 bool can_grow_in_place(const Value& past, const Value& present);
 
 }  // namespace ingot

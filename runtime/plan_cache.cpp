@@ -17,7 +17,9 @@ bool serves(const ShapeKey& planned, const ShapeKey& key) {
 
 /// Each dynamic step finds its kernel anew in every run.
 bool is_mostly_prepared(const Plan& plan) {
-  const auto count = [&](Step::Kind kind) { return std::ranges::count(plan.steps, kind, &Step::kind); };
+  const auto count = [&](Step::Kind kind) {
+    return std::ranges::count(plan.steps, kind, &Step::kind);
+  };
   return 3 * count(Step::Kind::Dynamic) <= std::ssize(plan.steps) - count(Step::Kind::Constant);
 }
 
@@ -67,7 +69,8 @@ BoundPlan* PlanCache::plan_for_growth(std::span<const Datum* const> inputs) {
   }
   if (open.empty() || open_key == rejected_) return nullptr;
   Plan plan = make_plan(graph_, inputs, context_, open);
-  if (is_mostly_prepared(plan)) return &plans_.get(open_key, [&] { return BoundPlan{std::move(plan)}; });
+  if (is_mostly_prepared(plan))
+    return &plans_.get(open_key, [&] { return BoundPlan{std::move(plan)}; });
   rejected_ = open_key;
   return nullptr;
 }

@@ -21,8 +21,8 @@ using ShapeKey = std::vector<std::int64_t>;
 /// Appends what a plan or kernel may depend on.
 void append_shape(const Datum* datum, ShapeKey& key);
 
-/// Keeps the most recent plans. Where sizes grow from one run to the next, as a cache's length does,
-/// and few steps depend on them, one plan serves all of their values.
+/// Keeps the most recent plans. Where sizes grow from one run to the next, as a cache's length
+/// does, and few steps depend on them, one plan serves all of their values.
 class PlanCache {
  public:
   PlanCache(const Graph& graph, KernelContext context);

@@ -11,10 +11,12 @@ std::vector<StateLink> state_links_of(const Model& model) {
   for (std::size_t output = 0; output < graph.outputs().size(); ++output) {
     const std::string& name = graph.outputs()[output].name;
     std::vector<std::string> fed;
-    if (const auto stored = model.metadata.find(std::string(kStateKey) + name); stored != model.metadata.end()) {
+    if (const auto stored = model.metadata.find(std::string(kStateKey) + name);
+        stored != model.metadata.end()) {
       fed = {stored->second};
     } else if (name.starts_with(kPresent)) {
-      fed = {"past_key_values" + name.substr(kPresent.size()), "past" + name.substr(kPresent.size())};
+      fed = {"past_key_values" + name.substr(kPresent.size()),
+             "past" + name.substr(kPresent.size())};
     }
     const auto input = std::ranges::find_first_of(graph.inputs(), fed, {}, &GraphInput::name);
     if (input != graph.inputs().end()) links.push_back({output, &*input});
@@ -40,7 +42,8 @@ Datum initial_state(const Graph& graph, const StateLink& link, std::int64_t batc
   if (type.is_sequence) return Sequence{type.element};
   std::optional<Dims> dims = type.shape;
   const std::optional<Dims>& next = graph.outputs()[link.output].value->type.shape;
-  for (std::size_t axis = 0; dims && next && next->size() == dims->size() && axis < dims->size(); ++axis) {
+  for (std::size_t axis = 0; dims && next && next->size() == dims->size() && axis < dims->size();
+       ++axis) {
     if (!(*dims)[axis].is_number()) (*dims)[axis] = (*next)[axis];
   }
   if (const std::optional<std::size_t> axis = token_axis(input)) dims->at(*axis) = 0;

@@ -26,7 +26,8 @@ Tensor without_last(const Tensor& cache, std::size_t axis, std::int64_t tokens) 
   Extents shape = cache.shape();
   shape[axis] -= tokens;
   Tensor shorter = Tensor::uninitialized(cache.type(), shape);
-  if (shorter.size() > 0) strided_copy(cache, 0, broadcast_strides(cache.shape(), cache.shape()), shape, shorter);
+  if (shorter.size() > 0)
+    strided_copy(cache, 0, broadcast_strides(cache.shape(), cache.shape()), shape, shorter);
   return shorter;
 }
 
@@ -40,13 +41,15 @@ Stream::Stream(std::shared_ptr<const Program> program) : program_(std::move(prog
   std::map<const Node*, int> growing;
   for (const StateLink& link : state_links_of(program_->model())) {
     Value* present = graph.outputs()[link.output].value;
-    const bool grows = !link.input->default_value && can_grow_in_place(*link.input->value, *present) &&
+    const bool grows = !link.input->default_value &&
+                       can_grow_in_place(*link.input->value, *present) &&
                        std::ranges::count(graph.outputs(), present, &GraphOutput::value) == 1;
     states_.push_back({link, grows});
     growing[present->producer()] += grows ? 1 : 0;
   }
   for (State& state : states_) {
-    state.grows_in_place = state.grows_in_place && growing[graph.outputs()[state.link.output].value->producer()] == 2;
+    state.grows_in_place =
+        state.grows_in_place && growing[graph.outputs()[state.link.output].value->producer()] == 2;
   }
   require(!states_.empty(),
           "the model has no state: no output is named present.X for an input past_key_values.X; "
@@ -54,7 +57,8 @@ Stream::Stream(std::shared_ptr<const Program> program) : program_(std::move(prog
 }
 
 bool Stream::keeps(std::size_t output) const {
-  return std::ranges::any_of(states_, [&](const State& state) { return state.link.output == output; });
+  return std::ranges::any_of(states_,
+                             [&](const State& state) { return state.link.output == output; });
 }
 
 void Stream::require_given(std::size_t output) const {
@@ -69,11 +73,13 @@ std::vector<Stream::State> Stream::states_for(const Feed& feed) const {
     if (const auto given = feed.find(input.name); given != feed.end()) {
       require(input.value->type.admits(given->second), "the input {} must be {}, but is {}",
               quote(input.name), input.value->type, given->second);
-      state.value = given->second.is_tensor() ? Datum(given->second.tensor().clone()) : given->second.owned();
+      state.value =
+          given->second.is_tensor() ? Datum(given->second.tensor().clone()) : given->second.owned();
       state.cache = nullptr;
     } else if (!state.value && !state.cache) {
       state.value = input.default_value ? Datum(*input.default_value)
-                                        : initial_state(program_->graph(), state.link, batch_of(program_->graph(), feed));
+                                        : initial_state(program_->graph(), state.link,
+                                                        batch_of(program_->graph(), feed));
     }
   }
   return states;
@@ -85,9 +91,12 @@ std::optional<std::vector<Datum>> Stream::run_in_place(Session& session, Feed fe
   GrowingCaches caches;
   for (State& state : states) {
     if (state.grows_in_place && !state.cache)
-      state.cache = std::make_shared<GrowingCache>(std::exchange(state.value, std::nullopt).value().tensor());
-    if (state.cache) caches[session.program().graph().outputs()[state.link.output].value] = state.cache.get();
-    feed[state.link.input->name] = state.cache ? Datum(state.cache->stand_in()) : state.value.value();
+      state.cache =
+          std::make_shared<GrowingCache>(std::exchange(state.value, std::nullopt).value().tensor());
+    if (state.cache)
+      caches[session.program().graph().outputs()[state.link.output].value] = state.cache.get();
+    feed[state.link.input->name] =
+        state.cache ? Datum(state.cache->stand_in()) : state.value.value();
   }
   if (caches.empty()) return std::nullopt;
   try {
@@ -131,12 +140,14 @@ void Stream::rewind(std::int64_t tokens) {
   for (State& state : states) {
     const std::string& name = state.link.input->name;
     if (mentions(name, "encoder")) continue;
-    const std::optional<std::size_t> axis = state.grows_in_place ? GrowingCache::kRowAxis : token_axis(*state.link.input);
+    const std::optional<std::size_t> axis =
+        state.grows_in_place ? GrowingCache::kRowAxis : token_axis(*state.link.input);
     require(axis.has_value(), "the state {} lists no tokens, so it cannot be rewound", quote(name));
     const bool is_plain = state.value && state.value->is_tensor();
     std::int64_t held = is_plain ? state.value->tensor().shape().at(*axis) : 0;
     if (state.cache) held = state.cache->shape()[*axis];
-    require(tokens >= 0 && tokens <= held, "cannot rewind {} tokens, since {} holds {}", tokens, quote(name), held);
+    require(tokens >= 0 && tokens <= held, "cannot rewind {} tokens, since {} holds {}", tokens,
+            quote(name), held);
     if (state.cache) rows_left.emplace_back(state.cache.get(), held - tokens);
     if (is_plain) state.value = without_last(state.value->tensor(), *axis, tokens);
   }

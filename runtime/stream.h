@@ -37,7 +37,8 @@ class Stream {
   };
 
   std::vector<State> states_for(const Feed& feed) const;
-  static std::optional<std::vector<Datum>> run_in_place(Session& session, Feed feed, std::vector<State>& states);
+  static std::optional<std::vector<Datum>> run_in_place(Session& session, Feed feed,
+                                                        std::vector<State>& states);
 
   std::shared_ptr<const Program> program_;
   std::vector<State> states_;

@@ -119,8 +119,8 @@ struct RowProduct {
 std::optional<RowProduct> product_behind(const Value* value, const Match& match, Patch& patch) {
   Node* last = value->producer();
   std::optional<RowProduct> product = last != nullptr && value->sole_reader() != nullptr
-                                                ? RowProduct::ending_in(*last)
-                                                : std::nullopt;
+                                          ? RowProduct::ending_in(*last)
+                                          : std::nullopt;
   if (!product) return std::nullopt;
   std::vector<Node*> nodes = match.nodes();
   nodes.push_back(last);

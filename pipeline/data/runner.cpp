@@ -24,14 +24,14 @@ Runner::Runner(Model model, SessionOptions options, const StateLinks& state, Con
   for (const auto& [output, input] : state) {
     require_not_frozen(this->model(), input);
     const StateLink link{index_of(graph().outputs(), output, "output"),
-                    &graph().inputs()[index_of(graph().inputs(), input, "input")]};
+                         &graph().inputs()[index_of(graph().inputs(), input, "input")]};
     const Type& given = graph().outputs()[link.output].value->type;
     const Type& taken = link.input->value->type;
     require(given.element == taken.element,
             "--state cannot feed {}, which is {}, to {}, which is {}", quote(output), given,
             quote(input), taken);
-    require(std::ranges::count(links_, link.input, &StateLink::input) == 0, "--state feeds {} twice",
-            quote(input));
+    require(std::ranges::count(links_, link.input, &StateLink::input) == 0,
+            "--state feeds {} twice", quote(input));
     links_.push_back(link);
   }
 }

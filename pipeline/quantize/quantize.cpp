@@ -17,6 +17,12 @@
 namespace ingot {
 namespace {
 
+bool reads_codes(const Node& node) {
+  const std::string_view name = node.op().name();
+  return (name == "DequantizeLinear" && node.input(0)->constant() != nullptr) ||
+         name.starts_with("QLinear") || name.ends_with("Integer");
+}
+
 /// Options that would have no effect are refused.
 QuantizeMode sixteen_bit_mode(const QuantizeRequest& request) {
   const std::string flag = "--precision " + name_of(request.precision);
@@ -203,6 +209,11 @@ Quantized quantize_model(const QuantizeRequest& request, const JobContext& conte
   options.excluded = select_nodes(model.graph, request.exclude);
   budget.check(model.graph);
   compilation.specialize();
+  if (any_node(model.graph, reads_codes)) {
+    context.notes(
+        "the model is quantized already, so only its float layers can change; "
+        "`ingot optimize` converts it as it is");
+  }
   Model original = clone(model);
   Judge judge(original.graph, {.standard = standard_of_mode(name_of(options.mode)),
                                .kinds = request.kinds.given,

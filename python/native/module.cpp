@@ -100,9 +100,11 @@ void define(nb::module_& module) {
       .def("stream", &SharedModel::stream)
       .def("run", &SharedModel::run, nb::arg(), nb::arg(), nb::arg("stream").none());
   nb::class_<SharedStream>(module, "SharedStream")
-      .def("keeps", [](SharedStream& stream, std::size_t output) { return stream.idle().keeps(output); })
+      .def("keeps",
+           [](SharedStream& stream, std::size_t output) { return stream.idle().keeps(output); })
       .def("reset", [](SharedStream& stream) { stream.idle().reset(); })
-      .def("rewind", [](SharedStream& stream, std::int64_t tokens) { stream.idle().rewind(tokens); });
+      .def("rewind",
+           [](SharedStream& stream, std::int64_t tokens) { stream.idle().rewind(tokens); });
   module.def("set_max_memory", set_max_memory);
   module.def("optimize", optimize);
   module.def("quantize", quantize, nb::arg(), nb::arg(), nb::arg("metric").none());

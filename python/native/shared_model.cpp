@@ -64,9 +64,11 @@ bool is_exclusive(const Graph& graph, const std::vector<std::size_t>& wanted, st
   constexpr std::int64_t kMostPlanned = 4096;
   Value* value = graph.outputs()[index].value;
   const auto reads_shape = [](const Use& use) { return use.node->op().has(Trait::ReadsShapeOnly); };
-  return result.is_tensor() && result.tensor().size() > kMostPlanned && value->producer() != nullptr &&
-         value->producer()->op().has(Trait::Internal) && value->producer()->input(0)->constant() == nullptr &&
-         std::ranges::all_of(value->uses(), reads_shape) && std::ranges::count(wanted, index) == 1 &&
+  return result.is_tensor() && result.tensor().size() > kMostPlanned &&
+         value->producer() != nullptr && value->producer()->op().has(Trait::Internal) &&
+         value->producer()->input(0)->constant() == nullptr &&
+         std::ranges::all_of(value->uses(), reads_shape) &&
+         std::ranges::count(wanted, index) == 1 &&
          std::ranges::count(graph.outputs(), value, &GraphOutput::value) == 1;
 }
 
@@ -135,7 +137,8 @@ nb::list SharedModel::run(const nb::dict& feed, const nb::list& wanted, SharedSt
   try {
     if (stream != nullptr) stream->is_running = true;
     run_without_gil(time_limit_, [&] {
-      outputs = state != nullptr ? worker.run(inputs, indices, *state) : worker.run(inputs, indices);
+      outputs =
+          state != nullptr ? worker.run(inputs, indices, *state) : worker.run(inputs, indices);
     });
   } catch (...) {
     finish();
@@ -197,8 +200,10 @@ std::vector<Datum> SharedModel::Worker::run(const Feed& feed,
     const std::size_t bytes = tensor != nullptr ? tensor->byte_size() : 0;
     const bool is_in_buffer = !buffer.empty() && bytes > 0 && tensor->data() == buffer.data();
     if (is_in_buffer && bytes == buffer.size()) {
-      outputs.emplace_back(Tensor::wrap(tensor->type(), tensor->shape(), tensor->data(), memory[index]));
-    } else if (!is_in_buffer && is_exclusive(session.program().graph(), wanted, index, results[index])) {
+      outputs.emplace_back(
+          Tensor::wrap(tensor->type(), tensor->shape(), tensor->data(), memory[index]));
+    } else if (!is_in_buffer &&
+               is_exclusive(session.program().graph(), wanted, index, results[index])) {
       outputs.push_back(results[index]);
       output_bytes[index] = 0;
     } else {
@@ -209,14 +214,17 @@ std::vector<Datum> SharedModel::Worker::run(const Feed& feed,
   return outputs;
 }
 
-std::vector<Datum> SharedModel::Worker::run(const Feed& feed, const std::vector<std::size_t>& wanted,
+std::vector<Datum> SharedModel::Worker::run(const Feed& feed,
+                                            const std::vector<std::size_t>& wanted,
                                             Stream& stream) {
   for (const std::size_t index : wanted) stream.require_given(index);
   const std::vector<Datum> results = stream.run(session, feed);
   std::vector<Datum> outputs;
   for (const std::size_t index : wanted) {
     const Datum& result = results[index];
-    outputs.push_back(is_exclusive(session.program().graph(), wanted, index, result) ? result : deep_copy(result));
+    outputs.push_back(is_exclusive(session.program().graph(), wanted, index, result)
+                          ? result
+                          : deep_copy(result));
   }
   return outputs;
 }

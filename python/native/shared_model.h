@@ -45,7 +45,8 @@ class SharedModel {
 
     /// The outputs share their elements with nothing, not even with the model's constants.
     std::vector<Datum> run(const Feed& feed, const std::vector<std::size_t>& wanted);
-    std::vector<Datum> run(const Feed& feed, const std::vector<std::size_t>& wanted, Stream& stream);
+    std::vector<Datum> run(const Feed& feed, const std::vector<std::size_t>& wanted,
+                           Stream& stream);
   };
 
   Feed borrow_feed(const nb::dict& feed) const;

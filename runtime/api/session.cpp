@@ -174,7 +174,8 @@ void ingot_session_free(IngotSession* session) { free_handle(session); }
 IngotStatus ingot_session_run(IngotSession* session, const IngotInput* inputs, size_t input_count,
                               IngotOutput* outputs, size_t output_count) {
   return status_of([&] {
-    run(*not_null(session, "the session"), nullptr, array_of(inputs, input_count, "the array of inputs"),
+    run(*not_null(session, "the session"), nullptr,
+        array_of(inputs, input_count, "the array of inputs"),
         array_of(outputs, output_count, "the array of outputs"));
   });
 }
@@ -200,7 +201,8 @@ IngotStatus ingot_session_resume(IngotSession* session) {
 
 IngotStatus ingot_stream_create(IngotSession* session, IngotStream** stream) {
   return give(stream, [&] {
-    return new IngotStream{session, Stream(not_null(session, "the session")->session.shared_program())};
+    return new IngotStream{session,
+                           Stream(not_null(session, "the session")->session.shared_program())};
   });
 }
 

@@ -49,7 +49,9 @@ class Kernel {
 
   /// For attention: as `run`, but outputs 1 and 2 have spare rows and hold the past already. False,
   /// with nothing done, if it cannot.
-  virtual bool run_on_caches(Inputs /*in*/, Outputs /*out*/, std::byte* /*scratch*/) { return false; }
+  virtual bool run_on_caches(Inputs /*in*/, Outputs /*out*/, std::byte* /*scratch*/) {
+    return false;
+  }
 };
 
 enum class KernelFamily { OneDnn, Vector };

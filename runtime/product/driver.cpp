@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "runtime/product/digits.h"
 #include "runtime/product/int16_rounding.h"
 #include "runtime/product/split.h"
 
@@ -222,6 +223,8 @@ std::int64_t product_scratch_bytes(const Weights& weights) {
 
 void multiply(const Product& product, IndexRange panels, std::byte* scratch) {
   if (product.row_count == 0) return;
+  if (product.weights->codes && multiply_in_digits(product, panels, {scratch, kPartialSumsBytes}))
+    return;
   const Weights& weights = *product.weights;
   const std::int64_t depth = depth_of(product.rows);
   if (product.row_count == 1 && weights.tile->run_single_row != nullptr &&

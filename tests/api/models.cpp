@@ -65,10 +65,12 @@ std::string positives_file() {
 std::string cache_file() {
   Graph graph;
   const auto tokens = [&](const std::string& name) {
-    return graph.add_input(name, {F32, Dims{1, input_symbol(name, 1)}}, std::nullopt, {"", "sequence"});
+    return graph.add_input(name, {F32, Dims{1, input_symbol(name, 1)}}, std::nullopt,
+                           {"", "sequence"});
   };
   const Registry& known = Registry::builtin();
-  Value* all = graph.add(known.make("Concat", {{"axis", 1}}), {tokens("past_key_values.0"), tokens("x")});
+  Value* all =
+      graph.add(known.make("Concat", {{"axis", 1}}), {tokens("past_key_values.0"), tokens("x")});
   graph.add_output("present.0", all);
   graph.add_output("total", graph.add(known.make("ReduceSum", {}), {all}));
   return file_of({std::move(graph)});

@@ -24,7 +24,8 @@ TEST(Stream, RefusesWhatItCannotDo) {
   rt::Session session(load(cache_file()));
   rt::Stream stream = session.stream();
   const Floats one{1};
-  EXPECT_TRUE(throws(INGOT_INVALID, "is a state", [&] { stream.run({{"x", {{1, 1}, one}}}, {"present.0"}); }));
+  EXPECT_TRUE(throws(INGOT_INVALID, "is a state",
+                     [&] { stream.run({{"x", {{1, 1}, one}}}, {"present.0"}); }));
   EXPECT_TRUE(throws(INGOT_INVALID, "cannot rewind", [&] { stream.rewind(1); }));
   EXPECT_TRUE(failed(ingot_stream_reset(nullptr), INGOT_INVALID, "the stream"));
   rt::Session stateless(load(layer_file()));

@@ -50,7 +50,12 @@ def add_fused_layers():
     case("QuickGelu", [x])
     case("QuickGelu alpha", [x], alpha=1.0)
     layer = [real(1, 3, 6, 6), real(4, 3, 3, 3, scale=0.3), real(4)]
-    for name, numbers in {"Relu": [], "Clip": [0.0, 0.5], "LeakyRelu": [0.2], "HardSigmoid": [0.3, 0.4]}.items():
+    for name, numbers in {
+        "Relu": [],
+        "Clip": [0.0, 0.5],
+        "LeakyRelu": [0.2],
+        "HardSigmoid": [0.3, 0.4],
+    }.items():
         settings = {"activation_params": numbers} if numbers else {}
         case(f"FusedConv {name}", layer, activation=name, pads=[1] * 4, **settings)
     case("FusedConv sum", [*layer, real(1, 4, 4, 4)], (0, 3), activation="Relu")
@@ -58,7 +63,14 @@ def add_fused_layers():
     case("FusedGemm Tanh", layer, activation="Tanh", transB=1, alpha=0.5)
     case("FusedGemm LeakyRelu", layer, activation="LeakyRelu", activation_alpha=0.3, transB=1)
     case("FusedMatMul", [real(2, 4, 3), real(2, 5, 4)], (0, 1), transA=1, transB=1, alpha=0.5)
-    case("FusedMatMul batch", [real(3, 2, 4), real(5, 2, 4)], (0, 1), transBatchA=1, transBatchB=1, transB=1)
+    case(
+        "FusedMatMul batch",
+        [real(3, 2, 4), real(5, 2, 4)],
+        (0, 1),
+        transBatchA=1,
+        transBatchB=1,
+        transB=1,
+    )
 
 
 def add_normalizations():
@@ -94,7 +106,9 @@ def add_quantized_weights():
     # With g_idx, ONNX Runtime 1.32 leaves out the zero points.
     case("MatMulNBits groups", [*layer, None, codes(64, below=2, dtype=np.int32)], **sizes)
     for kind in (0, 1):
-        case(f"MatMulBnb4 {kind}", [layer[0], codes(192), np.abs(real(12))], quant_type=kind, **sizes)
+        case(
+            f"MatMulBnb4 {kind}", [layer[0], codes(192), np.abs(real(12))], quant_type=kind, **sizes
+        )
     weights = codes(80, 6, below=100, dtype=np.int8)
     case("DynamicQuantizeMatMul", [x, weights, np.abs(real(6, scale=0.01)), None, real(6)])
 
@@ -110,18 +124,32 @@ def add_attention():
     for name, mask in masks.items():
         case(f"Attention {name}", [x, weights, shift, mask], (0, 3), num_heads=2)
         inputs = [*real(3, 2, 3, 8), shift, mask]
-        case(f"MultiHeadAttention {name}", inputs, (0, 1, 2, 4), num_heads=2, mask_filter_value=-2.0)
+        case(
+            f"MultiHeadAttention {name}", inputs, (0, 1, 2, 4), num_heads=2, mask_filter_value=-2.0
+        )
     case("Attention starts", [x, weights, shift, np.int32([3, 2, 1, 0])], (0, 3), num_heads=2)
-    case("Attention sizes", [x, weights, shift], num_heads=2, qkv_hidden_sizes=[6, 6, 12], scale=0.3)
+    case(
+        "Attention sizes", [x, weights, shift], num_heads=2, qkv_hidden_sizes=[6, 6, 12], scale=0.3
+    )
     case("Attention bias", [x, weights, shift, None, None, real(1, 2, 3, 3)], (0, 5), num_heads=2)
     past = real(2, 2, 2, 4, 4)
     causal = {"num_heads": 2, "unidirectional": 1}
     case("Attention past", [x, weights, shift, None, past], (0, 4), "y present", **causal)
     layer = [codes(2, 3, 8), codes(8, 24, below=60, dtype=np.int8), shift, np.float32(0.01)]
-    case("QAttention", [*layer, np.float32(0.01), masks["lengths"], np.uint8(128), np.int8(30)], (0, 5), num_heads=2)
+    case(
+        "QAttention",
+        [*layer, np.float32(0.01), masks["lengths"], np.uint8(128), np.int8(30)],
+        (0, 5),
+        num_heads=2,
+    )
     inputs = [*layer, np.abs(real(24, scale=0.01)), None, np.uint8(128), None, past]
     case("QAttention past", inputs, (0, 8), "y present", **causal)
-    case("MultiHeadAttention cross", [x, real(2, 5, 8), real(2, 5, 12), real(28)], (0, 1, 2), num_heads=2)
+    case(
+        "MultiHeadAttention cross",
+        [x, real(2, 5, 8), real(2, 5, 12), real(28)],
+        (0, 1, 2),
+        num_heads=2,
+    )
     case("MultiHeadAttention cached", [x, *past], everything, num_heads=2)
     inputs = [*real(3, 2, 3, 8), None, None, real(2, 1, 3, 7), *past]
     case("MultiHeadAttention past", inputs, everything, "y keys values", **causal)
@@ -130,7 +158,9 @@ def add_attention():
 def add_rotary_embedding():
     tables, places = real(2, 12, 4), codes(2, 3, below=12, dtype=np.int64)
     for turns in (0, 1):
-        case(f"RotaryEmbedding {turns}", [real(2, 3, 16), places, *tables], (0, 1), interleaved=turns)
+        case(
+            f"RotaryEmbedding {turns}", [real(2, 3, 16), places, *tables], (0, 1), interleaved=turns
+        )
         inputs = [real(2, 2, 3, 8), np.int64([5]), *tables]
         case(f"RotaryEmbedding {turns} heads", inputs, (0, 1), interleaved=turns)
     inputs = [real(2, 3, 24), places, *tables]
@@ -140,13 +170,25 @@ def add_rotary_embedding():
 def grouped(name, tokens, totals, rows, more=(), **attributes):
     """Each item has one of `totals` as its length, and the cache has so many rows."""
     batch, packs = len(totals), name == "packed"
-    fresh = [real(batch, tokens, 128), None, None] if packs else [real(batch, tokens, n) for n in (64, 32, 32)]
+    fresh = (
+        [real(batch, tokens, 128), None, None]
+        if packs
+        else [real(batch, tokens, n) for n in (64, 32, 32)]
+    )
     past = real(2, batch, 2, rows, 16)
     for item, total in enumerate(totals):
         past[:, item, :, max(total - tokens, 0) :] = 0
     inputs = [*fresh, *past, np.int32(totals) - 1, np.int32(max(totals)), *more]
     fed = (0, 1, 2, 3, 4, 5, 6, 9, 10)
-    case(f"GroupQueryAttention {name}", inputs, fed, "y keys values", num_heads=4, kv_num_heads=2, **attributes)
+    case(
+        f"GroupQueryAttention {name}",
+        inputs,
+        fed,
+        "y keys values",
+        num_heads=4,
+        kv_num_heads=2,
+        **attributes,
+    )
 
 
 def add_grouped_attention():
@@ -158,7 +200,9 @@ def add_grouped_attention():
     grouped("spare rows", 1, [6, 4], 9)
     grouped("window", 6, [6], 0, local_window_size=2)
     grouped("positions", 1, [6, 6], 5, [*tables, np.int64([[9], [2]])], do_rotary=1)
-    grouped("first positions", 3, [3, 3], 0, [*tables, np.int64([[4, 5, 6], [4, 5, 6]])], do_rotary=1)
+    grouped(
+        "first positions", 3, [3, 3], 0, [*tables, np.int64([[4, 5, 6], [4, 5, 6]])], do_rotary=1
+    )
     grouped("bias", 3, [7], 4, [None, None, None, real(1, 4, 3, 7)])
     grouped("smooth", 3, [7], 4, smooth_softmax=1)
     grouped("sink", 3, [7], 4, [None, None, None, None, real(4)])

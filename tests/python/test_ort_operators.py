@@ -46,3 +46,9 @@ def test_what_has_no_translation_is_refused(command, tmp_path, name, attribute, 
     node.attribute.extend([*kept, onnx.helper.make_attribute(attribute, value)])
     onnx.save(model, tmp_path / "model.onnx")
     assert cause in command.refuses("optimize", "model.onnx", "-o", "model.ingot")
+
+
+def test_quantize_says_that_a_model_is_quantized_already(command, tmp_path):
+    onnx.save(ort_operators.CASES["MatMulNBits 4"][0], tmp_path / "model.onnx")
+    flags = ["--weights-only", "int4", "-o", "model.ingot"]
+    assert "quantized already" in command("quantize", "model.onnx", *flags, status=None).stderr

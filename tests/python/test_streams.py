@@ -17,7 +17,9 @@ PRESENTS = "present.0.key present.0.value"
 def attended(tokens):
     """Causal attention over all tokens at once."""
     batch, count, _ = tokens.shape
-    q, k, v = ((tokens @ w).reshape(batch, count, -1, SIZE).swapaxes(1, 2) for w in WEIGHTS.values())
+    q, k, v = (
+        (tokens @ w).reshape(batch, count, -1, SIZE).swapaxes(1, 2) for w in WEIGHTS.values()
+    )
     k, v = (it.repeat(HEADS // SHARED_HEADS, 1) for it in (k, v))
     shares = np.exp(q @ k.swapaxes(2, 3) / np.sqrt(SIZE)) * np.tri(count)
     return (shares / shares.sum(-1, keepdims=True) @ v).swapaxes(1, 2).reshape(batch, count, -1)
@@ -28,11 +30,23 @@ def decoder(make_model, form):
     inputs = {"x": (np.float32, ["batch", "tokens", 16]), **dict.fromkeys(PASTS.split(), CACHE)}
     if form == "grouped":
         inputs |= {"last": (np.int32, ["batch"]), "total": (np.int32, [])}
-        attention = node("GroupQueryAttention", f"q1 k1 v1 {PASTS} last total", f"y {PRESENTS}",
-                         domain="com.microsoft", num_heads=HEADS, kv_num_heads=SHARED_HEADS)
+        attention = node(
+            "GroupQueryAttention",
+            f"q1 k1 v1 {PASTS} last total",
+            f"y {PRESENTS}",
+            domain="com.microsoft",
+            num_heads=HEADS,
+            kv_num_heads=SHARED_HEADS,
+        )
     else:
-        attention = node("Attention", f"q1 k1 v1 {PASTS}", f"y {PRESENTS}", is_causal=1,
-                         q_num_heads=HEADS, kv_num_heads=SHARED_HEADS)
+        attention = node(
+            "Attention",
+            f"q1 k1 v1 {PASTS}",
+            f"y {PRESENTS}",
+            is_causal=1,
+            q_num_heads=HEADS,
+            kv_num_heads=SHARED_HEADS,
+        )
         attention.input.insert(3, "")
     opsets = {"": 23, "com.microsoft": 1}
     return make_model([*nodes, attention], inputs, ["y", *PRESENTS.split()], WEIGHTS, opsets)
@@ -40,11 +54,17 @@ def decoder(make_model, form):
 
 @pytest.fixture(params=["standard", "grouped", "unoptimized"])
 def session(request, make_model):
-    return ingot.Session(decoder(make_model, request.param), optimize=request.param != "unoptimized")
+    return ingot.Session(
+        decoder(make_model, request.param), optimize=request.param != "unoptimized"
+    )
 
 
 def feed_for(session, begin, end, tokens=TOKENS):
-    feed = {"x": tokens[:, begin:end], "last": np.int32([end - 1] * 2), "total": np.array(end, np.int32)}
+    feed = {
+        "x": tokens[:, begin:end],
+        "last": np.int32([end - 1] * 2),
+        "total": np.array(end, np.int32),
+    }
     return {it.name: feed[it.name] for it in session.get_inputs() if it.name in feed}
 
 
@@ -65,7 +85,9 @@ def test_plain_runs_with_a_growing_cache_keep_their_earlier_results(session):
     for begin in range(200):
         steps.append(session.run(None, feed_for(session, begin, begin + 1) | past))
         past = dict(zip(past, steps[-1][1:], strict=True))
-    np.testing.assert_allclose(np.concatenate([it[0] for it in steps], 1), attended(TOKENS), atol=2e-5)
+    np.testing.assert_allclose(
+        np.concatenate([it[0] for it in steps], 1), attended(TOKENS), atol=2e-5
+    )
     keys = (TOKENS @ WEIGHTS["k"]).reshape(2, 200, -1, SIZE).swapaxes(1, 2)
     np.testing.assert_allclose(steps[150][1], keys[:, :, :151], atol=1e-5)
 

@@ -87,6 +87,29 @@ TEST(WeightsOnly, MatMul) {
   }
 }
 
+TEST(WeightsOnly, OneRowIsAsExactAsInFloats) {
+  for (unsigned seed = 0; seed < 80; ++seed) {
+    Dice dice(seed);
+    const QuantizedRows form{dice.flip() ? 8 : 4, 32 * dice.between(3, 20),
+                             32 * dice.between(0, 2)};
+    const std::int64_t columns = dice.between(1, 200);
+    const Extents codes{columns, form.row_bytes()};
+    const Extents blocks{columns, form.blocks()};
+    Tensor row = dice.real({1, form.depth});
+    const std::span values = row.mutable_values<float>();
+    if (seed % 4 == 0) std::ranges::fill(values.subspan(32, 32), 0.0F);
+    if (seed % 5 == 0) values[7] = seed % 2 == 0 ? 300 : 1e20F;
+    const double step = form.bits == 4 ? 0.01 : 0.001;
+    const std::vector inputs{
+        row, form.bits == 4 ? dice.whole(codes, U8, 0, 255) : dice.whole(codes, I8, -128, 127),
+        dice.real({columns}), dice.real(blocks, step / 2, step),
+        dice.flip() ? dice.whole(blocks, I8, -3, 3) : Tensor()};
+    EXPECT_TRUE(kernel_matches_reference({FusedWeightsOnlyMatMul{form}, inputs, 1, 1, {1e-5, 5e-5}},
+                                         "_weights"))
+        << seed;
+  }
+}
+
 TEST(WeightsOnly, Embedding) {
   for (unsigned seed = 0; seed < 40; ++seed) {
     Dice dice(seed);

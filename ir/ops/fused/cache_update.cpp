@@ -24,10 +24,12 @@ Types CacheUpdate::infer(const Operands& in) {
   in.require_rank(kLongest, 0);
   Dims seen = in.dims(kFresh);
   for (const std::size_t axis : {0, 1, 3})
-    seen[axis] = unify(seen[axis], in.dims(kPast)[axis], "the sizes of the cache and of what is appended");
+    seen[axis] =
+        unify(seen[axis], in.dims(kPast)[axis], "the sizes of the cache and of what is appended");
   unify(seen[0], in.dims(kOffsets)[0], "the batch and the number of its lengths");
   const Dim longest = in.contents(kLongest).value_or(Dims(1)).front();
-  require(!longest.is_number() || longest.number() >= 0, "the total length is below that of the new tokens");
+  require(!longest.is_number() || longest.number() >= 0,
+          "the total length is below that of the new tokens");
   seen[kRowAxis] = seen[kRowAxis] + longest;
   Dims all = seen;
   const std::optional<Extents> lengths = to_extents({seen[kRowAxis], in.dims(kPast)[kRowAxis]});
@@ -44,10 +46,12 @@ void CacheUpdate::evaluate(Inputs in, Outputs out) {
             offset, in[kPast].shape()[kRowAxis], longest);
   }
   const Extents& shape = in[kFresh].shape();
-  const std::int64_t row_bytes = shape[3] * static_cast<std::int64_t>(byte_width(in[kFresh].type()));
+  const std::int64_t row_bytes =
+      shape[3] * static_cast<std::int64_t>(byte_width(in[kFresh].type()));
   const auto head_bytes = [&](const Tensor& cache) { return cache.shape()[kRowAxis] * row_bytes; };
   for (std::size_t i = 0; i < 2; ++i) {
-    for (std::int64_t head = 0; out.has(i) && out[i].size() > 0 && head < shape[0] * shape[1]; ++head) {
+    for (std::int64_t head = 0; out.has(i) && out[i].size() > 0 && head < shape[0] * shape[1];
+         ++head) {
       const std::int64_t bytes = head_bytes(out[i]);
       std::byte* const to = out[i].mutable_data() + (head * bytes);
       const std::int64_t before = offsets[head / shape[1]] * row_bytes;

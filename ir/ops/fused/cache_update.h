@@ -5,9 +5,9 @@
 
 namespace ingot {
 
-/// Writes fresh rows into a cache [batch, heads, rows, size], for each item at its offset. The scalar
-/// `longest` is the past length of the longest item. Output 1 is the cache up to that item's last
-/// fresh row. Output 0 also has any rows that the cache had beyond.
+/// Writes fresh rows into a cache [batch, heads, rows, size], for each item at its offset. The
+/// scalar `longest` is the past length of the longest item. Output 1 is the cache up to that item's
+/// last fresh row. Output 0 also has any rows that the cache had beyond.
 struct CacheUpdate {
   static constexpr std::string_view kName = "CacheUpdate";
   static constexpr Signature kSignature{
@@ -21,8 +21,8 @@ struct CacheUpdate {
   static void evaluate(Inputs in, Outputs out);
 };
 
-/// Takes any tensor, a CacheUpdate's offsets and longest item, and caches. Gives the first unchanged,
-/// and raises BrokenAssumption unless fresh rows would go at the end of each cache.
+/// Takes any tensor, a CacheUpdate's offsets and longest item, and caches. Gives the first
+/// unchanged, and raises BrokenAssumption unless fresh rows would go at the end of each cache.
 struct RequireFullCache {
   static constexpr std::string_view kName = "RequireFullCache";
   static constexpr Signature kSignature{.inputs = {4, kVariadic}, .traits = Trait::Internal};

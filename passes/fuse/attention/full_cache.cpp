@@ -29,7 +29,9 @@ void assume_full(Graph& graph, PassRecord& record) {
   std::vector<std::vector<Node*>> groups;
   for (Node& node : graph.nodes()) {
     if (!node.op().is<CacheUpdate>()) continue;
-    const auto shares = [&](std::size_t slot) { return groups.back().front()->input(slot) == node.input(slot); };
+    const auto shares = [&](std::size_t slot) {
+      return groups.back().front()->input(slot) == node.input(slot);
+    };
     if (groups.empty() || !shares(CacheUpdate::kOffsets) || !shares(CacheUpdate::kLongest) ||
         node.input(CacheUpdate::kPast)->producer() != nullptr) {
       groups.emplace_back();

@@ -219,25 +219,25 @@ namespace detail {
 template <class Function, class Owner>
 std::vector<TensorView> run(Function function, Owner* handle, const std::vector<Input>& inputs,
                             const std::vector<Output>& outputs) {
-    std::vector<IngotInput> given;
-    for (const auto& [name, tensor] : inputs) {
-      const auto rank = static_cast<std::int32_t>(tensor.shape.size());
-      given.push_back(
-          {name.c_str(), {tensor.element, rank, tensor.shape.data(), tensor.data, tensor.bytes}});
+  std::vector<IngotInput> given;
+  for (const auto& [name, tensor] : inputs) {
+    const auto rank = static_cast<std::int32_t>(tensor.shape.size());
+    given.push_back(
+        {name.c_str(), {tensor.element, rank, tensor.shape.data(), tensor.data, tensor.bytes}});
+  }
+  std::vector<IngotOutput> wanted;
+  for (const Output& output : outputs) {
+    wanted.push_back({output.name.c_str(), output.buffer, output.capacity, {}});
+  }
+  check(function(handle, given.data(), given.size(), wanted.data(), wanted.size()));
+  std::vector<TensorView> results;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const std::int32_t element = results.emplace_back(wanted[i].tensor).element;
+    if (element != INGOT_ABSENT && element != outputs[i].element.value_or(element)) {
+      throw Error(INGOT_INVALID, "the buffer for '" + outputs[i].name + "' has the wrong type");
     }
-    std::vector<IngotOutput> wanted;
-    for (const Output& output : outputs) {
-      wanted.push_back({output.name.c_str(), output.buffer, output.capacity, {}});
-    }
-    check(function(handle, given.data(), given.size(), wanted.data(), wanted.size()));
-    std::vector<TensorView> results;
-    for (std::size_t i = 0; i < outputs.size(); ++i) {
-      const std::int32_t element = results.emplace_back(wanted[i].tensor).element;
-      if (element != INGOT_ABSENT && element != outputs[i].element.value_or(element)) {
-        throw Error(INGOT_INVALID, "the buffer for '" + outputs[i].name + "' has the wrong type");
-      }
-    }
-    return results;
+  }
+  return results;
 }
 
 }  // namespace detail
@@ -248,10 +248,12 @@ class Stream {
   explicit Stream(IngotSession* session)
       : handle_(detail::result_of<IngotStream*>(ingot_stream_create, session), ingot_stream_free) {}
 
-  std::vector<TensorView> run(const std::vector<Input>& inputs, std::initializer_list<Output> outputs) {
+  std::vector<TensorView> run(const std::vector<Input>& inputs,
+                              std::initializer_list<Output> outputs) {
     return run(inputs, std::vector<Output>(outputs));
   }
-  std::vector<TensorView> run(const std::vector<Input>& inputs, const std::vector<Output>& outputs) {
+  std::vector<TensorView> run(const std::vector<Input>& inputs,
+                              const std::vector<Output>& outputs) {
     return detail::run(ingot_stream_run, handle(), inputs, outputs);
   }
 

@@ -64,7 +64,9 @@ class AttentionKernel final : public Kernel {
     return thread_count() * thread_floats_ * sizeof(float);
   }
 
-  void run(Inputs in, Outputs out, std::byte* scratch) override { compute(in, out, scratch, false); }
+  void run(Inputs in, Outputs out, std::byte* scratch) override {
+    compute(in, out, scratch, false);
+  }
 
   bool run_on_caches(Inputs in, Outputs out, std::byte* scratch) override {
     compute(in, out, scratch, true);
@@ -158,7 +160,8 @@ class AttentionKernel final : public Kernel {
     const std::int64_t past = (keys_ - fresh.extents[kSequence]) * size;
     const auto copy = [&](std::int64_t begin, std::int64_t end) {
       for (std::int64_t head = begin; head < end; ++head) {
-        float* target = cache.mutable_bits<float>().data() + (head * cache.shape()[kSequence] * size);
+        float* target =
+            cache.mutable_bits<float>().data() + (head * cache.shape()[kSequence] * size);
         if (past > 0 && !has_past)
           std::copy_n(&in[Attention::past_of(slot)].bits<float>()[head * past], past, target);
         target += past;

@@ -32,7 +32,8 @@ Tensor signed_codes(const Tensor& packed, std::int64_t bits, const Extents& shap
   require(packed.type() == ElementType::U8 && runs > 0 && packed.size() % runs == 0 &&
               packed.size() / runs * (kByteBits / bits) >= count,
           "{} cannot hold {} codes of {} bits", packed, shape, bits);
-  Tensor codes = Tensor::uninitialized(bits == kByteBits ? ElementType::I8 : ElementType::I4, shape);
+  Tensor codes =
+      Tensor::uninitialized(bits == kByteBits ? ElementType::I8 : ElementType::I4, shape);
   auto next = codes.mutable_bits<std::int8_t>().begin();
   const int middle = 1 << (bits - 1);
   for (std::int64_t run = 0; run < runs; ++run) {
@@ -67,15 +68,19 @@ Values matmul_in_blocks(NodeImport& node) {
   node.attributes.take<std::int64_t>("accuracy_level");
   accept_only<std::int64_t>(node, "weight_prepacked", 0);
   const Extents by_block{columns, ceil_divide(depth, block)};
-  const auto by_column = [&](const Tensor& rows) { return node.constant(ingot::transposed(rows, {1, 0})); };
+  const auto by_column = [&](const Tensor& rows) {
+    return node.constant(ingot::transposed(rows, {1, 0}));
+  };
   const auto reals = [&](Input slot, std::string_view name) {
-    return by_column(with_shape(convert(known_values(node, slot), ElementType::F32), by_block, name));
+    return by_column(
+        with_shape(convert(known_values(node, slot), ElementType::F32), by_block, name));
   };
   Values parts{by_column(signed_codes(known_values(node, kCodes), bits, {columns, depth})),
                reals(kScales, "scales")};
   const Value* zero_points = node.optional_input(kZeroPoints);
   const bool are_packed = zero_points != nullptr && zero_points->type.element == ElementType::U8;
-  if (are_packed) parts.push_back(by_column(signed_codes(known_values(node, kZeroPoints), bits, by_block)));
+  if (are_packed)
+    parts.push_back(by_column(signed_codes(known_values(node, kZeroPoints), bits, by_block)));
   Value* groups = node.optional_input(kGroups);
   if (groups == nullptr && (zero_points == nullptr || are_packed)) {
     Value* weights = node.add(DequantizeLinear{.axis = 0, .block_size = block}, parts);
@@ -91,7 +96,8 @@ Values matmul_in_blocks(NodeImport& node) {
   Value* steps = cast(node, parts[0], ElementType::F32);
   if (zero_points != nullptr) {
     if (!are_packed) steps = plus(node, steps, number_like(node, 1 << (bits - 1), steps));
-    steps = add_named(node, "Sub", {steps, spread(are_packed ? parts[2] : reals(kZeroPoints, "zero_points"))});
+    steps = add_named(node, "Sub",
+                      {steps, spread(are_packed ? parts[2] : reals(kZeroPoints, "zero_points"))});
   }
   return {plus(node, product_with(node, add_named(node, "Mul", {steps, spread(parts[1])})),
                node.optional_input(kBias))};
@@ -102,9 +108,10 @@ Values matmul_bnb4(NodeImport& node) {
   using Levels = std::array<float, 16>;
   constexpr Levels kFp4{0,    1.0F / 192,  2.0F / 3,  1,  1.0F / 3,  0.5F,  1.0F / 6,  0.25F,
                         -0.F, -1.0F / 192, -2.0F / 3, -1, -1.0F / 3, -0.5F, -1.0F / 6, -0.25F};
-  constexpr Levels kNf4{-1, -0.6961928F, -0.52507305F, -0.39491749F, -0.28444138F, -0.18477343F,
-                        -0.09105004F, 0, 0.0795803F, 0.1609302F, 0.2461123F, 0.33791524F,
-                        0.44070983F, 0.562617F, 0.72295684F, 1};
+  constexpr Levels kNf4{-1,           -0.6961928F,  -0.52507305F, -0.39491749F,
+                        -0.28444138F, -0.18477343F, -0.09105004F, 0,
+                        0.0795803F,   0.1609302F,   0.2461123F,   0.33791524F,
+                        0.44070983F,  0.562617F,    0.72295684F,  1};
   const Extents shape{take_size(node, "N"), take_size(node, "K")};
   const std::int64_t block = take_size(node, "block_size");
   std::int64_t kind = 0;
@@ -124,7 +131,8 @@ Values matmul_bnb4(NodeImport& node) {
     values[i] = (kind == 0 ? kFp4 : kNf4)[code] * scales[i / block];
   }
   const bool lists_columns = node.attributes.take<bool>("transB").value_or(true);
-  return {product_with(node, node.constant(lists_columns ? ingot::transposed(weights, {1, 0}) : weights))};
+  return {product_with(
+      node, node.constant(lists_columns ? ingot::transposed(weights, {1, 0}) : weights))};
 }
 
 /// An index outside the table is an error here, where ONNX Runtime gives zeros.
@@ -142,7 +150,8 @@ Values gather_in_blocks(NodeImport& node) {
     require(!shape.empty() && !by_block.empty(), "the table and its scales need an axis");
     shape.back() *= kByteBits / bits;
     parts[0] = node.constant(signed_codes(known_values(node, 0), bits, shape));
-    if (parts.size() > 2) parts[2] = node.constant(signed_codes(known_values(node, 3), bits, by_block));
+    if (parts.size() > 2)
+      parts[2] = node.constant(signed_codes(known_values(node, 3), bits, by_block));
   }
   const Attributes axis{{"axis", node.attributes.take<std::int64_t>("gather_axis").value_or(0)}};
   return {cast(node, add_named(node, "Gather", {node.add(op, parts), node.input(1)}, axis),

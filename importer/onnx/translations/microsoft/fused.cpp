@@ -27,8 +27,9 @@ Values fused_convolution(NodeImport& node) {
   Value* sums = plus(node, import_as(node, "Conv", inputs)[0], node.optional_input(3));
   if (name == "Clip") {
     require(numbers.size() == 2, "Clip needs two activation_params, but has {}", numbers.size());
-    return {add_named(node, "Clip",
-                      {sums, number_like(node, numbers[0], sums), number_like(node, numbers[1], sums)})};
+    return {add_named(
+        node, "Clip",
+        {sums, number_like(node, numbers[0], sums), number_like(node, numbers[1], sums)})};
   }
   Attributes settings;
   if (!numbers.empty() && name != "HardSwish") settings["alpha"] = numbers[0];
@@ -88,7 +89,8 @@ Attributes take_epsilon(NodeImport& node) {
 /// Outputs 1 and 2 are for training.
 template <bool Centres>
 Values skip_normalization(NodeImport& node) {
-  Value* sum = plus(node, plus(node, node.input(0), node.optional_input(Centres ? 4 : 3)), node.input(1));
+  Value* sum =
+      plus(node, plus(node, node.input(0), node.optional_input(Centres ? 4 : 3)), node.input(1));
   Values inputs{sum, node.input(2)};
   if (Centres && node.optional_input(3) != nullptr) inputs.push_back(node.input(3));
   const char* type = Centres ? "LayerNormalization" : "RMSNormalization";
@@ -97,7 +99,15 @@ Values skip_normalization(NodeImport& node) {
 
 Values embedding_normalization(NodeImport& node) {
   enum Input : std::size_t {
-    kWords, kSegments, kWordTable, kPositionTable, kSegmentTable, kScale, kShift, kMask, kPositions
+    kWords,
+    kSegments,
+    kWordTable,
+    kPositionTable,
+    kSegmentTable,
+    kScale,
+    kShift,
+    kMask,
+    kPositions
   };
   node.attributes.take<std::int64_t>("mask_index_type");
   const auto rows = [&](Input table, Value* indices) {

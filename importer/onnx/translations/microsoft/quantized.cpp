@@ -95,7 +95,8 @@ Values quantized_gemm(NodeImport& node) {
 Values matmul_integer_to_float(NodeImport& node) {
   Value* result = integer_product(node, {node.input(0), node.input(2), node.optional_input(4)},
                                   {node.input(1), node.input(3), node.optional_input(5)});
-  if (Value* bias = node.optional_input(6)) result = plus(node, result, cast(node, bias, ElementType::F32));
+  if (Value* bias = node.optional_input(6))
+    result = plus(node, result, cast(node, bias, ElementType::F32));
   return {cast(node, result, node.input(2)->type.element)};
 }
 

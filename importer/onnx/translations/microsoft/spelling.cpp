@@ -11,8 +11,9 @@ namespace ingot {
 
 Translations microsoft_translations() {
   Translations all;
-  for (const Translations& part : {microsoft::attention_operators(), microsoft::block_operators(),
-                                   microsoft::fused_operators(), microsoft::quantized_operators()}) {
+  for (const Translations& part :
+       {microsoft::attention_operators(), microsoft::block_operators(),
+        microsoft::fused_operators(), microsoft::quantized_operators()}) {
     all.insert(all.end(), part.begin(), part.end());
   }
   return all;
@@ -70,7 +71,8 @@ Value* size_of(NodeImport& node, Value* value, std::int64_t axis) {
 }
 
 Value* count_to(NodeImport& node, Value* limit) {
-  return add_named(node, "Range", {number_like(node, 0, limit), limit, number_like(node, 1, limit)});
+  return add_named(node, "Range",
+                   {number_like(node, 0, limit), limit, number_like(node, 1, limit)});
 }
 
 std::int64_t known_rank(const NodeImport& node, std::size_t slot) {
