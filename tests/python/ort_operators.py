@@ -1,4 +1,4 @@
-"""Nodes of ONNX Runtime's own operators. As a program, it stores ONNX Runtime's results for them."""
+"""Nodes of ONNX Runtime's own operators. As a program, it stores that runtime's results."""
 
 import sys
 from pathlib import Path

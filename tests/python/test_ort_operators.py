@@ -1,11 +1,12 @@
 """ONNX Runtime's own operators give its results."""
 
-import ingot
 import numpy as np
 import onnx
 import ort_operators
 import pytest
 from conftest import MODELS_PYTHON, runner
+
+import ingot
 
 
 @pytest.fixture(scope="module")

@@ -1,9 +1,12 @@
 """Streams, and sizes that grow from run to run."""
 
-import ingot
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from small_models import floats, node
+
+import ingot
 
 HEADS, SHARED_HEADS, SIZE = 4, 2, 8
 WIDTHS = {"q": HEADS * SIZE, "k": SHARED_HEADS * SIZE, "v": SHARED_HEADS * SIZE}
@@ -70,7 +73,7 @@ def feed_for(session, begin, end, tokens=TOKENS):
 
 def check_steps(session, stream, edges, tokens=TOKENS):
     wanted = attended(tokens)
-    for begin, end in zip(edges, edges[1:], strict=False):
+    for begin, end in pairwise(edges):
         (found,) = stream.run(None, feed_for(session, begin, end, tokens))
         np.testing.assert_allclose(found, wanted[:, begin:end], atol=2e-5)
 
