@@ -122,7 +122,7 @@ class LayoutChanger {
     if (source == nullptr) return false;
     // Asked about a tensor whose sizes are the source's axes, the node tells which of them it
     // reads.
-    const Type axes{ElementType::U8, to_dims(to_channels_first(rank_of(source)))};
+    const Type axes{ElementType::U8, to_dims(to_channels_first(rank_of(node.input(0))))};
     const std::optional<Tensor> picked = node.op().infer(Operands({{&axes}}, 1))[0].known_tensor();
     if (!picked) return false;
     Value* sizes = graph_.add_node({Shape{}, {source}, 1, node.origins}, &node).output();

@@ -33,7 +33,7 @@ MASKS = {
 }
 
 
-def encoder(make_model, ending, low=-1e9):
+def encoder(make_model, ending, low=-1e9, earlier_bias=None):
     nodes = [
         node("Cast", "mask", "seen", to=1),
         node("Sub", "unit seen", "hidden"),
@@ -48,7 +48,10 @@ def encoder(make_model, ending, low=-1e9):
         ]
     nodes += [
         node("MatMul", "q3 k3", "scores"),
-        node("Add", "scores bias", "masked"),
+        node("Identity", "scores", "biased")
+        if earlier_bias is None
+        else node("Add", "scores earlier", "biased"),
+        node("Add", "biased bias", "masked"),
         node("Softmax", "masked", "shares"),
         node("MatMul", "shares v3", "heads"),
         node("Transpose", "heads", "turned", perm=[0, 2, 1, 3]),
@@ -59,6 +62,8 @@ def encoder(make_model, ending, low=-1e9):
     lists = {"split": [0, 0, HEADS, WIDTH // HEADS], "join": [0, 0, WIDTH], "middle": [1, 2]}
     lists |= {"zero": 0, "last": -1, "one": [1], "two": [2]}
     numbers = {"unit": np.float32(1), "low": np.float32(low)}
+    if earlier_bias is not None:
+        numbers["earlier"] = earlier_bias
     return make_model(nodes, INPUTS, ["y"], WEIGHTS | lists | numbers)
 
 
@@ -97,6 +102,14 @@ def test_a_mask_that_only_dims_tokens_hides_none(make_model, optimized, run_file
     feed = batch(MASKS["right"])
     found = run_file(optimized(encoder(make_model, "pooled", low=-2)), feed)["y"]
     np.testing.assert_allclose(found, expected(feed, "pooled", low=-2), atol=2e-4)
+
+
+def test_masked_keys_count_if_another_mask_hides_the_rest_more(make_model, optimized, run_file):
+    real = np.arange(24) < 20
+    feed = batch(real[None])
+    model = encoder(make_model, "pooled", -1e4, np.float32(-1e9) * real)
+    wanted = expected(feed | {"mask": 1 - feed["mask"]}, "all")[:, real].sum(1)
+    np.testing.assert_allclose(run_file(optimized(model), feed)["y"], wanted, atol=0.1)
 
 
 @pytest.mark.parametrize(("precision", "tolerance"), [("int16", 0.002), ("int8", 0.15)])

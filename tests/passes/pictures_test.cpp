@@ -7,6 +7,7 @@
 #include "ir/ops/shape/concat.h"
 #include "ir/ops/shape/expand.h"
 #include "ir/ops/shape/reshape.h"
+#include "ir/ops/shape/shape.h"
 #include "ir/ops/shape/transpose.h"
 #include "ir/ops/vision/resize.h"
 #include "tests/passes/rewrite_test.h"
@@ -160,6 +161,13 @@ TEST_F(Pictures, AResultIsTransposedBeforeItIsEnlarged) {
   output(resized(conv(picture("x", 4), 3)));
   optimized();
   EXPECT_EQ(operators(), "Transpose, FusedConv, Transpose, Resize");
+}
+
+TEST_F(Pictures, TheShapeOfATransposedInputOfUnknownRankIsRead) {
+  feed.emplace_back(random_tensor({1, 2, 3, 4}, 1));
+  Value* x = add(Transpose{{0, 3, 1, 2}}, {graph.add_input("x", {ElementType::F32})});
+  output(add(Shape{1, 2}, {x}));
+  EXPECT_NE(optimized().find("Shape(x)"), std::string::npos);
 }
 
 TEST_F(Pictures, OnlyAScatterOfWholeRowsBecomesScatterND) {

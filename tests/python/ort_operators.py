@@ -60,7 +60,7 @@ def add_fused_layers():
         case(f"FusedConv {name}", layer, activation=name, pads=[1] * 4, **settings)
     case("FusedConv sum", [*layer, real(1, 4, 4, 4)], (0, 3), activation="Relu")
     layer = [real(3, 8), real(5, 8), real(5)]
-    case("FusedGemm Tanh", layer, activation="Tanh", transB=1, alpha=0.5)
+    case("FusedGemm", layer, activation="Tanh", transB=1, alpha=0.5)
     case("FusedGemm LeakyRelu", layer, activation="LeakyRelu", activation_alpha=0.3, transB=1)
     case("FusedMatMul", [real(2, 4, 3), real(2, 5, 4)], (0, 1), transA=1, transB=1, alpha=0.5)
     case(
@@ -90,25 +90,24 @@ def add_normalizations():
 
 def add_quantized_weights():
     x = real(2, 3, 80)
+    product, lookup, uneven = "MatMulNBits", "GatherBlockQuantized", "MatMulBnb4"
     for bits in (2, 4, 8):
         layer = [x, codes(6, 3, 4 * bits), real(6, 3, scale=2.0**-bits)]
         zero_points = codes(6, -(-3 * bits // 8))
         sizes = {"K": 80, "N": 6, "block_size": 32, "bits": bits}
-        case(f"MatMulNBits {bits}", layer, **sizes)
-        case(f"MatMulNBits {bits} all", [*layer, zero_points, None, real(6)], **sizes)
+        case(f"{product} {bits}", layer, **sizes)
+        case(f"{product} {bits} all", [*layer, zero_points, None, real(6)], **sizes)
         table = [codes(9, 12 * bits), codes(2, 3, below=9, dtype=np.int64), real(9, 3, scale=0.1)]
-        case(f"GatherBlockQuantized {bits}", table, (1,), bits=bits, block_size=32)
+        case(f"{lookup} {bits}", table, (1,), bits=bits, block_size=32)
         table.append(codes(9, -(-3 * bits // 8)))
-        case(f"GatherBlockQuantized {bits} all", table, (1,), bits=bits, block_size=32)
+        case(f"{lookup} {bits} all", table, (1,), bits=bits, block_size=32)
     layer = [real(3, 64), codes(6, 2, 16), real(6, 2, scale=0.1)]
     sizes = {"K": 64, "N": 6, "block_size": 32}
     case("MatMulNBits real zero points", [*layer, 8 + real(6, 2)], **sizes)
     # With g_idx, ONNX Runtime 1.32 leaves out the zero points.
     case("MatMulNBits groups", [*layer, None, codes(64, below=2, dtype=np.int32)], **sizes)
     for kind in (0, 1):
-        case(
-            f"MatMulBnb4 {kind}", [layer[0], codes(192), np.abs(real(12))], quant_type=kind, **sizes
-        )
+        case(f"{uneven} {kind}", [layer[0], codes(192), np.abs(real(12))], quant_type=kind, **sizes)
     weights = codes(80, 6, below=100, dtype=np.int8)
     case("DynamicQuantizeMatMul", [x, weights, np.abs(real(6, scale=0.01)), None, real(6)])
 
@@ -145,7 +144,7 @@ def add_attention():
     inputs = [*layer, np.abs(real(24, scale=0.01)), None, np.uint8(128), None, past]
     case("QAttention past", inputs, (0, 8), "y present", **causal)
     case(
-        "MultiHeadAttention cross",
+        "MultiHeadAttention",
         [x, real(2, 5, 8), real(2, 5, 12), real(28)],
         (0, 1, 2),
         num_heads=2,

@@ -33,7 +33,7 @@ def test_an_operator_gives_onnx_runtimes_results(results, tmp_path, name):
     [
         ("MatMulNBits 4", "bits", 3, "must be 2, 4 or 8"),
         ("MatMulNBits 4", "K", 800, "cannot hold"),
-        ("FusedGemm Tanh", "activation", "Exp", "'Exp' is not supported"),
+        ("FusedGemm", "activation", "Exp", "'Exp' is not supported"),
         ("GroupQueryAttention step", "qk_output", 1, "only qk_output=0"),
         ("Attention keys", "do_rotary", 1, "only do_rotary=false"),
     ],

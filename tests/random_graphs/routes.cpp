@@ -48,8 +48,11 @@ Model exported_and_imported(const Model& model, std::int64_t opset) {
   return import_onnx(folder / "model.onnx");
 }
 
-/// Not if a rank depends on data, or ONNX infers some size wrongly.
+/// Not if it has one of Ingot's own nodes, a rank depends on data, or ONNX infers some size
+/// wrongly.
 bool passes_onnxs_checker(const Graph& graph) {
+  if (any_node(graph, [](const Node& node) { return node.op().has(Trait::Internal); }))
+    return false;
   try {
     exported_and_imported({graph.clone()}, kNewestWrittenOpset);
     return true;
@@ -86,11 +89,12 @@ std::optional<Fault> take_routes(const RandomGraph& original, const PassOptions&
     const std::int64_t opset =
         Dice(original.graph.value_id_limit()).between(kOldestWrittenOpset, kNewestWrittenOpset);
     route = formatted("simplified, exported at opset {} and imported", opset);
-    // A size that ONNX infers wrongly may do harm only once a branch is inlined.
-    const bool has_bodies =
-        any_node(original.graph, [](const Node& node) { return !node.bodies.empty(); });
+    // A size that ONNX infers wrongly may do harm only once a branch is inlined or a shape folded.
+    const bool is_doubtful = any_node(original.graph, [](const Node& node) {
+      return !node.bodies.empty() || node.op().name() == "ConvTranspose";
+    });
     if (passes_onnxs_checker(original.graph) &&
-        (!has_bodies || passes_onnxs_checker(model.graph))) {
+        (!is_doubtful || passes_onnxs_checker(model.graph))) {
       compare(original, on_interpreter(exported_and_imported(model, opset).graph));
     }
     route = "fused, on reference kernels";

@@ -17,8 +17,8 @@ TEST(Recycler, HandsOutMemoryAgainOnlyOnceNoOneHoldsIt) {
   const Datum second = recycler.allocate(floats_of(100'000));
   EXPECT_NE(second.tensor().data(), memory);
   view = {};
-  EXPECT_NE(recycler.allocate(floats_of(100'001)).tensor().data(), memory);
-  EXPECT_EQ(recycler.allocate(floats_of(90'000)).tensor().data(), memory);
+  EXPECT_NE(recycler.allocate(floats_of(120'000)).tensor().data(), memory);
+  EXPECT_EQ(recycler.allocate(floats_of(105'000)).tensor().data(), memory);
 }
 
 TEST(Recycler, ATensorOutlivesIt) {

@@ -25,10 +25,17 @@ void append_instead(Graph& graph, const std::vector<Node*>& updates) {
   }
 }
 
+bool may_be_full(const Node& update) {
+  const Operands in = update.operands();
+  return in.ranked(CacheUpdate::kPast) &&
+         !differ(in.dims(CacheUpdate::kPast).at(2),
+                 in.contents(CacheUpdate::kLongest).value_or(Dims(1)).front());
+}
+
 void assume_full(Graph& graph, PassRecord& record) {
   std::vector<std::vector<Node*>> groups;
   for (Node& node : graph.nodes()) {
-    if (!node.op().is<CacheUpdate>()) continue;
+    if (!node.op().is<CacheUpdate>() || !may_be_full(node)) continue;
     const auto shares = [&](std::size_t slot) {
       return groups.back().front()->input(slot) == node.input(slot);
     };

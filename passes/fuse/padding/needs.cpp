@@ -50,6 +50,12 @@ std::optional<TokenNeeds::Mask> last_mask_of(const Node& node) {
   const auto* op = node.op().as<FusedAttention>();
   if (op == nullptr || op->steps.empty() || op->causal || node.output_count() > 1)
     return std::nullopt;
+  // An earlier mask could hide the other keys still more.
+  const auto may_hide = [](const ScoreStep& it) {
+    return it.is_boolean() || it.kind == ScoreStep::Kind::Add ||
+           it.kind == ScoreStep::Kind::Subtract;
+  };
+  if (std::any_of(op->steps.begin(), op->steps.end() - 1, may_hide)) return std::nullopt;
   const ScoreStep& step = op->steps.back();
   Value* mask = node.input(node.inputs().size() - (op->hides_rows ? 2 : 1));
   if (step.kind == ScoreStep::Kind::Add) return {{mask}};
