@@ -6,19 +6,16 @@
 #include "ir/ops/elementwise/where.h"
 #include "ir/ops/quantization/cast.h"
 #include "ir/ops/shape/reshape.h"
+#include "passes/simplify/facts.h"
 
 namespace ingot {
 namespace {
 
 constexpr const char* kSkipPaddingKey = "ingot.skip_padding";
 
-bool has_rank(const Value* value, std::size_t rank) {
-  return value->type.is_tensor() && value->type.shape && value->type.shape->size() == rank;
-}
-
 const GraphInput& find_mask(const Graph& graph) {
   const auto is_mask = [](const GraphInput& input) {
-    return mentions(input.name, "mask") && has_rank(input.value, 2);
+    return mentions(input.name, "mask") && known_rank(input.value) == 2;
   };
   const auto count = std::ranges::count_if(graph.inputs(), is_mask);
   require(
@@ -60,8 +57,8 @@ void zero_padded_tokens(Model& model) {
   Value* is_real = nullptr;
   for (std::size_t i = 0; i < graph.outputs().size(); ++i) {
     Value* tokens = graph.outputs()[i].value;
-    if (!has_rank(tokens, 3) || !kFloats.contains(tokens->type.element) || !fits_mask(tokens, 0) ||
-        !fits_mask(tokens, 1) || tokens->producer() == nullptr) {
+    if (known_rank(tokens) != 3 || !kFloats.contains(tokens->type.element) ||
+        !fits_mask(tokens, 0) || !fits_mask(tokens, 1) || tokens->producer() == nullptr) {
       continue;
     }
     if (is_real == nullptr) {

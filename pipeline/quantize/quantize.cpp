@@ -148,7 +148,10 @@ Timing timing_of(const QuantizationPlan& plan, const Search& search) {
   search.candidates.context().progress("timing", 0, 1);
   Runner model = search.candidates.build(plan);
   Runner floats = search.candidates.build(all_float(plan, {}));
-  return time_beside(model, floats, search.exams.fitted.read(0), Patience::Brief);
+  const Sample sample = search.exams.fitted.read(0);
+  Timing timing = time_beside(model, floats, sample, Patience::Brief);
+  timing.int8_share = time_share_in_int8(model, sample);
+  return timing;
 }
 
 QuantizeResult result_of(const Choice& choice, const QuantizeRequest& request,

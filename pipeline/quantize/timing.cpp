@@ -4,8 +4,6 @@
 
 namespace ingot {
 
-namespace {
-
 using Clock = std::chrono::steady_clock;
 
 double time_share_in_int8(Runner& model, const Sample& sample) {
@@ -20,8 +18,6 @@ double time_share_in_int8(Runner& model, const Sample& sample) {
   });
   return all.count() > 0 ? in_int8 / all : 0;
 }
-
-}  // namespace
 
 void repeat_for_timing(Patience patience, const std::function<void()>& run) {
   const bool is_brief = patience == Patience::Brief;
@@ -44,7 +40,6 @@ Timing time_beside(Runner& model, Runner& floats, const Sample& sample, Patience
     time(model, timing.model_ms);
     time(floats, timing.float_ms);
   });
-  timing.int8_share = time_share_in_int8(model, sample);
   return timing;
 }
 

@@ -28,4 +28,7 @@ void repeat_for_timing(Patience patience, const std::function<void()>& run);
 /// From runs in turn.
 Timing time_beside(Runner& model, Runner& floats, const Sample& sample, Patience patience);
 
+/// The share of one run that nodes in int8 take.
+double time_share_in_int8(Runner& model, const Sample& sample);
+
 }  // namespace ingot

@@ -57,19 +57,27 @@ Datum deep_copy(const Datum& datum) {
   return sequence;
 }
 
-/// Whether a layer has written the output in this run, and nothing else shares its elements.
-bool is_exclusive(const Graph& graph, const std::vector<std::size_t>& wanted, std::size_t index,
-                  const Datum& result) {
-  // Smaller results may have been computed with the plan.
-  constexpr std::int64_t kMostPlanned = 4096;
-  Value* value = graph.outputs()[index].value;
-  const auto reads_shape = [](const Use& use) { return use.node->op().has(Trait::ReadsShapeOnly); };
-  return result.is_tensor() && result.tensor().size() > kMostPlanned &&
-         value->producer() != nullptr && value->producer()->op().has(Trait::Internal) &&
-         value->producer()->input(0)->constant() == nullptr &&
-         std::ranges::all_of(value->uses(), reads_shape) &&
-         std::ranges::count(wanted, index) == 1 &&
-         std::ranges::count(graph.outputs(), value, &GraphOutput::value) == 1;
+/// For each output, whether a layer writes it anew in every run, and nothing shares its elements.
+std::vector<bool> exclusive_outputs(const Graph& graph) {
+  // What follows from constants and shapes alone may be kept with the model or a plan.
+  std::vector<bool> is_fed(graph.value_id_limit());
+  for (const GraphInput& input : graph.inputs()) is_fed[input.value->id()] = !input.default_value;
+  const auto reads_shape = [](const Node* node) { return node->op().has(Trait::ReadsShapeOnly); };
+  for (const Node& node : graph.nodes()) {
+    const bool follows =
+        !reads_shape(&node) && std::ranges::any_of(node.inputs(), [&](const Value* input) {
+          return input != nullptr && is_fed[input->id()];
+        });
+    for (const Value* output : node.outputs()) is_fed[output->id()] = follows;
+  }
+  std::vector<bool> exclusive;
+  for (const auto& [name, value] : graph.outputs()) {
+    exclusive.push_back(is_fed[value->id()] && value->producer() != nullptr &&
+                        value->producer()->op().has(Trait::Internal) &&
+                        std::ranges::all_of(value->uses(), reads_shape, &Use::node) &&
+                        std::ranges::count(graph.outputs(), value, &GraphOutput::value) == 1);
+  }
+  return exclusive;
 }
 
 nb::object to_python(const Datum& datum) {
@@ -175,7 +183,8 @@ Feed SharedModel::borrow_feed(const nb::dict& feed) const {
 SharedModel::Worker SharedModel::take_worker() {
   if (idle_.empty()) {
     return {Session(program_, {threads_}),
-            std::vector<std::size_t>(program_->graph().outputs().size())};
+            std::vector<std::size_t>(program_->graph().outputs().size()),
+            exclusive_outputs(program_->graph())};
   }
   Worker worker = std::move(idle_.back());
   idle_.pop_back();
@@ -202,8 +211,7 @@ std::vector<Datum> SharedModel::Worker::run(const Feed& feed,
     if (is_in_buffer && bytes == buffer.size()) {
       outputs.emplace_back(
           Tensor::wrap(tensor->type(), tensor->shape(), tensor->data(), memory[index]));
-    } else if (!is_in_buffer &&
-               is_exclusive(session.program().graph(), wanted, index, results[index])) {
+    } else if (!is_in_buffer && can_hand_over(index, wanted)) {
       outputs.push_back(results[index]);
       output_bytes[index] = 0;
     } else {
@@ -222,9 +230,7 @@ std::vector<Datum> SharedModel::Worker::run(const Feed& feed,
   std::vector<Datum> outputs;
   for (const std::size_t index : wanted) {
     const Datum& result = results[index];
-    outputs.push_back(is_exclusive(session.program().graph(), wanted, index, result)
-                          ? result
-                          : deep_copy(result));
+    outputs.push_back(can_hand_over(index, wanted) ? result : deep_copy(result));
   }
   return outputs;
 }

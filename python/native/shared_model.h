@@ -42,6 +42,12 @@ class SharedModel {
     Session session;
     /// Of each output in the last run.
     std::vector<std::size_t> output_bytes;
+    /// By output: no one else holds the elements that a run gives.
+    std::vector<bool> is_exclusive;
+
+    bool can_hand_over(std::size_t index, const std::vector<std::size_t>& wanted) const {
+      return is_exclusive[index] && std::ranges::count(wanted, index) == 1;
+    }
 
     /// The outputs share their elements with nothing, not even with the model's constants.
     std::vector<Datum> run(const Feed& feed, const std::vector<std::size_t>& wanted);

@@ -27,10 +27,6 @@ Growth growth(std::span<const Dim> operand, std::span<const Dim> own) {
   return worst;
 }
 
-std::span<const Dim> leading_dims(const Value* value) {
-  return std::span(shape_of(value)).first(shape_of(value).size() - 2);
-}
-
 class Block {
  public:
   Block(Graph& graph, Node& root, ScorePath path)

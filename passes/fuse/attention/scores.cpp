@@ -131,6 +131,11 @@ std::optional<ScorePath> path_to(const Value* scores, bool normalized, int lengt
 
 }  // namespace
 
+std::span<const Dim> leading_dims(const Value* value) {
+  const Dims& shape = *value->type.shape;
+  return std::span(shape).first(std::max<std::size_t>(shape.size(), 2) - 2);
+}
+
 std::optional<std::pair<Value*, double>> as_scaling(const Node& node) {
   if (!is_any_of<Mul, Div>(node) || node.output()->type.element != ElementType::F32) {
     return std::nullopt;

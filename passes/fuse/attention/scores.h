@@ -20,6 +20,9 @@ struct ScorePath {
 
 std::optional<ScorePath> find_score_path(const Value* weights);
 
+/// The sizes ahead of the last two, for a value of known rank.
+std::span<const Dim> leading_dims(const Value* value);
+
 /// For a Mul or Div by one constant that keeps the rank, the other input and its factor.
 std::optional<std::pair<Value*, double>> as_scaling(const Node& node);
 

@@ -15,10 +15,6 @@
 namespace ingot {
 namespace {
 
-std::span<const Dim> axes_before_matrix(const Value* value) {
-  return std::span(*value->type.shape).first(std::max<std::int64_t>(rank_of(value) - 2, 0));
-}
-
 class Stacker {
  public:
   Stacker(Value* queries, Patch& patch) : queries_(queries), patch_(patch) {}
@@ -26,15 +22,15 @@ class Stacker {
   /// Whether the value certainly broadcasts to the queries' leading axes.
   bool takes(const Value* value) const {
     if (rank_of(value) < 0 || rank_of(value) > rank_of(queries_)) return false;
-    const std::span own = axes_before_matrix(value);
+    const std::span own = leading_dims(value);
     return std::ranges::equal(
-        own, axes_before_matrix(queries_).last(own.size()),
+        own, leading_dims(queries_).last(own.size()),
         [](const Dim& size, const Dim& all) { return size == 1 || size == all; });
   }
 
   Value* stacked(Value* matrices) const {
     Value* count = patch_.add_helper(ReduceProd{}, {leading_sizes()});
-    if (!std::ranges::equal(axes_before_matrix(matrices), axes_before_matrix(queries_))) {
+    if (!std::ranges::equal(leading_dims(matrices), leading_dims(queries_))) {
       Value* all = patch_.add_helper(
           Concat{}, {leading_sizes(), patch_.constant(Tensor::vector(Extents{1, 1}))});
       matrices = patch_.add_helper(Expand{}, {matrices, all});
