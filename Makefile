@@ -13,6 +13,7 @@ BUILD_ENV := $(ENVIRONMENTS)/build
 LINT_ENV := $(ENVIRONMENTS)/lint
 PAGE_ENV := $(ENVIRONMENTS)/page
 MODELS_ENV := $(ENVIRONMENTS)/models
+OPTIMUM_ENV := $(ENVIRONMENTS)/optimum
 SANITIZER_ENV := $(ENVIRONMENTS)/sanitizer
 BUILD := build/release
 
@@ -22,6 +23,7 @@ BUILD_READY := $(call stamp,build,environment.yml)
 LINT_READY := $(call stamp,lint,cmake/lint-environment.yml)
 PAGE_READY := $(call stamp,page,cmake/page-environment.yml)
 MODELS_READY := $(call stamp,models,models/environment.yml)
+OPTIMUM_READY := $(call stamp,optimum,models/optimum-requirements.txt)
 SANITIZER_READY := $(call stamp,sanitizer,cmake/sanitizer-environment.yml)
 
 # The last folder has ar, nm and strip, for a system without them.
@@ -41,7 +43,7 @@ configure = CONDA_PREFIX="$(BUILD_ENV)" CC="$(BUILD_ENV)/bin/cc" CXX="$(BUILD_EN
 on_page = cd pipeline/reports/html && export CONDA_PREFIX="$(PAGE_ENV)" PATH="$(PAGE_ENV)/bin:$$PATH" && $(1)
 
 .PHONY: build configure test test-packages package wheel demo bench models-environment lint format clean
-.PHONY: reference configure-sanitized test-sanitized fuzz
+.PHONY: bench-decoding reference configure-sanitized test-sanitized fuzz
 
 # The programs, the C library and the Python module. TARGET=name builds another CMake target.
 build: configure
@@ -98,8 +100,12 @@ bench: $(MODELS_READY)
 	$(MAKE) build TARGET="ingot ingot-run ingot-timer"
 	"$(MODELS_ENV)/bin/python" bench/compare_speed.py $(BENCH_ARGS)
 
-# PyTorch, transformers and the peers, 2.6 GB. The tests that need them are skipped without it.
-models-environment: $(MODELS_READY)
+# PyTorch needs its environment's C++ library, also where a wheel is imported first.
+bench-decoding: $(OPTIMUM_READY) build
+	LD_LIBRARY_PATH="$(MODELS_ENV)/lib" PYTHONPATH=$(BUILD)/python "$(OPTIMUM_ENV)/bin/python" -B bench/compare_decoding.py $(BENCH_ARGS)
+
+# PyTorch, transformers, Optimum and the peers, 2.6 GB. The tests that need them are skipped without it.
+models-environment: $(OPTIMUM_READY)
 
 # clang-tidy skips sources that passed and have not changed. FILES="a.cpp b.cpp" limits it to these.
 lint: $(BUILD_READY) $(LINT_READY) $(PAGE_READY)
@@ -130,6 +136,11 @@ $(PAGE_READY):
 
 $(MODELS_READY):
 	$(call create_environment,$(MODELS_ENV),models/environment.yml)
+
+$(OPTIMUM_READY): $(MODELS_READY)
+	"$(MODELS_ENV)/bin/python" -m venv --clear --system-site-packages "$(OPTIMUM_ENV)"
+	"$(OPTIMUM_ENV)/bin/pip" install --quiet --no-warn-conflicts --requirement models/optimum-requirements.txt
+	touch $@
 
 $(SANITIZER_READY):
 	$(call create_environment,$(SANITIZER_ENV),cmake/sanitizer-environment.yml)

@@ -99,7 +99,9 @@ void BreakdownMeter::add_parts(const Tensor& reference, const Tensor& candidate,
   const std::int64_t row_size = has_rows ? size / shape[0] : size;
   const std::int64_t line_size = shape.size() >= 2 ? shape.back() : row_size;
   PartSums* last = shape.size() >= 2 ? last_axis_.open(shape, reference.rank() - 1) : nullptr;
-  PartSums* second = shape.size() >= 3 ? second_axis_.open(shape, 1) : nullptr;
+  // Tokens at one position have nothing in common.
+  const bool has_second = shape.size() >= 3 && !options_.has_token_scores;
+  PartSums* second = has_second ? second_axis_.open(shape, 1) : nullptr;
   const std::span<const double> expected = reference.values<double>();
   const std::span<const double> actual = candidate.values<double>();
   for (std::int64_t start = 0; start < size; start += line_size) {

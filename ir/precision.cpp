@@ -1,6 +1,7 @@
 #include "ir/precision.h"
 
 #include "ir/ops/fused/attention.h"
+#include "ir/ops/fused/block_rounding.h"
 #include "ir/ops/fused/recurrent.h"
 #include "ir/ops/fused/weights_only.h"
 #include "ir/ops/quantization/cast.h"
@@ -16,6 +17,11 @@ bool holds_bytes(const Value* value) {
 }
 
 bool dequantizes(const Node* node) { return node != nullptr && node->op().is<DequantizeLinear>(); }
+
+bool rounds_blocks(const Node& node) {
+  const auto* op = node.op().as<FusedWeightsOnlyMatMul>();
+  return op != nullptr && op->rounds_data;
+}
 
 ElementType computed_type(const Node& node) {
   const Value* input = node.input(0);
@@ -53,7 +59,7 @@ std::map<const Node*, std::string> node_precisions(const Graph& graph) {
         node.op().is<DynamicQuantizeLinear>()) {
       for (const Value* output : node.outputs()) quantized.insert(output);
     }
-    precisions[&node] = is_int8 ? "int8" : float_precision(node);
+    precisions[&node] = is_int8 || rounds_blocks(node) ? "int8" : float_precision(node);
   });
   return precisions;
 }
@@ -86,6 +92,7 @@ std::string precision_text(const std::string& precision,
 
 bool has_quantized_layer(const Graph& graph) {
   return any_node(graph, [](const Node& node) {
+    if (rounds_blocks(node) || node.op().is<BlockRounding>()) return true;
     const Value* data = node.input(0);
     return data != nullptr && (holds_bytes(data) || dequantizes(data->producer())) &&
            multiplies(node);

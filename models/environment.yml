@@ -16,6 +16,7 @@ dependencies:
       - nncf==3.4.0
       - onnx==1.22.0
       - onnxruntime==1.32.0
+      - onnxruntime-genai==0.18.0
       - onnxscript==0.7.2
       - onnxslim==0.1.98
       - openvino==2026.5.1

@@ -1,5 +1,6 @@
 #include "passes/stages.h"
 
+#include "ir/inference.h"
 #include "ir/ops/fused/cache_update.h"
 #include "ir/ops/normalization/softmax.h"
 #include "passes/fuse/passes.h"
@@ -61,7 +62,13 @@ std::vector<Pass> early_fuse_passes() {
   };
 }
 
-/// The fallback is the graph without these.
+/// What gains once sizes are known to be equal.
+std::vector<Pass> size_passes() {
+  return {fold_constants(), remove_no_ops(),    simplify_reshapes(),
+          fold_shapes(),    merge_duplicates(), recognize_splits()};
+}
+
+/// The fallback is the graph without these, and without `assume_decoder_sizes`.
 std::vector<Pass> assuming_passes() {
   return {assume_full_caches(), fuse_attention(), assume_sizes()};
 }
@@ -70,7 +77,9 @@ std::vector<Pass> fuse_passes() {
   return {
       // The assumptions settle sizes, which frees reshapes from the nodes that read shapes.
       fold_shapes(),
+      fuse_rotary(),
       simplify_reshapes(),
+      fuse_rotary(),
       // Keys that are no longer transposed may equal an output for the cache.
       merge_duplicates(),
       absorb_attention_heads(),
@@ -128,8 +137,10 @@ std::vector<PassDescription> describe_passes() {
   std::vector<PassDescription> descriptions;
   for (const auto& [stage, passes] :
        {std::pair("simplify", simplify_passes()), std::pair("simplify", late_simplify_passes()),
-        std::pair("fuse", early_fuse_passes()), std::pair("fuse", assuming_passes()),
-        std::pair("fuse", fuse_passes()), std::pair("fuse", std::vector{skip_padding()})}) {
+        std::pair("fuse", early_fuse_passes()),
+        std::pair("fuse", std::vector{assume_decoder_sizes()}),
+        std::pair("fuse", assuming_passes()), std::pair("fuse", fuse_passes()),
+        std::pair("fuse", std::vector{skip_padding()})}) {
     for (const Pass& pass : passes) {
       if (std::ranges::count(descriptions, pass.name, &PassDescription::name) == 0) {
         descriptions.push_back({stage, pass.name, pass.summary});
@@ -159,12 +170,22 @@ PassLog fuse(Graph& graph, const PassOptions& options, const SixteenBits& narrow
   run_passes(early_fuse_passes(), graph, options, log);
   std::unique_ptr<Graph> fallback =
       may_attend(graph) ? std::make_unique<Graph>(graph.clone()) : nullptr;
+  Types declared;
+  for (const GraphInput& input : graph.inputs()) declared.push_back(input.value->type);
+  const bool is_decoder = fallback && run_passes({assume_decoder_sizes()}, graph, options, log) > 0;
+  if (is_decoder) run_until_settled(size_passes(), kMaxSimplifyRounds, graph, options, log);
   run_passes(assuming_passes(), graph, options, log);
+  if (is_decoder) run_until_settled(size_passes(), kMaxSimplifyRounds, graph, options, log);
   if (std::ranges::none_of(log, &PassRecord::assumes)) fallback.reset();
   std::vector<Pass> passes = fuse_passes();
   if (!narrow.layers.empty() || narrow.has_attention) passes.push_back(use_sixteen_bits(narrow));
   passes.push_back(skip_padding());
   run_passes(passes, graph, options, log);
+  if (is_decoder) {
+    // The inputs may have any sizes, since the fallback takes the others.
+    for (std::size_t i = 0; i < declared.size(); ++i) graph.inputs()[i].value->type = declared[i];
+    refresh_types(graph);
+  }
   if (fallback) {
     PassLog unreported;
     run_passes(passes, *fallback, {.disabled = options.disabled}, unreported);

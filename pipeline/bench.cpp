@@ -2,6 +2,9 @@
 
 #include <fstream>
 
+#include "pipeline/data/random_values.h"
+#include "runtime/stream.h"
+
 namespace ingot {
 namespace {
 
@@ -23,15 +26,22 @@ double milliseconds(std::chrono::nanoseconds time) {
   return std::chrono::duration<double, std::milli>(time).count();
 }
 
-std::vector<double> time_runs(Session& session, const Feed& feed, const RunBudget& budget) {
+double time_of(const std::function<void()>& work) {
+  const Clock::time_point start = Clock::now();
+  work();
+  return milliseconds(Clock::now() - start);
+}
+
+std::vector<double> repeat(const RunBudget& budget, const std::function<double()>& timed) {
   std::vector<double> times;
   const Clock::time_point end = Clock::now() + budget.time;
-  while (times.size() < budget.least || (times.size() < budget.most && Clock::now() < end)) {
-    const Clock::time_point start = Clock::now();
-    session.run(feed);
-    times.push_back(milliseconds(Clock::now() - start));
-  }
+  while (times.size() < budget.least || (times.size() < budget.most && Clock::now() < end))
+    times.push_back(timed());
   return times;
+}
+
+std::vector<double> time_runs(Session& session, const Feed& feed, const RunBudget& budget) {
+  return repeat(budget, [&] { return time_of([&] { session.run(feed); }); });
 }
 
 std::vector<NodeTime> time_nodes(Session& session, const Feed& feed, std::size_t runs) {
@@ -59,6 +69,58 @@ std::size_t peak_memory_bytes() {
   return kibibytes * 1024;
 }
 
+void record_times(Session& session, const std::vector<double>& times, BenchResult& result) {
+  result.threads = session.threads();
+  result.runs = times.size();
+  result.latency_ms = summarize_times(times);
+  result.peak_memory_bytes = peak_memory_bytes();
+  result.arena_bytes = session.arena_bytes();
+}
+
+/// Random tokens go through a stream. Any other inputs, such as an encoder's, are the first run's.
+void time_decoding(Session& session, Feed others, const BenchRequest& request,
+                   BenchResult& result) {
+  constexpr std::size_t kUsualPrompt = 16;
+  constexpr std::size_t kUsualSteps = 32;
+  constexpr RunBudget kDefaultTexts{3, 1000, 1s};
+  const DecoderInputs decoder(session.program().graph());
+  const GraphInput& tokens = *decoder.tokens();
+  const std::int64_t batch = others.at(tokens.name).tensor().shape().at(0);
+  std::erase_if(others, [names = decoder.names()](const auto& fed) {
+    return names.contains(fed.first) && fed.first != "encoder_attention_mask";
+  });
+  Decoding decoding{request.prompt > 0 ? request.prompt : kUsualPrompt,
+                    request.steps > 0 ? request.steps : kUsualSteps};
+  Stream stream(session.shared_program());
+  std::mt19937 random(0);  // NOLINT(cert-msc*): every run is to see the same tokens
+  const auto feed_for = [&](std::size_t past, std::size_t count) {
+    Feed feed = others;
+    feed[tokens.name] =
+        random_values(tokens, {batch, static_cast<std::int64_t>(count)}, {}, random);
+    decoder.describe_tokens(feed, static_cast<std::int64_t>(past));
+    return feed;
+  };
+  const auto time = [&](const Feed& feed) { return time_of([&] { stream.run(session, feed); }); };
+  const Feed prompt = feed_for(0, decoding.prompt_tokens);
+  std::vector<double> steps;
+  const auto decode_text = [&] {
+    stream.reset();
+    const double prompt_ms = time(prompt);
+    for (std::size_t step = 0; step < decoding.steps; ++step)
+      steps.push_back(time(feed_for(decoding.prompt_tokens + step, 1)));
+    return prompt_ms;
+  };
+  decode_text();
+  steps.clear();
+  const RunBudget texts = request.runs > 0 ? RunBudget{request.runs, request.runs} : kDefaultTexts;
+  decoding.prompt_ms = summarize_times(repeat(texts, decode_text)).median;
+  record_times(session, steps, result);
+  result.decoding = decoding;
+  result.inputs = describe_inputs(session.program().graph(), prompt);
+  std::erase_if(result.inputs,
+                [&](const PortSummary& port) { return !prompt.contains(port.name); });
+}
+
 }  // namespace
 
 Latency summarize_times(std::vector<double> times) {
@@ -71,13 +133,8 @@ Latency summarize_times(std::vector<double> times) {
 void time_session(Session& session, const Feed& feed, std::size_t runs, bool per_node,
                   BenchResult& result) {
   time_runs(session, feed, kWarmUp);
-  const std::vector<double> times =
-      time_runs(session, feed, runs > 0 ? RunBudget{runs, runs} : kDefaultRuns);
-  result.threads = session.threads();
-  result.runs = times.size();
-  result.latency_ms = summarize_times(times);
-  result.peak_memory_bytes = peak_memory_bytes();
-  result.arena_bytes = session.arena_bytes();
+  record_times(session, time_runs(session, feed, runs > 0 ? RunBudget{runs, runs} : kDefaultRuns),
+               result);
   if (per_node) result.nodes = time_nodes(session, feed, result.runs);
 }
 
@@ -87,9 +144,18 @@ BenchResult bench_model(const BenchRequest& request, const JobContext& context) 
   Runner runner(open_model(request.model, context), {context.threads}, request.data.state,
                 Constants::Private);
   result.load_ms = milliseconds(Clock::now() - start);
+  const bool decodes = request.prompt > 0 || request.steps > 0;
+  require(!decodes || DecoderInputs(runner.graph()).tokens() != nullptr,
+          "--prompt and --steps need a decoder: a model with the input input_ids, and outputs "
+          "present.X for inputs past_key_values.X");
+  require(!decodes || !request.per_node, "--per-node does not go with --prompt or --steps");
 
   const FirstRun first = run_first_sample(runner, request.data, request.sizes, context.notes);
   result.first_run_ms = milliseconds(first.time);
+  if (decodes) {
+    time_decoding(runner.session(), first.feed, request, result);
+    return result;
+  }
   result.inputs = describe_inputs(runner.graph(), first.feed);
   std::erase_if(result.inputs,
                 [&](const PortSummary& port) { return !first.feed.contains(port.name); });

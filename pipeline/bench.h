@@ -22,11 +22,20 @@ struct NodeTime {
   std::size_t position = 0;
 };
 
+struct Decoding {
+  std::size_t prompt_tokens = 0;
+  std::size_t steps = 0;
+  /// The median.
+  double prompt_ms = 0;
+};
+
 struct BenchResult {
   std::vector<PortSummary> inputs;  ///< Those that were fed.
   int threads = 0;
   std::size_t runs = 0;
+  /// For a decoder, that of one step.
   Latency latency_ms;
+  std::optional<Decoding> decoding;
   double load_ms = 0;
   /// Includes planning and packing the weights.
   double first_run_ms = 0;

@@ -272,7 +272,7 @@ bool Executor::grows_caches(const Step& step) const {
 void Executor::run_on_caches(Kernel& kernel, Step& step, const Types& types,
                              std::byte* scratch) const {
   const auto cache = [&](std::size_t i) -> GrowingCache& {
-    return *caches_->at(step.node->output(i));
+    return *caches_->at(step.node->output(i)).cache;
   };
   for (std::size_t i = 1; i < types.size(); ++i)
     *step.outputs[i] = cache(i).room_for(types[i].extents()->at(GrowingCache::kRowAxis));
@@ -288,7 +288,10 @@ void Executor::run_control(Step& step, const RunObserver& observer) {
     // A branch can read the node's own inputs, which saves a copy of each.
     const Graph& branch =
         step.node->bodies.at(condition_of(*step.inputs[0]) ? If::kThen : If::kElse);
-    std::vector<Datum> results = run_body(branch, std::span(step.inputs).subspan(1), observer);
+    const GrowingCaches caches =
+        caches_ != nullptr ? caches_in_branch(*caches_, *step.node, branch) : GrowingCaches();
+    std::vector<Datum> results =
+        run_body(branch, std::span(step.inputs).subspan(1), observer, &caches);
     for (std::size_t i = 0; i < step.outputs.size(); ++i)
       *step.outputs[i] = std::move(results.at(i));
   } else {
@@ -299,12 +302,12 @@ void Executor::run_control(Step& step, const RunObserver& observer) {
 }
 
 std::vector<Datum> Executor::run_body(const Graph& body, std::span<const Datum* const> inputs,
-                                      const RunObserver& observer) {
+                                      const RunObserver& observer, const GrowingCaches* caches) {
   require(inputs.size() == body.inputs().size(), "a subgraph has {} inputs, but is given {}",
           body.inputs().size(), inputs.size());
   std::unique_ptr<Executor>& executor = bodies_[&body];
   if (!executor) executor = std::make_unique<Executor>(body, context_);
-  return executor->run(inputs, observer);
+  return executor->run(inputs, observer, {}, caches);
 }
 
 void Executor::list_kernels(std::map<const Node*, std::string>& kernels) const {

@@ -40,7 +40,7 @@ class Executor {
   void run_on_caches(Kernel& kernel, Step& step, const Types& types, std::byte* scratch) const;
   void run_control(Step& step, const RunObserver& observer);
   std::vector<Datum> run_body(const Graph& body, std::span<const Datum* const> inputs,
-                              const RunObserver& observer);
+                              const RunObserver& observer, const GrowingCaches* caches = nullptr);
 
   const Graph& graph_;
   KernelContext context_;

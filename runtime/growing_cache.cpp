@@ -1,9 +1,20 @@
 #include "runtime/growing_cache.h"
 
+#include "ir/assumption.h"
+#include "ir/ops/control/if.h"
 #include "ir/ops/fused/attention.h"
 #include "ir/ops/fused/cache_update.h"
+#include "ir/ops/fused/require_equal_sizes.h"
 
 namespace ingot {
+namespace {
+
+/// For an If's input and output. Its branches do not take the condition.
+const Node* appender_in(const Graph& branch, std::size_t slot, std::size_t output) {
+  return appender_of(*branch.inputs().at(slot - 1).value, branch, output);
+}
+
+}  // namespace
 
 Tensor GrowingCache::with_capacity(std::int64_t rows) const {
   Extents shape = shape_;
@@ -28,18 +39,48 @@ Tensor GrowingCache::stand_in(const Extents& shape) const {
   return storage_.reshaped({storage_.size()}).rows(0, element_count(shape)).reshaped(shape);
 }
 
-bool can_grow_in_place(const Value& past, const Value& present) {
+const Node* appender_of(const Value& past, const Graph& graph, std::size_t index) {
+  Value* const own = graph.outputs().at(index).value;
+  const Value& present = *own;
   const Node* node = present.producer();
-  if (node == nullptr || !node->op().is<FusedAttention>() || &present == node->output())
-    return false;
-  const std::size_t slot = FusedAttention::past_of(&present == node->output(1) ? 1 : 2);
+  if (node == nullptr || past.is_graph_output() ||
+      std::ranges::count(graph.outputs(), own, &GraphOutput::value) > 1) {
+    return nullptr;
+  }
+  const std::vector<Value*> outputs = node->outputs();
+  const std::size_t output = std::ranges::find(outputs, own) - outputs.begin();
+  const std::size_t slot = std::ranges::find(node->inputs(), &past) - node->inputs().begin();
   const auto spares_elements = [&](const Use& use) {
-    return use.node->op().has(Trait::ReadsShapeOnly) || (use.node == node && use.slot == slot) ||
-           (use.node->op().is<RequireFullCache>() && use.slot >= RequireFullCache::kFirstCache);
+    const Operator& op = use.node->op();
+    return op.has(Trait::ReadsShapeOnly) || (use.node == node && use.slot == slot) ||
+           (op.is<RequireFullCache>() && use.slot >= RequireFullCache::kFirstCache) ||
+           (op.is<RequireEqualSizes>() && use.slot > 0);
   };
-  return node->input(slot) == &past && !past.is_graph_output() &&
-         std::ranges::all_of(past.uses(), spares_elements) &&
-         std::ranges::all_of(present.uses(), spares_elements);
+  if (slot == node->inputs().size() || !std::ranges::all_of(past.uses(), spares_elements) ||
+      !std::ranges::all_of(present.uses(), spares_elements)) {
+    return nullptr;
+  }
+  if (node->op().is<FusedAttention>())
+    return output > 0 && slot == FusedAttention::past_of(output) ? node : nullptr;
+  if (!node->op().is<If>()) return nullptr;
+  for (const Graph& branch : node->bodies) {
+    if (const Node* inner = appender_in(branch, slot, output)) return inner;
+  }
+  return nullptr;
+}
+
+GrowingCaches caches_in_branch(const GrowingCaches& caches, const Node& node, const Graph& branch) {
+  GrowingCaches inner;
+  for (std::size_t output = 0; output < node.output_count(); ++output) {
+    const auto found = caches.find(node.output(output));
+    if (found == caches.end()) continue;
+    const auto [cache, past, appender] = found->second;
+    const std::size_t slot = std::ranges::find(node.inputs(), past) - node.inputs().begin();
+    if (appender_in(branch, slot, output) != appender)
+      throw BrokenAssumption("this branch does not append to the cache");
+    inner[branch.outputs()[output].value] = {cache, branch.inputs()[slot - 1].value, appender};
+  }
+  return inner;
 }
 
 }  // namespace ingot

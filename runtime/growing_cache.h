@@ -32,11 +32,20 @@ class GrowingCache {
   Extents shape_;
 };
 
-/// By the output of attention that each takes the place of.
-using GrowingCaches = std::unordered_map<const Value*, GrowingCache*>;
+struct CacheInRun {
+  GrowingCache* cache;
+  const Value* past;
+  const Node* appender;
+};
 
-/// Whether one attention alone reads the elements of `past`, and gives them back as `present`,
-/// whose elements no node reads.
-bool can_grow_in_place(const Value& past, const Value& present);
+/// By the output that each takes the place of.
+using GrowingCaches = std::unordered_map<const Value*, CacheInRun>;
+
+/// The attention that alone reads the elements of `past`, and gives them back as this output of the
+/// graph, which no node reads. It may be in a branch of an If. Null if there is none.
+const Node* appender_of(const Value& past, const Graph& graph, std::size_t index);
+
+/// Those that an If passes through. Raises BrokenAssumption if they grow in its other branch.
+GrowingCaches caches_in_branch(const GrowingCaches& caches, const Node& node, const Graph& branch);
 
 }  // namespace ingot

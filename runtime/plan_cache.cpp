@@ -1,5 +1,6 @@
 #include "runtime/plan_cache.h"
 
+#include "ir/well_formed.h"
 #include "runtime/cpu/threads.h"
 
 namespace ingot {
@@ -15,12 +16,25 @@ bool serves(const ShapeKey& planned, const ShapeKey& key) {
   });
 }
 
-/// Each dynamic step finds its kernel anew in every run.
+bool is_layer(const Node& node) {
+  return node.input(1) != nullptr && node.input(1)->constant() != nullptr && multiplies(node);
+}
+
+/// Each dynamic step finds its kernel anew in every run. That pays if they are few, or if they are
+/// only what lies between layers, such as a decoder's masks.
 bool is_mostly_prepared(const Plan& plan) {
-  const auto count = [&](Step::Kind kind) {
-    return std::ranges::count(plan.steps, kind, &Step::kind);
-  };
-  return 3 * count(Step::Kind::Dynamic) <= std::ssize(plan.steps) - count(Step::Kind::Constant);
+  std::int64_t nodes = 0;
+  std::int64_t dynamic = 0;
+  std::set<bool> layers_are_dynamic;
+  for (const Step& step : plan.steps) {
+    const bool is_dynamic = step.kind == Step::Kind::Dynamic;
+    nodes += step.kind != Step::Kind::Constant ? 1 : 0;
+    dynamic += is_dynamic ? 1 : 0;
+    // Planning a node infers all of its bodies too.
+    for (const Graph& body : step.node->bodies) nodes += std::ssize(body.nodes());
+    if (is_layer(*step.node)) layers_are_dynamic.insert(is_dynamic);
+  }
+  return 3 * dynamic <= nodes || layers_are_dynamic == std::set{false};
 }
 
 }  // namespace

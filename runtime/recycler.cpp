@@ -1,6 +1,7 @@
 #include "runtime/recycler.h"
 
 #include <atomic>
+#include <utility>
 
 #include "base/limits.h"
 #include "base/memory.h"
@@ -13,7 +14,7 @@ Datum Recycler::allocate(const Type& type) {
   constexpr std::size_t kLeastBytes = 128 << 10;
   // Two generations of a large language model's caches.
   constexpr std::size_t kMostBlocks = 512;
-  constexpr std::size_t kLargestShare = 64;
+  constexpr std::size_t kLargestShare = 8;
   const std::optional<Extents> shape = type.extents();
   const std::size_t bytes = shape ? byte_size(type.element, *shape) : 0;
   // Idle blocks must not be what makes a run pass its limit.
@@ -32,13 +33,25 @@ Datum Recycler::allocate(const Type& type) {
   }
   // Another thread may have been the last to read it.
   std::atomic_thread_fence(std::memory_order_acquire);
-  block->is_in_use = true;
-  return Tensor::wrap(type.element, *shape, block->memory.get(), block->memory);
+  block->is_in_run = true;
+  std::rotate(block, std::next(block), blocks_.end());
+  return Tensor::wrap(type.element, *shape, blocks_.back().memory.get(), blocks_.back().memory);
 }
 
 void Recycler::end_run() {
-  std::erase_if(blocks_, [](const Block& block) { return !block.is_in_use && block.is_free(); });
-  for (Block& block : blocks_) block.is_in_use = false;
+  std::size_t taken = 0;
+  std::size_t idle = 0;
+  for (Block& block : blocks_) {
+    const bool is_in_run = std::exchange(block.is_in_run, false);
+    taken += is_in_run ? block.bytes : 0;
+    idle += !is_in_run && block.is_free() ? block.bytes : 0;
+  }
+  most_taken_bytes_ = std::max(most_taken_bytes_, taken);
+  for (auto block = blocks_.begin(); block != blocks_.end() && idle > most_taken_bytes_;) {
+    const bool goes = block->is_free();
+    idle -= goes ? std::min(idle, block->bytes) : 0;
+    block = goes ? blocks_.erase(block) : std::next(block);
+  }
 }
 
 }  // namespace ingot

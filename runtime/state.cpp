@@ -4,15 +4,15 @@
 
 namespace ingot {
 
-std::vector<StateLink> state_links_of(const Model& model) {
+std::vector<StateLink> state_links_of(const Graph& graph,
+                                      const decltype(Model::metadata)& metadata) {
   constexpr std::string_view kPresent = "present";
-  const Graph& graph = model.graph;
   std::vector<StateLink> links;
   for (std::size_t output = 0; output < graph.outputs().size(); ++output) {
     const std::string& name = graph.outputs()[output].name;
     std::vector<std::string> fed;
-    if (const auto stored = model.metadata.find(std::string(kStateKey) + name);
-        stored != model.metadata.end()) {
+    if (const auto stored = metadata.find(std::string(kStateKey) + name);
+        stored != metadata.end()) {
       fed = {stored->second};
     } else if (name.starts_with(kPresent)) {
       fed = {"past_key_values" + name.substr(kPresent.size()),
@@ -40,18 +40,17 @@ Datum initial_state(const Graph& graph, const StateLink& link, std::int64_t batc
   const Type& type = input.value->type;
   if (type.is_optional) return {};
   if (type.is_sequence) return Sequence{type.element};
-  std::optional<Dims> dims = type.shape;
-  const std::optional<Dims>& next = graph.outputs()[link.output].value->type.shape;
-  for (std::size_t axis = 0; dims && next && next->size() == dims->size() && axis < dims->size();
-       ++axis) {
-    if (!(*dims)[axis].is_number()) (*dims)[axis] = (*next)[axis];
+  Dims dims = type.shape.value_or(Dims());
+  const Dims next = graph.outputs()[link.output].value->type.shape.value_or(Dims());
+  for (std::size_t axis = 0; next.size() == dims.size() && axis < dims.size(); ++axis) {
+    if (!dims[axis].is_number()) dims[axis] = next[axis];
   }
-  if (const std::optional<std::size_t> axis = token_axis(input)) dims->at(*axis) = 0;
-  require(dims && std::ranges::count(*dims, false, &Dim::is_number) <= 1,
+  if (const std::optional<std::size_t> axis = token_axis(input)) dims.at(*axis) = 0;
+  require(type.shape && std::ranges::count(dims, false, &Dim::is_number) <= 1,
           "the shape of the state {} is not clear from {}; put it in the first sample",
           quote(input.name), type);
   Extents shape;
-  for (const Dim& dim : *dims) shape.push_back(dim.is_number() ? dim.number() : batch);
+  for (const Dim& dim : dims) shape.push_back(dim.is_number() ? dim.number() : batch);
   return Tensor::zeros(type.element, shape);
 }
 

@@ -15,7 +15,8 @@ struct StateLink {
 
 /// Those that the metadata records, and the usual ones: `present.X` feeds `past_key_values.X` or
 /// `past.X`.
-std::vector<StateLink> state_links_of(const Model& model);
+std::vector<StateLink> state_links_of(const Graph& graph,
+                                      const decltype(Model::metadata)& metadata = {});
 
 /// For a cache, the axis along which it lists tokens. The names of the input and its axes tell.
 std::optional<std::size_t> token_axis(const GraphInput& input);

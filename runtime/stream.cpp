@@ -39,17 +39,14 @@ Stream::Stream(std::shared_ptr<const Program> program) : program_(std::move(prog
   const Graph& graph = program_->graph();
   // Attention's keys and values grow in place together, or not at all.
   std::map<const Node*, int> growing;
-  for (const StateLink& link : state_links_of(program_->model())) {
-    Value* present = graph.outputs()[link.output].value;
-    const bool grows = !link.input->default_value &&
-                       can_grow_in_place(*link.input->value, *present) &&
-                       std::ranges::count(graph.outputs(), present, &GraphOutput::value) == 1;
-    states_.push_back({link, grows});
-    growing[present->producer()] += grows ? 1 : 0;
+  for (const StateLink& link : state_links_of(graph, program_->model().metadata)) {
+    const Node* appender =
+        link.input->default_value ? nullptr : appender_of(*link.input->value, graph, link.output);
+    states_.push_back({link, appender});
+    ++growing[appender];
   }
   for (State& state : states_) {
-    state.grows_in_place =
-        state.grows_in_place && growing[graph.outputs()[state.link.output].value->producer()] == 2;
+    if (growing[state.appender] != 2) state.appender = nullptr;
   }
   require(!states_.empty(),
           "the model has no state: no output is named present.X for an input past_key_values.X; "
@@ -90,11 +87,13 @@ std::optional<std::vector<Datum>> Stream::run_in_place(Session& session, Feed fe
                                                        std::vector<State>& states) {
   GrowingCaches caches;
   for (State& state : states) {
-    if (state.grows_in_place && !state.cache)
+    if (state.appender != nullptr && !state.cache)
       state.cache =
           std::make_shared<GrowingCache>(std::exchange(state.value, std::nullopt).value().tensor());
-    if (state.cache)
-      caches[session.program().graph().outputs()[state.link.output].value] = state.cache.get();
+    if (state.cache) {
+      caches[session.program().graph().outputs()[state.link.output].value] = {
+          state.cache.get(), state.link.input->value, state.appender};
+    }
     feed[state.link.input->name] =
         state.cache ? Datum(state.cache->stand_in()) : state.value.value();
   }
@@ -131,7 +130,7 @@ std::vector<Datum> Stream::run(Session& session, const Feed& feed) {
 }
 
 void Stream::reset() {
-  for (State& state : states_) state = {state.link, state.grows_in_place};
+  for (State& state : states_) state = {state.link, state.appender};
 }
 
 void Stream::rewind(std::int64_t tokens) {
@@ -141,7 +140,7 @@ void Stream::rewind(std::int64_t tokens) {
     const std::string& name = state.link.input->name;
     if (mentions(name, "encoder")) continue;
     const std::optional<std::size_t> axis =
-        state.grows_in_place ? GrowingCache::kRowAxis : token_axis(*state.link.input);
+        state.appender != nullptr ? GrowingCache::kRowAxis : token_axis(*state.link.input);
     require(axis.has_value(), "the state {} lists no tokens, so it cannot be rewound", quote(name));
     const bool is_plain = state.value && state.value->is_tensor();
     std::int64_t held = is_plain ? state.value->tensor().shape().at(*axis) : 0;

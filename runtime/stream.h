@@ -30,7 +30,8 @@ class Stream {
  private:
   struct State {
     StateLink link;
-    bool grows_in_place = false;
+    /// Set if it grows in place.
+    const Node* appender = nullptr;
     /// At most one of these is set.
     std::optional<Datum> value;
     std::shared_ptr<GrowingCache> cache;

@@ -207,8 +207,15 @@ std::string summary(const BenchResult& result) {
              std::to_string(result.runs), std::to_string(result.threads),
              formatted("{:.1f} ms", result.load_ms), formatted("{:.1f} ms", result.first_run_ms),
              bytes_text(result.peak_memory_bytes)});
+  std::string speeds;
+  if (const std::optional<Decoding>& it = result.decoding) {
+    speeds = formatted(
+        "A prompt of {} takes {:.1f} ms. Steps of one token, {} of them, run at {:.1f} a second:\n",
+        counted(it->prompt_tokens, "token"), it->prompt_ms, it->steps,
+        1000 / result.latency_ms.median);
+  }
   return paragraphs(
-      {ports_table("input", result.inputs), node_times_table(result.nodes), table.text()});
+      {ports_table("input", result.inputs), node_times_table(result.nodes), speeds + table.text()});
 }
 
 std::string summary(const InspectResult& result) {

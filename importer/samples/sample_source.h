@@ -21,6 +21,8 @@ struct SampleOptions {
   std::int64_t piece_bytes = 0;
   /// The samples are the steps of a stream, so the rows for a fixed size need not be independent.
   bool is_stream = false;
+  /// The rows are separate texts, and need not be shown independent. Not for pieces to be joined.
+  bool has_separate_rows = false;
   /// Another graph that gets the same samples, and has to be shown independent too.
   const Graph* other_graph = nullptr;
   /// Inputs that the data may leave out although they have no default, such as fed-back state.

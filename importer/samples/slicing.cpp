@@ -200,7 +200,8 @@ void Slicing::cut_free_rows(const Job& job) {
       (options.piece_bytes == 0 && std::ranges::all_of(cut, is_vector))) {
     return;
   }
-  const RowAnswer& answer = job.judge.ask(question_about(job, cut));
+  const RowAnswer answer =
+      options.has_separate_rows ? RowAnswer() : job.judge.ask(question_about(job, cut));
   const std::int64_t step = std::max(options.max_rows, options.piece_bytes / answer.row_bytes);
   if (rows <= step) return;
   if (answer.is_shown()) {

@@ -112,6 +112,20 @@ struct DynamicLayer {
   }
 };
 
+/// Older quantizers add a convolution's bias to its integer sums.
+struct AddBiasAfterCast {
+  Capture sums, bias;
+  Pattern pattern() const {
+    return op<Cast>(op_starting<ConvInteger>(op_starting<DynamicQuantizeLinear>()).as(sums) + bias);
+  }
+  Rewrite rewrite(const Match& match, Patch& patch) const {
+    const Operator& cast = match.root().op();
+    if (match.root().output()->type.element != ElementType::F32) return decline();
+    return patch.add(
+        Add{}, {patch.add_helper(cast, {match[sums]}), patch.add_helper(cast, {match[bias]})});
+  }
+};
+
 struct ExpandDynamicProduct : DynamicLayer<MatMulInteger> {
   Rewrite rewrite(const Match& match, Patch& patch) const {
     if (!is_usual(match) || rank_of(match[weights]) != 2) return decline();
@@ -151,7 +165,7 @@ struct ExpandDynamicConvolution : DynamicLayer<ConvInteger> {
 }  // namespace
 
 Pass expand_dynamic_layers() {
-  return rewrite_pass<ExpandDynamicProduct, ExpandDynamicConvolution>(
+  return rewrite_pass<AddBiasAfterCast, ExpandDynamicProduct, ExpandDynamicConvolution>(
       "expand-dynamic",
       "Rewrites MatMulInteger and ConvInteger after DynamicQuantizeLinear so that they can fuse.");
 }

@@ -5,6 +5,7 @@
 
 #include "ir/ops/convolution/conv.h"
 #include "ir/ops/fused/attention.h"
+#include "ir/ops/fused/block_rounding.h"
 #include "ir/ops/fused/row_quantization.h"
 #include "ir/ops/indexing/gather.h"
 #include "ir/ops/indexing/slice.h"
@@ -51,6 +52,7 @@ std::size_t row_inputs(const Node& node, const Selection& selection) {
   const Operator& op = node.op();
   if (op.has(Trait::Elementwise)) return node.inputs().size();
   if (is_any_of<QuantizeLinear, DequantizeLinear>(node)) return node.operands().scalar(1) ? 1 : 0;
+  if (op.is<BlockRounding>()) return last < -1 ? 1 : 0;
   if (op.is<MatMul>()) return rank_of(node.input(1)) == 2 && last < -1 ? 1 : 0;
   if (op.is<Conv>()) return is_pointwise(node) && !is_strided(node) && first >= 2 - rank ? 1 : 0;
   if (const auto* softmax = op.as<Softmax>()) {

@@ -1,6 +1,7 @@
 // Matrix products and lookups in f32 read their quantized weights as they are.
 #include "ir/ops/fused/weights_only.h"
 
+#include "ir/ops/fused/block_rounding.h"
 #include "ir/ops/indexing/gather.h"
 #include "ir/ops/quantization/quantize_linear.h"
 #include "ir/strided_copy.h"
@@ -68,6 +69,21 @@ struct AbsorbIntoMatMul {
   }
 };
 
+struct AbsorbRounding {
+  Capture x;
+  Pattern pattern() const { return op_starting<FusedWeightsOnlyMatMul>(op<BlockRounding>(x)); }
+  Rewrite rewrite(const Match& match, Patch& patch) const {
+    FusedWeightsOnlyMatMul layer = *match.root().op().as<FusedWeightsOnlyMatMul>();
+    if (layer.rounds_data ||
+        !BlockRounding::suits(layer.weights.depth, layer.weights.block_length()))
+      return decline();
+    layer.rounds_data = true;
+    std::vector<Value*> inputs = match.root().inputs();
+    inputs[FusedLayer::kData] = match[x];
+    return patch.add(layer, inputs);
+  }
+};
+
 struct AbsorbIntoGather {
   Capture codes, table, indices;
   Pattern pattern() const {
@@ -88,9 +104,9 @@ struct AbsorbIntoGather {
 }  // namespace
 
 Pass keep_weights_quantized() {
-  return rewrite_pass<AbsorbIntoMatMul, AbsorbIntoGather>(
+  return rewrite_pass<AbsorbIntoMatMul, AbsorbRounding, AbsorbIntoGather>(
       "weights-only",
-      "Lets f32 matrix products and embedding lookups read int8 and int4 weights directly.");
+      "Lets matrix products and embedding lookups read int8 and int4 weights directly.");
 }
 
 }  // namespace ingot

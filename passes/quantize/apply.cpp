@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ir/ops/elementwise/binary.h"
+#include "ir/ops/fused/block_rounding.h"
 #include "ir/ops/quantization/quantize_linear.h"
 #include "ir/validate.h"
 #include "passes/quantize/equalize/equalize.h"
@@ -68,6 +69,8 @@ class PlanWriter {
       weights.front() = with_room_for_bias(weights.front(), *bias, step);
     }
     store_weights(layer, weights);
+    if (plan.arithmetic == Arithmetic::StoredWeights && plan.rounds_data)
+      graph_.set_input(*layer.node, 0, add(BlockRounding{}, {layer.data()}, layer.node));
     if (plan.arithmetic == Arithmetic::Dynamic && layer.kind == LayerKind::Recurrent) {
       const ScaledRows rows = scaled_rows(layer, plan);
       graph_.set_input(*layer.node, 0, add(Mul{}, {rows.steps, rows.scale}, layer.node));

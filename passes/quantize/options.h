@@ -64,8 +64,8 @@ struct QuantizeOptions {
   /// Activations get the zero point 128, or 0 if they are never negative.
   bool symmetric = false;
   WeightRange weight_range = WeightRange::Shaped;
-  /// ONNX has no such layers.
-  bool allows_int16 = true;
+  /// For an .ingot file. ONNX has neither int16 layers nor data that is rounded in blocks.
+  bool allows_own_arithmetics = true;
   std::set<Recovery> skipped;
   /// The names of the user's nodes that stay float.
   std::set<std::string> excluded;

@@ -6,6 +6,7 @@
 #include "ir/ops/normalization/layer_normalization.h"
 #include "ir/ops/shape/transpose.h"
 #include "passes/quantize/region.h"
+#include "passes/quantize/rounded_data.h"
 #include "passes/quantize/sixteen_bits.h"
 #include "passes/quantize/statistics/ranges.h"
 #include "passes/quantize/work.h"
@@ -129,15 +130,22 @@ class LayerPlanner {
       choose_sixteen_bits(layer, result);
     } else if (layer.kind == LayerKind::Table || options_.is_weights_only()) {
       result.arithmetic = Arithmetic::StoredWeights;
+      result.rounds_data = options_.allows_own_arithmetics && layer.kind == LayerKind::Product &&
+                           bears_rounded_data(layer, seen_by(layer), options_.mode);
     } else {
       choose_arithmetic(layer, result);
     }
-    result.suits_int16 = options_.allows_int16 && result.is_quantized() &&
+    result.suits_int16 = options_.allows_own_arithmetics && result.is_quantized() &&
                          !obstacle_to_sixteen_bits(layer, QuantizeMode::Int16);
     return result;
   }
 
  private:
+  const TensorStatistics* seen_by(const Layer& layer) const {
+    const std::string& tensor = layer.data()->origin.tensor;
+    return profile_ != nullptr && profile_->contains(tensor) ? &profile_->at(tensor) : nullptr;
+  }
+
   void choose_sixteen_bits(const Layer& layer, LayerPlan& result) const {
     if (std::optional<std::string> obstacle = obstacle_to_sixteen_bits(layer, options_.mode)) {
       return result.keep_float(*obstacle);
@@ -152,8 +160,7 @@ class LayerPlanner {
     // A classifier's head takes no time, and its errors go straight into the output.
     constexpr double kNegligibleWork = 0.005;
     const std::string& tensor = layer.data()->origin.tensor;
-    const TensorStatistics* seen =
-        profile_ != nullptr && profile_->contains(tensor) ? &profile_->at(tensor) : nullptr;
+    const TensorStatistics* seen = seen_by(layer);
     const std::optional<std::string> obstacle = obstacle_to_dynamic(layer);
     const bool is_slight =
         options_.mode == QuantizeMode::Mixed && result.work_share < kNegligibleWork;

@@ -12,7 +12,7 @@ namespace ingot {
 /// How a layer computes.
 enum class Arithmetic {
   Float,
-  /// In float, from weights that are stored as integers.
+  /// Between float tensors, from weights that are stored as integers.
   StoredWeights,
   Static,
   Dynamic,
@@ -50,6 +50,8 @@ struct LayerPlan {
   bool has_sixteen_bits = false;
   /// Whether int16 is its next step, and not f32.
   bool suits_int16 = false;
+  /// For StoredWeights: the data is rounded in blocks, so that it multiplies in integers.
+  bool rounds_data = false;
   /// For Dynamic.
   std::uint8_t zero_point = 0;
   /// For each of the layer's weight slots. Layers that share weights share these tensors.
@@ -64,7 +66,9 @@ struct LayerPlan {
     return arithmetic == Arithmetic::Static || arithmetic == Arithmetic::Dynamic;
   }
   /// Whether it multiplies in less than f32.
-  bool is_fast() const { return is_quantized() && arithmetic != Arithmetic::StoredWeights; }
+  bool is_fast() const {
+    return arithmetic == Arithmetic::StoredWeights ? rounds_data : is_quantized();
+  }
   void use_int16(std::string why) {
     has_sixteen_bits = true;
     if (op != "Gather") arithmetic = Arithmetic::Int16;

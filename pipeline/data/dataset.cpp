@@ -1,6 +1,7 @@
 #include "pipeline/data/dataset.h"
 
 #include "ir/convert.h"
+#include "pipeline/data/decoder_inputs.h"
 #include "pipeline/provenance.h"
 
 namespace ingot {
@@ -40,6 +41,11 @@ SampleOptions sample_options(const DataOptions& data, const Model& model, DataUs
     if (use == DataUse::RunInPieces) options.piece_bytes = kPieceBytes;
   }
   for (const auto& [output, input] : data.state) options.optional_inputs.insert(input);
+  const DecoderInputs decoder(model.graph);
+  options.optional_inputs.merge(decoder.names());
+  // The logits of one text are large enough.
+  options.has_separate_rows = decoder.tokens() != nullptr && options.max_rows > 0 && !is_run(use);
+  if (options.has_separate_rows) options.max_rows = 1;
   for (const auto& [name, value] : recorded_frozen_inputs(model)) {
     if (!value || is_run(use)) options.frozen_inputs.insert(name);
   }

@@ -1,6 +1,7 @@
 #include "pipeline/data/generated.h"
 
 #include "ir/convert.h"
+#include "pipeline/data/decoder_inputs.h"
 #include "pipeline/data/random_values.h"
 
 namespace ingot {
@@ -23,7 +24,7 @@ std::string group_of(const GraphInput& input, std::size_t axis) {
 
 /// The dynamic dimensions of the inputs that have to be fed.
 struct Groups {
-  Groups(const Graph& graph, const Generation& generation) {
+  Groups(const Graph& graph, const Generation& generation) : decoder(graph) {
     const InputSizes& sizes = generation.sizes;
     std::set<std::string> leading;
     for (const GraphInput& input : graph.inputs()) {
@@ -49,10 +50,12 @@ struct Groups {
                                     (*dims)[1].number() <= 4);
       }
     }
+    is_spatial = is_spatial && decoder.tokens() == nullptr;
     if (batch.empty()) batch = leading;
     std::erase_if(free, [&](const auto& it) { return fixed.contains(it) || batch.contains(it); });
   }
 
+  DecoderInputs decoder;
   std::vector<const GraphInput*> inputs;
   Choice fixed;
   std::set<std::string> batch;
@@ -136,10 +139,14 @@ Sample make_sample(const Groups& groups, const Generation& generation, const Cho
     while (items.items.size() < (is_sequence ? kSequenceLength : 1)) {
       items.items.push_back(random_values(*input, shape, spread, random));
     }
-    if (generation.is_padded && !is_sequence && mentions(input->name, "mask")) {
-      items.items = {with_padding(items.items.front())};
-    }
     sample.feed[input->name] = is_sequence ? Datum(items) : Datum(items.items.front());
+  }
+  // Random positions and a mask of any length would try only a decoder's fallback.
+  groups.decoder.forget_description(sample.feed, generation.sizes.shapes);
+  groups.decoder.complete(sample.feed);
+  for (auto& [name, datum] : sample.feed) {
+    if (generation.is_padded && datum.is_tensor() && mentions(name, "mask"))
+      datum = with_padding(datum.tensor());
   }
   return sample;
 }

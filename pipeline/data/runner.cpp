@@ -20,7 +20,8 @@ std::size_t index_of(const std::vector<Port>& ports, const std::string& name,
 }  // namespace
 
 Runner::Runner(Model model, SessionOptions options, const StateLinks& state, Constants constants)
-    : session_(std::make_shared<const Program>(std::move(model), constants), options) {
+    : session_(std::make_shared<const Program>(std::move(model), constants), options),
+      decoder_(graph()) {
   for (const auto& [output, input] : state) {
     require_not_frozen(this->model(), input);
     const StateLink link{index_of(graph().outputs(), output, "output"),
@@ -44,6 +45,7 @@ Feed Runner::feed_for(const Sample& sample) const {
       feed[input->name] = initial_state(graph(), {output, input}, sample.rows);
     }
   }
+  decoder_.complete(feed);
   return feed;
 }
 

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "pipeline/data/dataset.h"
-#include "runtime/session.h"
-#include "runtime/state.h"
+#include "pipeline/data/decoder_inputs.h"
 
 namespace ingot {
 
@@ -18,7 +17,8 @@ class Runner {
   Session& session() { return session_; }
 
   /// What the next run is fed. A state input starts as the sample has it, or else as its default
-  /// or zeros. From then on it is the last run's output, whatever the sample holds.
+  /// or zeros. From then on it is the last run's output, whatever the sample holds. A decoder
+  /// gets what follows from its tokens.
   Feed feed_for(const Sample& sample) const;
 
   /// The next run is the first of a stream again.
@@ -29,6 +29,7 @@ class Runner {
 
  private:
   Session session_;
+  DecoderInputs decoder_;
   std::vector<StateLink> links_;
   Feed state_;
 };

@@ -217,6 +217,10 @@ struct BenchRequest : InspectRequest {
   std::size_t runs = option(runs, "--runs", "N", "Timed runs (default: about a second's worth)",
                             {.range = {{1, 100'000'000}}});
   bool per_node = option(per_node, "--per-node", "", "Also time each node");
+  std::size_t prompt = option(prompt, "--prompt", "N", "Time a decoder on a prompt of N tokens",
+                              {.range = {{1, 10'000'000}}});
+  std::size_t steps = option(steps, "--steps", "N", "Then time N steps of one token each",
+                             {.range = {{1, 10'000'000}}});
 };
 
 struct OpsRequest {

@@ -65,7 +65,8 @@ double excess_of_part(const OutputScore& output, Standard standard, bool is_stre
   if (it.kind == OutputKind::Classes && it.classes) {
     const ClassFigures& classes = *it.classes;
     raise(kDivergenceRoom * classes.divergence / fitness.max_divergence);
-    if (!classes.are_per_sample) {
+    // Text has so many close calls that only its divergence tells how much room there is.
+    if (!classes.are_per_sample && !(standard == Standard::Int4 && classes.perplexities)) {
       halve_misses(
           1 - (static_cast<double>(classes.clear_changes) / static_cast<double>(classes.decisions)),
           fitness.min_agreement);

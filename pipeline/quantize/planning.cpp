@@ -7,6 +7,7 @@
 #include "passes/quantize/equalize/shift.h"
 #include "passes/quantize/weights/layer_weights.h"
 #include "passes/quantize/work.h"
+#include "pipeline/data/decoder_inputs.h"
 #include "pipeline/quantize/correlations.h"
 #include "pipeline/quantize/watch.h"
 #include "runtime/cpu/threads.h"
@@ -54,12 +55,15 @@ class WeightPlanner {
 
  private:
   WeightJob job_for(std::vector<std::size_t> sharers) const {
+    const auto is_known = [&](std::size_t index) {
+      const Value* data = layers_[index].data();
+      return profile_ != nullptr && data != nullptr && profile_->contains(data->origin.tensor);
+    };
+    std::ranges::stable_partition(sharers, is_known);
     WeightJob job{std::move(sharers)};
     for (const std::size_t index : job.sharers) {
       const Value* data = layers_[index].data();
-      const bool is_known =
-          profile_ != nullptr && data != nullptr && profile_->contains(data->origin.tensor);
-      job.moments.push_back(is_known
+      job.moments.push_back(is_known(index)
                                 ? channel_moments(layers_[index], profile_->at(data->origin.tensor))
                                 : InputMoments());
     }
@@ -92,9 +96,11 @@ class WeightPlanner {
     };
     const std::int64_t rows =
         watch_tensors(model_, names, samples_, watch, "measuring inputs", context_);
+    const bool is_decoder = DecoderInputs(model_.graph).tokens() != nullptr;
     for (auto& [name, meter] : meters) {
       InputMoments& moments = meter.first->moments.front() = meter.second.finish();
-      moments.samples = rows;
+      // The tokens of a text differ about as much as separate samples do.
+      moments.samples = is_decoder ? moments.observations : rows;
     }
     for (auto& [name, seen] : fresh) {
       // The channels' figures cover all samples, and these may be only some.

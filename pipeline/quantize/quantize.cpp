@@ -69,7 +69,7 @@ QuantizeOptions options_of(const QuantizeRequest& request) {
                           .per_channel = request.per_channel.value_or(true) && !request.per_tensor,
                           .symmetric = request.symmetric || request.asymmetric == false,
                           .weight_range = request.weight_range,
-                          .allows_int16 = !writes_onnx(request),
+                          .allows_own_arithmetics = !writes_onnx(request),
                           .skipped = request.skipped};
   require(options.per_channel || options.mode != QuantizeMode::WeightsInt4,
           "int4 weights have a scale for each block, so --per-tensor does not go with them");

@@ -140,11 +140,17 @@ std::string json_text(const RunResult& result) {
 
 std::string json_text(const BenchResult& result) {
   const Latency& latency = result.latency_ms;
+  Json decoding;
+  if (const std::optional<Decoding>& it = result.decoding) {
+    decoding = {
+        {"prompt_tokens", it->prompt_tokens}, {"prompt_ms", it->prompt_ms}, {"steps", it->steps}};
+  }
   return text_of(
       {{"inputs", array_of(result.inputs)},
        {"threads", result.threads},
        {"runs", result.runs},
        {"latency_ms", {{"median", latency.median}, {"min", latency.min}, {"p90", latency.p90}}},
+       {"decoding", decoding},
        {"load_ms", result.load_ms},
        {"first_run_ms", result.first_run_ms},
        {"peak_memory_bytes", result.peak_memory_bytes},

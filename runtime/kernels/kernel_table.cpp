@@ -68,6 +68,7 @@ std::vector<KernelEntry> layer_entries() {
 
       // Matrix products.
       {{"FusedAttention"}, kVector, kF32, prepare_attention},
+      {{"FusedRotary"}, kVector, kF32, prepare_rotary},
       {{"MatMul", "Gemm", "FusedBatchMatMul"}, kOneDnn, kF32, onednn::prepare_matmul},
       {{"Einsum"}, kOneDnn, kF32, prepare_einsum},
       {{"FusedMatMul"}, kVector, kF32AndU8, matmul::prepare, /*spends_weights=*/true},

@@ -5,7 +5,7 @@
 #include <cmath>
 
 // This must follow foreach_target.h.
-#include "runtime/product/tile_loop-inl.h"
+#include "runtime/product/code_words-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ingot::HWY_NAMESPACE {
@@ -48,16 +48,13 @@ HWY_INLINE bool write_digits(const float* values, DigitBlock& block) {
   block.scale = peak / kLargestNumber;
   block.total = hn::ReduceSum(kFloatLanes, totals);
   block.corrections = {};
-  static constexpr std::array<std::int32_t, 16> kEvenFirst{0, 2,  4,  6,  1, 3,  5,  7,
-                                                           8, 10, 12, 14, 9, 11, 13, 15};
-  const hn::Rebind<std::int8_t, decltype(kIntegerLanes)> bytes;
   for (int at = 0; at < kDigitBlock; at += kLanes) {
-    Floats x = hn::LoadU(kFloatLanes, values + at);
-    if (Bits == 4) x = hn::TableLookupLanes(x, hn::SetTableIndices(kFloatLanes, kEvenFirst.data()));
+    const Floats x = load_in_code_order<Bits>(values + at);
     auto rest = hn::NearestInt(hn::Mul(x, splat(peak > 0 ? kLargestNumber / peak : 0)));
     for (int place = kDigits - 1; place >= 0; --place) {
       const auto digit = hn::ShiftRight<24>(hn::ShiftLeft<24>(rest));
-      hn::StoreU(hn::DemoteTo(bytes, digit), bytes, block.digits[place].data() + at);
+      hn::StoreU(hn::DemoteTo(kSignedByteLanes, digit), kSignedByteLanes,
+                 block.digits[place].data() + at);
       block.corrections[place] -= hn::ReduceSum(kIntegerLanes, digit) * (1 << (Bits - 1));
       rest = hn::ShiftRight<8>(hn::Sub(rest, digit));
     }
@@ -69,37 +66,27 @@ HWY_INLINE bool write_digits(const float* values, DigitBlock& block) {
 template <int Bits, int Vectors>
 HWY_INLINE void sum_digit_block(const DigitBlock& block, const float*& weights,
                                 Floats (&sums)[Vectors]) {
-  constexpr std::int64_t kAheadWords = 1024;
-  const auto all = [](std::uint32_t bits)
-                       HWY_ATTR { return hn::Set(kIntegerLanes, static_cast<std::int32_t>(bits)); };
-  hn::Vec<decltype(kIntegerLanes)> parts[kDigits][Vectors];
+  Floats parts[kDigits][Vectors];
   for_tile<kDigits, Vectors>([&](int place, int v) HWY_ATTR {
-    parts[place][v] = hn::Set(kIntegerLanes, block.corrections[place]);
+    parts[place][v] = splat(std::bit_cast<float>(block.corrections[place]));
   });
-  const auto add = [&](int v, auto codes, int step) HWY_ATTR {
+  const auto add = [&](int v, Floats codes, int step) HWY_ATTR {
     for_tile<kDigits, 1>([&](int place, int) HWY_ATTR {
       const Floats digits = spread(reinterpret_cast<const std::byte*>(&block.digits[place][step]));
-      asm(INGOT_VNNI_ENCODING "vpdpbusd %2, %1, %0"
-          : "+v"(parts[place][v].raw)
-          : "v"(codes.raw), "v"(digits.raw));
+      add_byte_products(codes, digits, parts[place][v]);
     });
   };
   for_tile<kDigitBlock * Bits / 32, Vectors>([&](int word, int v) HWY_ATTR {
-    __builtin_prefetch(weights + kAheadWords);
-    const auto codes = hn::Xor(hn::BitCast(kIntegerLanes, hn::Load(kFloatLanes, weights)),
-                               all(Bits == 4 ? 0x88888888 : 0x80808080));
+    prefetch_weights_after(weights, kLanes);
+    add(v, unsigned_codes<Bits>(weights, 0), word * kWordBits / Bits);
+    if constexpr (Bits == 4) add(v, unsigned_codes<Bits>(weights, 1), (8 * word) + 4);
     weights += kLanes;
-    if constexpr (Bits == 4) {
-      add(v, hn::And(codes, all(0x0F0F0F0F)), 8 * word);
-      add(v, hn::And(hn::ShiftRight<4>(codes), all(0x0F0F0F0F)), (8 * word) + 4);
-    } else {
-      add(v, codes, 4 * word);
-    }
   });
   for_tile<1, Vectors>([&](int, int v) HWY_ATTR {
-    const Floats high =
-        hn::ConvertTo(kFloatLanes, hn::Add(hn::ShiftLeft<8>(parts[0][v]), parts[1][v]));
-    sums[v] = hn::MulAdd(high, splat(256), hn::ConvertTo(kFloatLanes, parts[2][v]));
+    const auto part = [&](int place)
+                          HWY_ATTR { return hn::BitCast(kIntegerLanes, parts[place][v]); };
+    const Floats high = hn::ConvertTo(kFloatLanes, hn::Add(hn::ShiftLeft<8>(part(0)), part(1)));
+    sums[v] = hn::MulAdd(high, splat(256), hn::ConvertTo(kFloatLanes, part(2)));
   });
 }
 
@@ -111,10 +98,8 @@ HWY_NOINLINE HWY_FLATTEN void multiply_digit_panel(const gemm::Product& product,
     if (panel.vectors < Vectors)
       return multiply_digit_panel<Bits, Vectors - 1>(product, index, blocks);
   }
-  const gemm::Weights::Codes& codes = product.weights->codes.value();
+  const gemm::CodeScales codes = product.weights->codes.value().of_panel(index);
   const float* weights = product.weights->panels.data(index);
-  const float* scales = codes.scales.data(index);
-  const float* zero_points = codes.zero_points ? codes.zero_points->data(index) : nullptr;
   Floats totals[1][Vectors];
   start_tile({product.start != nullptr ? product.start + panel.column : nullptr}, totals);
   std::int64_t at = 0;
@@ -122,19 +107,20 @@ HWY_NOINLINE HWY_FLATTEN void multiply_digit_panel(const gemm::Product& product,
   for (const DigitBlock& block : blocks) {
     Floats sums[Vectors];
     sum_digit_block<Bits>(block, weights, sums);
-    __builtin_prefetch(scales + at + (4 * panel.width));
+    const BlockScales scales(codes, at, panel.width);
+    scales.prefetch_later_ones();
     for_tile<1, Vectors>([&](int, int v) HWY_ATTR {
       Floats sum = hn::Mul(sums[v], splat(block.scale));
-      if (zero_points != nullptr)
-        sum = hn::NegMulAdd(hn::Load(kFloatLanes, zero_points + at + (v * kLanes)),
-                            splat(block.total), sum);
-      totals[0][v] =
-          hn::MulAdd(sum, hn::Load(kFloatLanes, scales + at + (v * kLanes)), totals[0][v]);
+      if (codes.zero_points != nullptr)
+        sum = hn::NegMulAdd(
+            hn::Load(kFloatLanes, codes.zero_points + (at * panel.width) + (v * kLanes)),
+            splat(block.total), sum);
+      totals[0][v] = hn::MulAdd(sum, scales[v * kLanes], totals[0][v]);
     });
     steps += kDigitBlock;
     if (steps < codes.block_length) continue;
     steps = 0;
-    at += panel.width;
+    ++at;
   }
   finish_in_memory(totals, *product.finish, product.finish->moved(product.place, 0, panel.column),
                    1, panel.columns - ((Vectors - 1) * kLanes));

@@ -4,6 +4,7 @@
 
 #include "runtime/product/digits.h"
 #include "runtime/product/int16_rounding.h"
+#include "runtime/product/rounded_blocks.h"
 #include "runtime/product/split.h"
 
 namespace ingot::gemm {
@@ -80,12 +81,12 @@ class Stretches {
 /// cache.
 void run_on_codes(Pass& pass, const Weights& weights, std::int64_t index, IndexRange steps,
                   std::byte* scratch) {
-  const auto& [bits, block_length, scales, zero_points] = *weights.codes;
+  const std::int64_t bits = weights.codes->bits;
   pass.weights =
       weights.panels.data(index) + (steps.begin * bits / (8 * kWordBytes) * pass.panel.width);
-  pass.codes = {scales.data(index), zero_points ? zero_points->data(index) : nullptr, block_length,
-                steps.begin};
-  if (pass.row_count <= kMostCodeRows && !zero_points && !weights.is_int16())
+  pass.codes = weights.codes->of_panel(index);
+  pass.codes.first_step = steps.begin;
+  if (pass.row_count <= kMostCodeRows && !weights.codes->zero_points && !weights.is_int16())
     return weights.tile->run(pass);
   auto* const expanded = reinterpret_cast<float*>(scratch + kPartialSumsBytes);
   expand_codes(pass, bits, steps.size(), expanded);
@@ -218,11 +219,19 @@ std::int64_t int16_scratch_bytes(std::int64_t depth) {
 
 std::int64_t product_scratch_bytes(const Weights& weights) {
   if (weights.is_int16()) return int16_scratch_bytes(2 * weights.panels.depth());
-  return kPartialSumsBytes + (weights.codes ? kStretchWords * widest_row_bytes() : 0);
+  if (!weights.codes) return kPartialSumsBytes;
+  const std::int64_t blocks = ceil_divide(weights.panels.depth(), weights.codes->bits);
+  const std::int64_t rounded = (kFewRows * blocks * std::int64_t{sizeof(RoundedBlock)}) +
+                               unpacked_panel_bytes(blocks * BlockRounding::kBlock);
+  return kPartialSumsBytes + aligned_size(std::max(kStretchWords * widest_row_bytes(), rounded));
 }
 
 void multiply(const Product& product, IndexRange panels, std::byte* scratch) {
   if (product.row_count == 0) return;
+  if (product.rounds_blocks) {
+    return multiply_rounded_blocks(product, panels,
+                                   std::span(scratch, product_scratch_bytes(*product.weights)));
+  }
   if (product.weights->codes && multiply_in_digits(product, panels, {scratch, kPartialSumsBytes}))
     return;
   const Weights& weights = *product.weights;
@@ -281,9 +290,12 @@ void multiply_on_threads(const Product& product, std::byte* scratch) {
   const Panels& panels = product.weights->panels;
   std::int64_t rows = product.wanted.empty() ? product.row_count : 0;
   for (const IndexRange& range : product.wanted) rows += range.size();
+  // The weights for a few rows come from afar, which a second core repays sooner.
+  const std::int64_t waiting =
+      std::max<std::int64_t>(kMostCodeRows / std::max<std::int64_t>(rows, 1), 1);
   const Split split({.rows = rows,
                      .panels = panels.count(),
-                     .cost = depth_of(product.rows) * panels[0].vectors,
+                     .cost = depth_of(product.rows) * panels[0].vectors * waiting,
                      .least_rows = kLeastOwnRows});
   const std::int64_t own_bytes = product_scratch_bytes(*product.weights);
   split.run([&](const Share& share) {

@@ -23,6 +23,8 @@ struct Product {
   std::int64_t sums_column = 0;
   const Finish* finish = nullptr;
   Place place;
+  /// It is the product of rounded_blocks.h.
+  bool rounds_blocks = false;
 
   /// The same product, for only some of the rows of a plain matrix.
   Product of_rows(IndexRange part) const;

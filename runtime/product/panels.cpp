@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "runtime/cpu/threads.h"
+#include "runtime/product/slabs.h"
 
 namespace ingot::gemm {
 namespace {
@@ -75,8 +76,7 @@ void interleave_rows(Strided<const std::int8_t> rows, const Panels::Panel& panel
 }  // namespace
 
 Panels::Panels(std::int64_t depth, std::int64_t columns, std::int64_t widest)
-    : depth_(depth),
-      words_(Tensor::uninitialized(ElementType::F32, {depth * whole_vectors(columns)})) {
+    : depth_(depth), words_(words_in_slab(depth * whole_vectors(columns))) {
   lay_out(columns, widest);
 }
 

@@ -87,6 +87,9 @@ struct CodeScales {
   const float* scales = nullptr;
   const float* zero_points = nullptr;  ///< Optional.
   std::int64_t block_length = 0;
+  std::int64_t bits = 0;
+  /// The scales are bf16, and a word holds those of two blocks.
+  bool are_short = false;
   std::int64_t first_step = 0;  ///< Of the codes at hand.
 };
 

@@ -37,6 +37,14 @@ HWY_INLINE Floats spread(const std::byte* from) {
   return hn::BitCast(kFloatLanes, hn::Set(hn::ScalableTag<Lane>(), lane));
 }
 
+/// For few rows, weights come from memory, and the CPU's own prefetching stops at each page.
+HWY_INLINE void prefetch_weights_after(const float* words, std::int64_t width) {
+  constexpr std::int64_t kAhead = 2048;
+  constexpr std::int64_t kLineWords = 16;
+  HWY_UNROLL(4)
+  for (std::int64_t i = 0; i < width; i += kLineWords) __builtin_prefetch(words + kAhead + i);
+}
+
 /// How far a pass has come.
 struct Progress {
   std::int64_t row;  ///< From the pass's first.
@@ -72,6 +80,7 @@ struct TileReader {
     Floats columns[Vectors];
     for_tile<1, Vectors>(
         [&](int, int v) HWY_ATTR { columns[v] = hn::Load(kFloatLanes, weights + (v * kLanes)); });
+    if constexpr (Rows == 1) prefetch_weights_after(weights, Vectors * kLanes);
     weights += Vectors * kLanes;
     for_tile<Rows, Vectors>([&](int r, int v) HWY_ATTR {
       cells[r][v] = update(spread<Lane>(rows[r] + offset), columns[v], cells[r][v]);
@@ -144,7 +153,7 @@ struct Arithmetic {  // NOLINT(bugprone-crtp-constructor-accessibility): it is n
     std::int64_t offset = run.offset;
     for (; offset != end - rest; offset += kTurnBytes) {
       Self::add_turn(reader, offset, sums);
-      if constexpr (Vectors == Self::kVectors) {
+      if constexpr (Vectors == Self::kVectors && Rows > 1) {
         prefetch(reader.upcoming);
         reader.upcoming += reader.upcoming_step;
       }

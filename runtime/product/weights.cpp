@@ -36,7 +36,14 @@ std::optional<Weights> Weights::of_codes(const Tensor& codes, std::int64_t bits,
     if (!cannot_overflow(panels, panels.depth())) return std::nullopt;
     return of_int16(std::move(panels), scales);
   }
-  Codes meaning{bits, block_length, panels_of_columns(convert(scales, ElementType::F32))};
+  const Tensor reals = convert(scales, ElementType::F32);
+  const bool are_short = scales.shape()[1] > 1 &&
+                         std::ranges::all_of(reals.bits<std::uint32_t>(),
+                                             [](auto scale) { return (scale & 0xFFFFU) == 0; });
+  Codes meaning{.bits = bits,
+                .block_length = block_length,
+                .scales = panels_of_columns(are_short ? convert(reals, ElementType::BF16) : reals),
+                .has_short_scales = are_short};
   if (zero_points != nullptr) {
     meaning.zero_points = panels_of_columns(convert(*zero_points, ElementType::F32));
   }

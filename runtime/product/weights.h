@@ -14,6 +14,13 @@ struct Weights {
     /// These have one step for each block.
     Panels scales;
     std::optional<Panels> zero_points;
+    /// As in CodeScales. It spares a tenth of the bytes of four-bit weights.
+    bool has_short_scales = false;
+
+    CodeScales of_panel(std::int64_t index) const {
+      return {scales.data(index), zero_points ? zero_points->data(index) : nullptr, block_length,
+              bits, has_short_scales};
+    }
   };
 
   /// From rows [columns, depth] of signed codes, and matrices [columns, blocks] of any type. Codes

@@ -8,6 +8,7 @@ from cli.conftest import ROOT, Program, fashion, make_model, new_path, root  # n
 from quantized_models import Chain
 
 MODELS_PYTHON = ROOT / ".env/models/bin/python"
+OPTIMUM_PYTHON = ROOT / ".env/optimum/bin/python"
 
 
 @pytest.fixture
@@ -49,3 +50,13 @@ def models_python(tmp_path):
     if not MODELS_PYTHON.exists():
         pytest.skip("needs `make models-environment`")
     return runner(MODELS_PYTHON, tmp_path)
+
+
+@pytest.fixture
+def optimum_python(tmp_path, monkeypatch):
+    """The same with Optimum and sentence-transformers."""
+    if not OPTIMUM_PYTHON.exists():
+        pytest.skip("needs `make models-environment`")
+    # PyTorch needs its environment's C++ library, also where a wheel is imported first.
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(ROOT / ".env/models/lib"))
+    return runner(OPTIMUM_PYTHON, tmp_path)

@@ -106,6 +106,7 @@ def add_quantized_weights():
     case("MatMulNBits real zero points", [*layer, 8 + real(6, 2)], **sizes)
     # With g_idx, ONNX Runtime 1.32 leaves out the zero points.
     case("MatMulNBits groups", [*layer, None, codes(64, below=2, dtype=np.int32)], **sizes)
+    case("MatMulNBits int8 data", layer, accuracy_level=4, **sizes)
     for kind in (0, 1):
         case(f"{uneven} {kind}", [layer[0], codes(192), np.abs(real(12))], quant_type=kind, **sizes)
     weights = codes(80, 6, below=100, dtype=np.int8)

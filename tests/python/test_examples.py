@@ -1,6 +1,7 @@
 """The scripts in examples/python, run as their first lines say."""
 
 import re
+from pydoc_data.topics import topics
 
 TINY_CLASSIFIER = """
 import torch, transformers
@@ -45,3 +46,14 @@ def test_text_classifier(models_python, root, tmp_path):
     assert "100.0% agreement" in printed
     assert "YES: a dull film" in printed
     assert (tmp_path / "out/int8.ingot").exists()
+
+
+def test_generate_text(optimum_python, root, tmp_path):
+    """On the real model, whose answer shows that it still speaks."""
+    name = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    optimum_python("-m", "optimum.commands.optimum_cli", "export", "onnx", "--model", name, "smol")
+    (tmp_path / "sample.txt").write_text(" ".join(" ".join(topics.values()).split()[:1200]))
+    example = root / "examples/python/generate_text.py"
+    printed = optimum_python(example, "smol", "sample.txt", "What is the capital of France?").stdout
+    assert "Paris" in printed
+    assert (tmp_path / "smol/int4.ingot").stat().st_size < 105e6

@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
+import onnx
 import pytest
 from small_models import floats, node
 
@@ -28,6 +29,18 @@ def attended(tokens):
     return (shares / shares.sum(-1, keepdims=True) @ v).swapaxes(1, 2).reshape(batch, count, -1)
 
 
+def merged(nodes):
+    """As Optimum joins the first step and the later ones, of which only the latter read a past."""
+    names = ["y", *PRESENTS.split()]
+    branches = {}
+    for key in ("then_branch", "else_branch"):
+        outputs = [onnx.ValueInfoProto(name=f"{name}_{key}") for name in names]
+        branches[key] = onnx.helper.make_graph(nodes, key, [], outputs)
+        branches[key].node[-1].output[:] = [it.name for it in outputs]
+    del branches["else_branch"].node[-1].input[3:]
+    return node("If", "use_cache_branch", " ".join(names), **branches)
+
+
 def decoder(make_model, form):
     nodes = [node("MatMul", f"x {name}", f"{name}1") for name in WEIGHTS]
     inputs = {"x": (np.float32, ["batch", "tokens", 16]), **dict.fromkeys(PASTS.split(), CACHE)}
@@ -51,11 +64,15 @@ def decoder(make_model, form):
             kv_num_heads=SHARED_HEADS,
         )
         attention.input.insert(3, "")
+    nodes.append(attention)
+    if form == "merged":
+        inputs["use_cache_branch"] = (np.bool_, [1])
+        nodes = [merged(nodes)]
     opsets = {"": 23, "com.microsoft": 1}
-    return make_model([*nodes, attention], inputs, ["y", *PRESENTS.split()], WEIGHTS, opsets)
+    return make_model(nodes, inputs, ["y", *PRESENTS.split()], WEIGHTS, opsets)
 
 
-@pytest.fixture(params=["standard", "grouped", "unoptimized"])
+@pytest.fixture(params=["standard", "grouped", "merged", "unoptimized"])
 def session(request, make_model):
     return ingot.Session(
         decoder(make_model, request.param), optimize=request.param != "unoptimized"
@@ -67,6 +84,7 @@ def feed_for(session, begin, end, tokens=TOKENS):
         "x": tokens[:, begin:end],
         "last": np.int32([end - 1] * 2),
         "total": np.array(end, np.int32),
+        "use_cache_branch": np.array([begin > 0]),
     }
     return {it.name: feed[it.name] for it in session.get_inputs() if it.name in feed}
 

@@ -55,8 +55,8 @@ Tensor Builder::random(const Extents& shape, Range range, ElementType type) {
   return convert(tensor, type);
 }
 
-Value* Builder::input(const Sizes& sizes, Range range, ElementType type) {
-  const std::string name = formatted("x{}", graph.inputs().size());
+Value* Builder::input(const Sizes& sizes, Range range, ElementType type, std::string_view ending) {
+  const std::string name = formatted("x{}{}", graph.inputs().size(), ending);
   Dims dims;
   std::vector<std::string> labels;
   std::array<Extents, kRuns> shapes;

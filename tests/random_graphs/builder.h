@@ -42,8 +42,9 @@ class Builder : public Dice {
   /// Whether to get this detail of a pattern wrong, and so make a near miss.
   bool slips() { return chance(slip_rate); }
 
-  // Sources. In a body, `input` gives a constant.
-  Value* input(const Sizes& sizes, Range range = {}, ElementType type = ElementType::F32);
+  // Sources. In a body, `input` gives a constant. Some passes go by the `ending` of its name.
+  Value* input(const Sizes& sizes, Range range = {}, ElementType type = ElementType::F32,
+               std::string_view ending = {});
   Value* input(Type type, const std::array<Datum, kRuns>& data);
   Value* constant(const Tensor& tensor);
   Value* integers(const Extents& values) { return constant(Tensor::vector(values)); }

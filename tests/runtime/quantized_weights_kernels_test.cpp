@@ -1,5 +1,7 @@
 // The kernels of transposed convolutions, products, lookups and recurrent layers with quantized
 // weights, on seeded random shapes.
+#include "ir/convert.h"
+#include "ir/ops/fused/block_rounding.h"
 #include "ir/ops/fused/products.h"
 #include "ir/ops/fused/recurrent.h"
 #include "ir/ops/fused/weights_only.h"
@@ -107,6 +109,49 @@ TEST(WeightsOnly, OneRowIsAsExactAsInFloats) {
     EXPECT_TRUE(kernel_matches_reference({FusedWeightsOnlyMatMul{form}, inputs, 1, 1, {1e-5, 5e-5}},
                                          "_weights"))
         << seed;
+  }
+}
+
+TEST(WeightsOnly, BlocksAreRoundedToTheirLargestMagnitudeOver127) {
+  std::vector<float> values(96, 0.0F);
+  std::vector<float> rounded = values;
+  std::ranges::copy(std::array{-254.0F, 1.0F, 3.0F, 100.9F}, values.begin());
+  std::ranges::copy(std::array{-254.0F, 0.0F, 4.0F, 100.0F}, rounded.begin());
+  values[32] = rounded[32] = 127.0F / 1024;
+  EXPECT_EQ(evaluate(BlockRounding{}, {floats({96}, values)}), floats({96}, rounded));
+}
+
+TEST(WeightsOnly, RoundedData) {
+  for (unsigned seed = 0; seed < 120; ++seed) {
+    Dice dice(seed);
+    const QuantizedRows form{dice.flip() ? 8 : 4, 32 * dice.between(3, 9), 32 * dice.between(0, 2)};
+    const std::int64_t rows = seed % 20 == 0 ? 900 : dice.between(1, 15);
+    const std::int64_t columns = dice.between(1, 150);
+    const Extents codes{columns, form.row_bytes()};
+    const Extents blocks{columns, form.blocks()};
+    Tensor data = dice.real({rows, form.depth});
+    const std::span values = data.mutable_values<float>();
+    if (seed % 4 == 0) std::ranges::fill(values.subspan(32, 32), 0.0F);
+    if (seed % 7 == 0) values[7] = seed % 2 == 0 ? NAN : INFINITY;
+    // The largest sums that a block can have.
+    if (seed % 9 == 0) std::ranges::fill(values, -1.0F);
+    const double step = form.bits == 4 ? 0.01 : 0.001;
+    const Tensor scales = dice.real(blocks, -step, step);
+    std::vector inputs{data,
+                       form.bits == 8  ? dice.whole(codes, I8, -128, 127)
+                       : seed % 9 == 0 ? dice.whole(codes, U8, 0x77, 0x77)
+                                       : dice.whole(codes, U8, 0, 255),
+                       dice.real({columns}),
+                       dice.flip() ? scales : convert(convert(scales, BF16), F32),
+                       dice.flip() ? dice.whole(blocks, I8, -3, 3) : Tensor()};
+    const Epilogue epilogue =
+        seed % 7 == 0 ? Epilogue() : dice.epilogue({rows, columns}, false, inputs);
+    for (const bool rounds_data : {true, false}) {
+      EXPECT_TRUE(kernel_matches_reference({FusedWeightsOnlyMatMul{form, epilogue, rounds_data},
+                                            inputs, 1, 1, epilogue.output ? kOneStep : kSummed},
+                                           "vector:int"))
+          << seed;
+    }
   }
 }
 

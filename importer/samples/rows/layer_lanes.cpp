@@ -6,6 +6,7 @@
 #include "ir/ops/convolution/conv_transpose.h"
 #include "ir/ops/convolution/deform_conv.h"
 #include "ir/ops/fused/attention.h"
+#include "ir/ops/fused/block_rounding.h"
 #include "ir/ops/fused/group_statistics.h"
 #include "ir/ops/fused/layers.h"
 #include "ir/ops/fused/normalization.h"
@@ -13,6 +14,7 @@
 #include "ir/ops/fused/pool.h"
 #include "ir/ops/fused/products.h"
 #include "ir/ops/fused/recurrent.h"
+#include "ir/ops/fused/rotary.h"
 #include "ir/ops/fused/row_quantization.h"
 #include "ir/ops/fused/weights_only.h"
 #include "ir/ops/linear/einsum.h"
@@ -132,6 +134,8 @@ MaybeLanes product_lanes(const Operator& op, const Operands& in, const Types& ou
   if (is_one_of<FusedMatMul, FusedWeightsOnlyMatMul>(op)) {
     return fused_layer(in, out, FusedLayer::kFirstOperand, in.rank(0) - 1);
   }
+  if (is_one_of<BlockRounding, FusedRotary>(op))
+    return aligned(in, out, 0, {in.rank(0) - 1}, in.rank(0));
   if (op.is<FusedEmbedding>())
     return NodeLanes{{{0, trailing(in.rank(0))}}, {trailing(in.rank(0))}};
   if (const auto* einsum = op.as<Einsum>()) return einsum_lanes(*einsum, in);

@@ -1,6 +1,7 @@
 // Follows the rows through one node, by its lanes or as a reshape.
 #include "importer/samples/rows/facts.h"
 #include "importer/samples/rows/lanes.h"
+#include "ir/ops/fused/require_equal_sizes.h"
 #include "ir/ops/fused/require_size.h"
 
 namespace ingot::rows {
@@ -144,7 +145,8 @@ bool has_ranked_tensors(const Step& step) {
 Facts follow_operator(const Step& step) {
   if (!has_ranked_tensors(step)) return step.all_joined();
   const Operator& op = step.node.op();
-  if (op.has(Trait::Reshapes) || op.is<RequireSize>()) return {follow_reshape(step)};
+  if (op.has(Trait::Reshapes) || is_one_of<RequireSize, RequireEqualSizes>(op))
+    return {follow_reshape(step)};
   for (const auto rule : {follow_numbering, follow_own_lookup}) {
     if (std::optional<Fact> fact = rule(step)) return {std::move(*fact)};
   }

@@ -4,6 +4,7 @@
 
 #include "base/stop.h"
 #include "ir/convert.h"
+#include "ir/ops/fused/block_rounding.h"
 #include "ir/ops/indexing/indices.h"
 
 namespace ingot {
@@ -71,6 +72,8 @@ void QuantizedRows::dequantize(Inputs in, std::int64_t row, std::span<float> wei
 Types FusedWeightsOnlyMatMul::infer(const Operands& in) const {
   require(weights.bits != 16, "weight_bits is 16, but must be 8 or 4");
   const Dim channels = weights.check(in);
+  require(!rounds_data || BlockRounding::suits(weights.depth, weights.block_length()),
+          "rounded data needs a depth and blocks that are multiples of {}", BlockRounding::kBlock);
   in.require_element(Layer::kBias, {ElementType::F32});
   in.require_rank(Layer::kBias, 1);
   if (in.has(Layer::kBias) && in.ranked(Layer::kBias)) {
@@ -86,7 +89,8 @@ Types FusedWeightsOnlyMatMul::infer(const Operands& in) const {
 }
 
 void FusedWeightsOnlyMatMul::evaluate(Inputs in, Outputs out) const {
-  const std::vector<double> data = to_vector<double>(in[Layer::kData]);
+  std::vector<float> data = to_vector<float>(in[Layer::kData]);
+  if (rounds_data) BlockRounding::round(data, data);
   const std::int64_t channels = in[Layer::kWeights].shape()[0];
   Extents shape = in[Layer::kData].shape();
   shape.at(shape.size() - 1) = channels;
@@ -98,7 +102,8 @@ void FusedWeightsOnlyMatMul::evaluate(Inputs in, Outputs out) const {
     const double bias = in.has(Layer::kBias) ? in[Layer::kBias].values<float>()[channel] : 0;
     for (std::int64_t i = 0; i < sums.size() / channels; ++i) {
       sums.mutable_values<double>()[(i * channels) + channel] =
-          std::inner_product(row.begin(), row.end(), data.begin() + (i * weights.depth), bias);
+          std::inner_product(row.begin(), row.end(), data.begin() + (i * weights.depth), bias,
+                             std::plus(), std::multiplies<double>());
     }
   }
   epilogue.evaluate(sums, in, kFirstOperand, out[0]);

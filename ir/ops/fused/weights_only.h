@@ -1,4 +1,4 @@
-// Nodes that compute in f32 from weights that stay quantized.
+// Nodes between f32 tensors whose weights stay quantized.
 #pragma once
 
 #include "ir/ops/fused/layers.h"
@@ -49,10 +49,13 @@ struct FusedWeightsOnlyMatMul {
 
   QuantizedRows weights;
   Epilogue epilogue;
+  /// The data goes through a BlockRounding first.
+  bool rounds_data = false;
 
   static void fields(auto& self, auto& visit) {
     QuantizedRows::fields(self.weights, visit);
     Epilogue::fields(self.epilogue, visit);
+    visit("rounds_data", self.rounds_data);
   }
   Types infer(const Operands& in) const;
   void evaluate(Inputs in, Outputs out) const;

@@ -1,5 +1,6 @@
 // One matrix product for those of attention's queries, keys and values that project the same data.
 #include "ir/ops/fused/attention.h"
+#include "ir/ops/fused/rotary.h"
 #include "ir/ops/fused/weights_only.h"
 #include "ir/ops/shape/concat.h"
 #include "passes/fuse/fused_nodes.h"
@@ -39,10 +40,24 @@ bool scales_rows(const Node& projection) {
           projection.input(kLateBias)->type.extents() == Extents{channels_of(projection)});
 }
 
+/// The rotary embedding that makes the input for this node alone, or null.
+const Node* rotary_before(const Node& attention, std::size_t slot) {
+  const Value* value = attention.input(slot);
+  const Node* node = value->producer();
+  return node != nullptr && node->op().is<FusedRotary>() && value->sole_reader() != nullptr
+             ? node
+             : nullptr;
+}
+
+Value* projected(const Node& attention, std::size_t slot) {
+  const Node* rotary = rotary_before(attention, slot);
+  return rotary != nullptr ? rotary->input(0) : attention.input(slot);
+}
+
 /// Null unless a product with constants makes the input, for this node alone, and does no more than
 /// scale its rows.
 const Node* projection_of(const Node& attention, std::size_t slot) {
-  const Value* value = attention.input(slot);
+  const Value* value = projected(attention, slot);
   const Node* node = value->producer();
   if (node == nullptr || !is_any_of<FusedMatMul, FusedWeightsOnlyMatMul>(*node) ||
       value->sole_reader() == nullptr ||
@@ -84,9 +99,8 @@ class Merger {
     std::vector<std::string> origins;
     std::int64_t channels = 0;
     for (const std::size_t slot : slots) {
-      const Node& part = *parts.emplace_back(attention.input(slot)->producer());
+      const Node& part = *parts.emplace_back(projected(attention, slot)->producer());
       origins.insert(origins.end(), part.origins.begin(), part.origins.end());
-      op.views[slot].offset += channels;
       channels += channels_of(part);
     }
     std::vector inputs{parts[0]->input(FusedLayer::kData)};
@@ -101,7 +115,20 @@ class Merger {
     Value* merged = graph_.add_node({fullest->op(), inputs, 1, origins}, &attention).output();
 
     inputs = attention.inputs();
-    for (const std::size_t slot : slots) inputs[slot] = merged;
+    for (std::int64_t offset = 0; const std::size_t slot : slots) {
+      if (const Node* rotary = rotary_before(attention, slot)) {
+        NodeSpec spec = rotary->spec();
+        FusedRotary moved = *rotary->op().as<FusedRotary>();
+        moved.view.offset += offset;
+        spec.op = moved;
+        spec.inputs[0] = merged;
+        inputs[slot] = graph_.add_node(std::move(spec), &attention).output();
+      } else {
+        op.views[slot].offset += offset;
+        inputs[slot] = merged;
+      }
+      offset += channels_of(*projected(attention, slot)->producer());
+    }
     rebuild_node(graph_, attention, op, inputs,
                  [](Value* fresh, const Value& /*old*/, const Node& /*before*/) { return fresh; });
     graph_.erase_if_unread(attention.output());

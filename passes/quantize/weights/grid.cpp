@@ -1,5 +1,6 @@
 #include "passes/quantize/weights/grid.h"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -66,6 +67,26 @@ float best_scale(std::span<const float> weights, std::span<const float> importan
     std::erase_if(loads, [&](const Load& load) { return load.sum <= bound; });
   }
   return static_cast<float>(bound / grid.largest);
+}
+
+float best_block_scale(std::span<const float> weights, std::span<const float> importance,
+                       const Grid& grid) {
+  constexpr int kTries = 12;
+  constexpr float kFirst = -0.9F;
+  constexpr float kLast = 1.3F;
+  using Tries = Eigen::Array<float, kTries, 1>;
+  // The largest weight comes to lie near the lowest code.
+  const float extreme = std::ranges::max(weights, {}, [](float it) { return std::abs(it); });
+  const auto lowest = static_cast<float>(grid.lowest());
+  const Tries factors = (lowest - Tries::LinSpaced(kFirst, kLast)) * std::copysign(1.0F, extreme);
+  Tries errors = Tries::Zero();
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    const Tries multiples = factors * weights[i];
+    errors += importance[i] * (multiples - multiples.min(grid.largest).max(lowest).rint()).square();
+  }
+  Eigen::Index best = 0;
+  (errors / factors.square()).minCoeff(&best);
+  return 1 / factors[best];
 }
 
 }  // namespace ingot

@@ -5,6 +5,7 @@
 #include "ir/convert.h"
 #include "ir/ops/linear/matmul.h"
 #include "ir/partial_sums.h"
+#include "ir/strided_copy.h"
 #include "passes/quantize/weights/rounding.h"
 
 namespace ingot {
@@ -92,22 +93,51 @@ bool takes_bias_shift(const Layer& layer, const InputMoments& moments,
          layer.kind != LayerKind::TransposedConvolution && layer.bias();
 }
 
+bool have_same_matrices(const Layer& a, const Layer& b) {
+  const auto are_same = [&](std::size_t a_slot, std::size_t b_slot) {
+    const Tensor& first = *a.node->input(a_slot)->constant();
+    const Tensor& second = *b.node->input(b_slot)->constant();
+    if (permute(first.shape(), a.weight_order()) != permute(second.shape(), b.weight_order()))
+      return false;
+    if (a.weight_order() == b.weight_order()) return first == second;
+    return first.rank() == 2 && first.values<float>()[0] == second.values<float>()[0] &&
+           transposed(first, {1, 0}) == second;
+  };
+  return a.groups() == b.groups() &&
+         (a.kind == LayerKind::Convolution) == (b.kind == LayerKind::Convolution) &&
+         std::ranges::equal(a.weight_slots(), b.weight_slots(), are_same);
+}
+
+/// Shared weights have to suit every reader's inputs. But a table has none, and the branches of an
+/// If that hold copies of one layer see the same kind.
+const InputMoments* common_moments(const std::vector<std::size_t>& sharers,
+                                   const std::vector<Layer>& layers,
+                                   const std::vector<InputMoments>& moments) {
+  const auto reads_beside_first = [&](std::size_t index) {
+    return layers[index].kind != LayerKind::Table &&
+           layers[index].graph == layers[sharers[0]].graph;
+  };
+  return std::ranges::count_if(sharers, reads_beside_first) <= 1 ? &moments.front() : nullptr;
+}
+
 }  // namespace
 
 std::vector<std::vector<std::size_t>> layers_by_weights(const std::vector<Layer>& layers,
                                                         const QuantizationPlan& plan) {
   std::vector<std::vector<std::size_t>> lists;
-  std::map<std::tuple<std::vector<const Value*>, Permutation, std::int64_t>, std::size_t> known;
-  for (std::size_t i = 0; i < layers.size(); ++i) {
-    if (!plan.layers[i].is_quantized()) continue;
-    std::vector<const Value*> weights;
-    for (const std::size_t slot : layers[i].weight_slots()) {
-      weights.push_back(layers[i].node->input(slot));
+  // Tables come last, so that a tied one joins its product.
+  for (const bool takes_tables : {false, true}) {
+    for (std::size_t i = 0; i < layers.size(); ++i) {
+      if (!plan.layers[i].is_quantized() || (layers[i].kind == LayerKind::Table) != takes_tables)
+        continue;
+      const auto alike = std::ranges::find_if(lists, [&](const std::vector<std::size_t>& list) {
+        // Weights for bytes may be coarser than a table should be.
+        return (!takes_tables || !plan.layers[list.front()].is_int8() ||
+                layers[i].weights() == layers[list.front()].weights()) &&
+               have_same_matrices(layers[list.front()], layers[i]);
+      });
+      (alike != lists.end() ? *alike : lists.emplace_back()).push_back(i);
     }
-    const auto [entry, is_new] =
-        known.try_emplace({weights, layers[i].weight_order(), layers[i].groups()}, lists.size());
-    if (is_new) lists.emplace_back();
-    lists[entry->second].push_back(i);
   }
   return lists;
 }
@@ -129,12 +159,12 @@ void quantize_weights(const std::vector<std::size_t>& sharers, const std::vector
     // A recurrent layer's second weights meet its float state.
     const bool meets_data = slot == first.weight_slots().front();
     const bool meets_bytes = is_int8 && meets_data;
-    // Shared weights have to suit every reader's inputs.
-    const InputMoments& inputs = meets_data && sharers.size() == 1 ? moments.front() : unknown;
+    const InputMoments* common = common_moments(sharers, layers, moments);
+    const InputMoments& inputs = meets_data && common != nullptr ? *common : unknown;
     const Rounder rounder(matrix, inputs, takes_bias_shift(first, inputs, options));
     RoundingTask task{.shares_scale = !options.per_channel};
     if (options.mode == QuantizeMode::WeightsInt4 && first.weight_shape().size() == 2) {
-      task = {{kLargestInt4}, kInt4Block};
+      task = {{.largest = kLargestInt4, .has_spare_code = true}, kInt4Block};
     } else if (meets_bytes && !first.is_depthwise() && options.weight_range != WeightRange::Full) {
       task.grid.bounds_neighbours = matrix.depth % 2 == 1 && matrix.taps() > 1;
       const double wanted = wanted_decibels(
@@ -146,11 +176,15 @@ void quantize_weights(const std::vector<std::size_t>& sharers, const std::vector
           has_long_runs ? choose_pairs(rounder, task, wanted, options.weight_range) : 1;
     }
     const RoundedRows rounded = rounder.round(task);
-    const QuantizedWeights stored = stored_form(first, slot, rounded, task);
+    std::map<Permutation, QuantizedWeights> stored;
     for (std::size_t i = 0; i < sharers.size(); ++i) {
       const Layer& layer = layers[sharers[i]];
       LayerPlan& result = plan.layers[sharers[i]];
-      result.weights.push_back(stored);
+      const auto [form, is_new] = stored.try_emplace(layer.weight_order());
+      if (is_new)
+        form->second =
+            stored_form(layer, layer.weight_slots()[result.weights.size()], rounded, task);
+      result.weights.push_back(form->second);
       if (meets_bytes) result.pairs_in_run = task.grid.pairs;
       if (takes_bias_shift(layer, moments[i], options)) {
         result.bias_shift = lost_means(layer, matrix, rounded, task.block, moments[i].mean);

@@ -33,7 +33,7 @@ class StepRounder {
   void round(std::int64_t step, const ArrayXf& target) {
     auto codes = codes_.col(step);
     if (grid_.pairs == 0) {
-      codes = target.min(grid_.largest).max(-grid_.largest).rint();
+      codes = target.min(grid_.largest).max(grid_.lowest()).rint();
       return;
     }
     for (const int side : {0, 1}) {
@@ -146,12 +146,16 @@ struct Rounder::Work {
         const float peak = peak_of(part);
         shrunk.assign(part.begin(), part.end());
         for (float& weight : shrunk) weight /= peak;
+        const auto choose = task.block > 0 ? best_block_scale : best_scale;
         scales(i, first / block) =
-            peak * best_scale(shrunk, importance.subspan(first, part.size()), task.grid);
+            peak * choose(shrunk, importance.subspan(first, part.size()), task.grid);
       }
     }
     if (task.shares_scale) scales.setConstant(std::ranges::max(scales.reshaped()));
-    return scales.max(kSmallestScale);
+    scales = (scales.abs() < kSmallestScale).select(kSmallestScale, scales);
+    // The runtime keeps scales that fit bf16 in half the bytes.
+    if (task.block > 0) scales = scales.cast<Eigen::bfloat16>().cast<float>();
+    return scales;
   }
 
   /// Calls `take(row, codes)` for each row, and returns the power of the error.
@@ -163,7 +167,7 @@ struct Rounder::Work {
     std::int64_t done = 0;
     for (const Chunk& chunk : chunks_of(rows)) {
       const std::int64_t count = std::ssize(chunk.rows);
-      const ArrayXf units = scales.middleRows(done, count).rowwise().maxCoeff();
+      const ArrayXf units = scales.middleRows(done, count).abs().rowwise().maxCoeff();
       ArrayXXf multiples(count, length);
       ArrayXXf step_scales(count, length);
       for (std::int64_t i = 0; i < count; ++i) {

@@ -18,7 +18,7 @@ struct RoundingTask {
 struct RoundedRows {
   /// s8 [rows, length].
   Tensor codes;
-  /// f32 [rows, blocks], positive.
+  /// f32 [rows, blocks]. Only those of blocks can be negative.
   Tensor scales;
 };
 

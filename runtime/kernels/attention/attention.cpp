@@ -6,37 +6,35 @@
 
 #include "runtime/cpu/threads.h"
 #include "runtime/kernels/attention/head_products.h"
-#include "runtime/kernels/attention/loops.h"
+#include "runtime/kernels/attention/weighing.h"
 
 namespace ingot {
 namespace {
 
 using enum HeadView::Axis;
 using attention::Extent;
+using attention::Head;
+using attention::QueryBlock;
 using Attention = FusedAttention;
 
 constexpr std::int64_t kBlockRows = 48;
 
 constexpr std::int64_t kLineFloats = kTensorAlignment / sizeof(float);
 
-/// A head of the queries.
-struct Head {
-  std::int64_t batch;
-  std::int64_t index;
-};
+/// The keys that one thread takes at a time, where threads share a head.
+constexpr std::int64_t kShareKeys = 128;
 
-/// Some queries of one head.
-struct QueryBlock {
-  Head head;
-  std::int64_t first;
-  /// Keys that the causal mask hides from all of them are not read.
-  bool skips_keys;
-};
+Extents score_shape(const KernelRequest& request) {
+  const Attention& op = *request.op.as<Attention>();
+  Dims shape = op.result_dims(request.in);
+  shape[kSize] = op.head_dims(request.in, Attention::kKey)[kSequence];
+  return *to_extents(shape);
+}
 
 class AttentionKernel final : public Kernel {
  public:
   explicit AttentionKernel(const KernelRequest& request)
-      : op_(*request.op.as<Attention>()), loops_(attention::find_loops()) {
+      : op_(*request.op.as<Attention>()), weighing_(op_, request.in, score_shape(request)) {
     for (std::size_t slot = 0; slot < stored_.size(); ++slot) {
       stored_[slot] = read_[slot] = op_.views[slot].strided(request.input_shape(slot));
       if (slot != Attention::kQuery && request.out.size() > 1) {
@@ -48,10 +46,6 @@ class AttentionKernel final : public Kernel {
     keys_ = read_[Attention::kKey].extents[kSequence];
     key_size_ = read_[Attention::kKey].extents[kSize];
     value_size_ = result_.extents[kSize];
-    const Extents scores{result_.extents[kBatch], result_.extents[kHeads], queries_, keys_};
-    for (std::size_t slot = Attention::kFirstOperand; slot < request.in.size(); ++slot) {
-      operand_strides_.push_back(broadcast_strides(request.input_shape(slot), scores));
-    }
     sizes_ = {std::min(queries_, kBlockRows), keys_, key_size_, value_size_, op_.scale, op_.int16};
     join_group_of_heads();
     plan_scratch();
@@ -61,7 +55,7 @@ class AttentionKernel final : public Kernel {
     return op_.int16 ? "vector:attention_int16" : "vector:attention";
   }
   std::size_t scratch_bytes() const override {
-    return thread_count() * thread_floats_ * sizeof(float);
+    return (shares_keys() ? all_heads() : thread_count()) * thread_floats_ * sizeof(float);
   }
 
   void run(Inputs in, Outputs out, std::byte* scratch) override {
@@ -83,17 +77,14 @@ class AttentionKernel final : public Kernel {
     const std::int64_t shared = read_[Attention::kKey].extents[kHeads];
     const std::int64_t group = result_.extents[kHeads] / shared;
     if (queries_ != 1 || group == 1 || shared != read_[Attention::kValue].extents[kHeads]) return;
-    const auto join = [&](Extents& strides) {
-      strides[kSequence] = std::exchange(strides[kHeads], strides[kHeads] * group);
-    };
     for (StridedView* view : {&read_[Attention::kQuery], &result_}) {
-      join(view->strides);
+      view->strides[kSequence] =
+          std::exchange(view->strides[kHeads], view->strides[kHeads] * group);
       view->extents[kHeads] = shared;
       view->extents[kSequence] = group;
     }
-    std::ranges::for_each(operand_strides_, join);
+    weighing_.join_heads(group);
     queries_ = group;
-    op_.causal = false;
   }
 
   void compute(Inputs in, Outputs out, std::byte* scratch, bool has_past_in_place) {
@@ -106,7 +97,9 @@ class AttentionKernel final : public Kernel {
       }
       sources[slot] = (is_cached ? out[slot] : in[slot]).bits<float>().data();
     }
-    const std::int64_t heads = result_.extents[kHeads];
+    if (shares_keys())
+      return attend_in_parts(in, sources, reinterpret_cast<float*>(scratch), out[0]);
+    weighing_.read_mask(in, kBlockRows);
     const std::int64_t blocks = ceil_divide(queries_, kBlockRows);
     const std::int64_t cost = std::min(queries_, kBlockRows) * keys_ * key_size_;
     const auto work = [&](std::int64_t begin, std::int64_t end) {
@@ -114,21 +107,33 @@ class AttentionKernel final : public Kernel {
       attention::HeadProducts products(sizes_, reinterpret_cast<std::byte*>(memory + products_at_));
       bool skips_keys = false;
       for (std::int64_t item = begin; item < end; ++item) {
-        const Head head{item / blocks / heads, item / blocks % heads};
+        const Head head = head_at(item / blocks);
         if (item == begin || item % blocks == 0) {
           products.read(rows_of(sources, Attention::kKey, head),
                         rows_of(sources, Attention::kValue, head));
-          skips_keys = op_.causal && queries_ > 1 && is_finite(sources, Attention::kKey, head) &&
+          skips_keys = weighing_.may_skip_keys() && is_finite(sources, Attention::kKey, head) &&
                        is_finite(sources, Attention::kValue, head);
         }
         attend(in, sources, {head, item % blocks * kBlockRows, skips_keys}, products, memory,
                out[0]);
       }
     };
-    parallel_for(result_.extents[kBatch] * heads * blocks, cost, work);
+    parallel_for(all_heads() * blocks, cost, work);
+  }
+
+  std::int64_t all_heads() const { return result_.extents[kBatch] * result_.extents[kHeads]; }
+  Head head_at(std::int64_t index) const {
+    return {index / result_.extents[kHeads], index % result_.extents[kHeads]};
+  }
+
+  /// Whether the threads share each head's keys, since one query has too few heads to go round.
+  bool shares_keys() const {
+    return sizes_.block_rows == 1 && queries_ <= kBlockRows && keys_ > kShareKeys &&
+           all_heads() % thread_count() != 0 && all_heads() < 4 * std::int64_t{thread_count()};
   }
 
   /// A thread has the scores of one block, then its sums, then a head's packed keys and values.
+  /// Where keys are shared, each head has that, with sums for each part of them.
   void plan_scratch() {
     // An odd number of lines, so that the rows do not compete for one set of the cache.
     score_stride_ = round_up(keys_, 2 * kLineFloats) + kLineFloats;
@@ -137,7 +142,8 @@ class AttentionKernel final : public Kernel {
       return std::exchange(thread_floats_, thread_floats_ + round_up(rows * columns, kLineFloats));
     };
     reserve(std::min(queries_, kBlockRows), score_stride_);
-    sums_at_ = reserve(std::min(queries_, kBlockRows), sum_stride_);
+    const std::int64_t parts = shares_keys() ? ceil_divide(keys_, kShareKeys) : 1;
+    sums_at_ = reserve(parts * std::min(queries_, kBlockRows), sum_stride_);
     products_at_ = reserve(1, attention::HeadProducts::bytes_for(sizes_) / gemm::kWordBytes);
   }
 
@@ -175,28 +181,9 @@ class AttentionKernel final : public Kernel {
     parallel_for(fresh.extents[kBatch] * heads, (keys_ * size) - (has_past ? past : 0), copy);
   }
 
-  std::int64_t keys_seen_by(std::int64_t query) const {
-    return op_.causal ? std::max<std::int64_t>(query + 1 + keys_ - queries_, 0) : keys_;
-  }
-
   /// A NaN or infinity gets through a mask, so only finite keys and values can be skipped.
   bool is_finite(const Sources& sources, std::size_t slot, Head head) const {
     return loops_.are_finite(rows_of(sources, slot, head), {keys_, read_[slot].extents[kSize]});
-  }
-
-  std::int64_t keys_read_by(const QueryBlock& block, std::int64_t row) const {
-    return block.skips_keys ? keys_seen_by(block.first + row) : keys_;
-  }
-
-  bool has_no_weights(Inputs in, const QueryBlock& block, std::int64_t row, float total) const {
-    if (op_.zero_nan_weights && std::isnan(total)) return true;
-    return is_hidden(in, block, row);
-  }
-
-  bool is_hidden(Inputs in, const QueryBlock& block, std::int64_t row) const {
-    if (!op_.hides_rows) return false;
-    const std::array query{block.head.batch, block.head.index, block.first + row};
-    return in[in.size() - 1].bits<bool>()[offset_of(query, operand_strides_.back())];
   }
 
   /// A block's rows without the hidden ones at its end, whose results are zero if the values are
@@ -204,48 +191,51 @@ class AttentionKernel final : public Kernel {
   std::int64_t shown_rows(Inputs in, const Sources& sources, const QueryBlock& block,
                           std::int64_t rows) const {
     std::int64_t shown = rows;
-    while (shown > 0 && is_hidden(in, block, shown - 1)) --shown;
+    while (shown > 0 && weighing_.is_hidden(in, block, shown - 1)) --shown;
     return shown == rows || is_finite(sources, Attention::kValue, block.head) ? shown : rows;
   }
 
-  /// Turns a block of scores into weights that are not yet normalized, and gives each row's total.
-  void weigh(Inputs in, const QueryBlock& block, Strided<float> scores, Extent size,
-             float* totals) const {
-    const auto [head, first, skips_keys] = block;
-    Strided<const float> last_mask{};
-    std::size_t operand = 0;
-    for (const ScoreStep& step : op_.steps) {
-      Strided<const std::byte> values{};
-      bool is_uniform = false;
-      if (step.has_operand()) {
-        const Extents& strides = operand_strides_[operand];
-        const std::int64_t at = offset_of(std::array{head.batch, head.index, first}, strides);
-        const Tensor& tensor = in[Attention::kFirstOperand + operand++];
-        is_uniform = strides.back() == 0;
-        if (&step == &op_.steps.back() && step.kind == ScoreStep::Kind::Add && !is_uniform) {
-          last_mask = {&tensor.bits<float>()[at], strides[kSequence]};
-          break;
+  void attend_in_parts(Inputs in, const Sources& sources, float* memory, Tensor& result) const {
+    const std::int64_t parts = ceil_divide(keys_, kShareKeys);
+    const auto scores_of = [&](std::int64_t head, std::int64_t key) {
+      return Strided{memory + (head * thread_floats_) + key, score_stride_};
+    };
+    const auto sums_of = [&](std::int64_t head, std::int64_t part) {
+      return Strided{memory + (head * thread_floats_) + sums_at_ + (part * queries_ * sum_stride_),
+                     sum_stride_};
+    };
+    const auto for_each_part = [&](std::size_t slot, const auto& work) {
+      parallel_for(all_heads() * parts, kShareKeys * key_size_, [&](auto begin, auto end) {
+        for (std::int64_t item = begin; item < end; ++item) {
+          const std::int64_t key = item % parts * kShareKeys;
+          const Strided rows = rows_of(sources, slot, head_at(item / parts));
+          work(item / parts, key, Strided{rows[key], rows.stride},
+               Extent{queries_, std::min(kShareKeys, keys_ - key)});
         }
-        const std::int64_t width = step.is_boolean() ? sizeof(bool) : sizeof(float);
-        values = {tensor.data() + (at * width), strides[kSequence] * width};
+      });
+    };
+    for_each_part(Attention::kKey, [&](auto head, auto key, auto keys, Extent size) {
+      loops_.multiply_transposed(rows_of(sources, Attention::kQuery, head_at(head)), keys,
+                                 scores_of(head, key), size, key_size_, op_.scale);
+    });
+    std::vector<float> totals(all_heads() * queries_);
+    parallel_for(all_heads(), 4 * queries_ * keys_, [&](std::int64_t begin, std::int64_t end) {
+      for (std::int64_t head = begin; head < end; ++head) {
+        weighing_.weigh(in, {head_at(head)}, scores_of(head, 0), {queries_, keys_},
+                        &totals[head * queries_]);
       }
-      for (std::int64_t row = 0; row < size.rows; ++row) {
-        loops_.apply_step(step, {values[row], is_uniform}, scores[row], keys_read_by(block, row));
+    });
+    for_each_part(Attention::kValue, [&](auto head, auto key, auto values, Extent size) {
+      loops_.add_weighted({scores_of(head, key).data, score_stride_}, values,
+                          sums_of(head, key / kShareKeys), size, value_size_);
+    });
+    for (std::int64_t head = 0; head < all_heads(); ++head) {
+      float* const sums = sums_of(head, 0).data;
+      for (std::int64_t part = 1; part < parts; ++part) {
+        std::transform(sums, sums + (queries_ * sum_stride_), sums_of(head, part).data, sums,
+                       std::plus());
       }
-    }
-    for (std::int64_t row = 0; op_.causal && row < size.rows; ++row) {
-      const std::span hidden(scores[row] + keys_seen_by(first + row), scores[row] + size.columns);
-      if (skips_keys) {
-        std::ranges::fill(hidden, -INFINITY);
-      } else {
-        for (float& score : hidden) score -= INFINITY;
-      }
-    }
-    loops_.exponentiate(scores, last_mask, size, totals);
-    for (std::int64_t row = 0; row < size.rows; ++row) {
-      if (!has_no_weights(in, block, row, totals[row])) continue;
-      std::fill_n(scores[row], size.columns, 0.0F);
-      totals[row] = 1;
+      write({head_at(head)}, queries_, {sums, sum_stride_}, &totals[head * queries_], result);
     }
   }
 
@@ -260,34 +250,39 @@ class AttentionKernel final : public Kernel {
     std::fill(sums[shown], sums[rows], 0.0F);
     std::fill(totals.begin() + shown, totals.end(), 1.0F);
     if (shown > 0) {
-      const Extent size{shown, std::max<std::int64_t>(keys_read_by(block, shown - 1), 1)};
+      const Extent size{shown, weighing_.keys_read_by(block, shown)};
       const Strided<float> scores{memory, score_stride_};
       Strided queries = rows_of(sources, Attention::kQuery, head);
       queries.data = queries[first];
       products.score(queries, size, scores);
-      weigh(in, block, scores, size, totals.data());
+      weighing_.weigh(in, block, scores, size, totals.data());
       products.mix({scores.data, scores.stride}, size, totals.data(), sums);
     }
+    write(block, rows, {sums.data, sums.stride}, totals.data(), result);
+  }
+
+  void write(const QueryBlock& block, std::int64_t rows, Strided<const float> sums,
+             const float* totals, Tensor& result) const {
     const auto block_of = [&](auto* data) {
-      const Strided all = rows_of(data, result_, head);
-      return Strided{all[first], all.stride};
+      const Strided all = rows_of(data, result_, block.head);
+      return Strided{all[block.first], all.stride};
     };
     if (op_.output) {
-      loops_.write_codes({sums.data, sums.stride}, totals.data(), {rows, value_size_}, *op_.output,
+      loops_.write_codes(sums, totals, {rows, value_size_}, *op_.output,
                          block_of(result.mutable_bits<std::uint8_t>().data()));
     } else {
-      loops_.write_reals({sums.data, sums.stride}, totals.data(), {rows, value_size_},
+      loops_.write_reals(sums, totals, {rows, value_size_},
                          block_of(result.mutable_bits<float>().data()));
     }
   }
 
   Attention op_;
-  attention::Loops loops_;
+  attention::Weighing weighing_;
+  attention::Loops loops_ = attention::find_loops();
   /// The queries, keys and values in the inputs, and where they are read once the cache is filled.
   std::array<StridedView, 3> stored_;
   std::array<StridedView, 3> read_;
   StridedView result_;
-  std::vector<Extents> operand_strides_;
   std::int64_t queries_ = 0;
   std::int64_t keys_ = 0;
   std::int64_t key_size_ = 0;

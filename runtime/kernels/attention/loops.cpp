@@ -15,41 +15,77 @@ namespace {
 using attention::Extent;
 using attention::OperandRow;
 
-void multiply_transposed(Strided<const float> left, Strided<const float> right,
-                         Strided<float> result, Extent size, std::int64_t depth, float scale) {
-  for (std::int64_t column = 0; column < size.columns; ++column) {
+/// A cache comes from memory, and the CPU's own prefetching stops at each page.
+HWY_INLINE void prefetch_later_row(Strided<const float> rows, std::int64_t row, std::int64_t at) {
+  constexpr std::int64_t kAhead = 16;
+  __builtin_prefetch(rows[row + kAhead] + at);
+}
+
+/// With a `Count` of all lanes, lane i is the sum of the lanes of `part(i)`.
+template <int Count, class Part>
+HWY_INLINE Floats sums_of_lanes(const Part& part, int first = 0) {
+  if constexpr (Count == 1) {
+    return part(first);
+  } else {
+    const Floats low = sums_of_lanes<Count / 2>(part, first);
+    const Floats high = sums_of_lanes<Count / 2>(part, first + (Count / 2));
+    return hn::Add(hn::ConcatEven(kFloatLanes, high, low), hn::ConcatOdd(kFloatLanes, high, low));
+  }
+}
+
+/// A vector's worth of keys stays in the first-level cache for all rows.
+HWY_FLATTEN void multiply_transposed(Strided<const float> left, Strided<const float> right,
+                                     Strided<float> result, Extent size, std::int64_t depth,
+                                     float scale) {
+  for (std::int64_t column = 0; column < size.columns; column += kLanes) {
+    std::array<const float*, kLanes> keys{};
+    for (int i = 0; i < kLanes; ++i) keys[i] = right[std::min(column + i, size.columns - 1)];
     for (std::int64_t row = 0; row < size.rows; ++row) {
-      Floats sum = splat(0);
-      for_each_vector(depth, [&](std::size_t at, std::size_t n) HWY_ATTR {
-        sum = hn::MulAdd(load(kFloatLanes, left[row] + at, n),
-                         load(kFloatLanes, right[column] + at, n), sum);
+      std::array<Floats, kLanes> sums;
+      sums.fill(splat(0));
+      for_each_vector(depth, [&](std::int64_t at, std::size_t n) HWY_ATTR {
+        const Floats query = load(kFloatLanes, left[row] + at, n);
+        HWY_UNROLL(16)
+        for (int i = 0; i < kLanes; ++i) {
+          if (row == 0) prefetch_later_row({keys[i], right.stride}, 0, at);
+          sums[i] = hn::MulAdd(query, load(kFloatLanes, keys[i] + at, n), sums[i]);
+        }
       });
-      result[row][column] = scale * hn::ReduceSum(kFloatLanes, sum);
+      const Floats scores = sums_of_lanes<kLanes>([&](int i) HWY_ATTR { return sums[i]; });
+      hn::StoreU(hn::Mul(scores, splat(scale)), kFloatLanes, result[row] + column);
     }
   }
 }
 
+/// So does a stretch of the values.
 HWY_FLATTEN void add_weighted(Strided<const float> left, Strided<const float> right,
                               Strided<float> result, Extent size, std::int64_t width) {
-  const auto add = [&]<int Vectors>(std::int64_t row, std::int64_t at, std::size_t n) HWY_ATTR {
-    std::array<Floats, Vectors> sums;
-    sums.fill(splat(0));
-    for (std::int64_t k = 0; k < size.columns; ++k) {
+  constexpr std::int64_t kStretch = 16;
+  for (std::int64_t first = 0; first < size.columns; first += kStretch) {
+    const auto add = [&]<int Vectors>(std::int64_t row, std::int64_t at, std::size_t n) HWY_ATTR {
+      std::array<Floats, Vectors> sums;
       HWY_UNROLL(4)
-      for (int v = 0; v < Vectors; ++v) {
-        sums[v] = hn::MulAdd(splat(left[row][k]),
-                             load(kFloatLanes, right[k] + at + (v * kLanes), n), sums[v]);
+      for (int v = 0; v < Vectors; ++v)
+        sums[v] = first > 0 ? hn::Load(kFloatLanes, result[row] + at + (v * kLanes)) : splat(0);
+      for (std::int64_t k = first; k < std::min(first + kStretch, size.columns); ++k) {
+        HWY_UNROLL(4)
+        for (int v = 0; v < Vectors; ++v) {
+          if (row == 0) prefetch_later_row(right, k, at + (v * kLanes));
+          sums[v] = hn::MulAdd(splat(left[row][k]),
+                               load(kFloatLanes, right[k] + at + (v * kLanes), n), sums[v]);
+        }
       }
+      HWY_UNROLL(4)
+      for (int v = 0; v < Vectors; ++v)
+        hn::Store(sums[v], kFloatLanes, result[row] + at + (v * kLanes));
+    };
+    for (std::int64_t row = 0; row < size.rows; ++row) {
+      std::int64_t at = 0;
+      for (; at + (4 * kLanes) <= width; at += 4 * kLanes)
+        add.template operator()<4>(row, at, kLanes);
+      for (; at < width; at += kLanes)
+        add.template operator()<1>(row, at, std::min(kLanes, width - at));
     }
-    for (int v = 0; v < Vectors; ++v)
-      hn::Store(sums[v], kFloatLanes, result[row] + at + (v * kLanes));
-  };
-  for (std::int64_t row = 0; row < size.rows; ++row) {
-    std::int64_t at = 0;
-    for (; at + (4 * kLanes) <= width; at += 4 * kLanes)
-      add.template operator()<4>(row, at, kLanes);
-    for (; at < width; at += kLanes)
-      add.template operator()<1>(row, at, std::min(kLanes, width - at));
   }
 }
 

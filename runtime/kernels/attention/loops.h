@@ -18,7 +18,8 @@ struct OperandRow {
 };
 
 struct Loops {
-  /// result = scale * left * right^T, for too few rows to repay transposing `right`.
+  /// result = scale * left * right^T, in whole vectors, for too few rows to repay transposing
+  /// `right`.
   void (*multiply_transposed)(Strided<const float> left, Strided<const float> right,
                               Strided<float> result, Extent size, std::int64_t depth, float scale);
 

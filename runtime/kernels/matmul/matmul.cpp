@@ -5,7 +5,7 @@
 #include "ir/strided_copy.h"
 #include "runtime/cpu/threads.h"
 #include "runtime/kernels/layer_ending.h"
-#include "runtime/product/driver.h"
+#include "runtime/product/rounded_blocks.h"
 
 namespace ingot::matmul {
 namespace {
@@ -30,6 +30,11 @@ class MatMulKernel final : public Kernel {
     const auto* op = request.op.as<Layer>();
     skips_rows_ = op != nullptr && op->has_padding &&
                   element_count(request.input_shape(request.in.size() - 1)) == rows_;
+    if (const auto* it = request.op.as<FusedWeightsOnlyMatMul>();
+        it != nullptr && it->rounds_data) {
+      rounds_blocks_ = gemm::has_rounded_blocks(it->weights.bits);
+      rounded_floats_ = rounds_blocks_ ? 0 : element_count(data);
+    }
     if (zero_point == 0) return;
     corrections_ = matrix_->totals.clone();
     gemm::write_corrections(matrix_->totals.bits<std::int32_t>().data(), zero_point,
@@ -38,7 +43,7 @@ class MatMulKernel final : public Kernel {
 
   std::string name() const override { return name_; }
   std::size_t scratch_bytes() const override {
-    return thread_count() * gemm::product_scratch_bytes(matrix_->weights);
+    return product_bytes() + (rounded_floats_ * sizeof(float));
   }
   std::optional<std::size_t> reusable_input() const override { return ending_.reusable_input(); }
 
@@ -46,19 +51,31 @@ class MatMulKernel final : public Kernel {
     ending_.bind(in);
     if (skips_rows_) clear_padding(in[in.size() - 1].bits<bool>(), out[0]);
     if (skips_rows_ && wanted_.empty()) return;
+    const std::byte* data = in[Layer::kData].data();
+    if (rounded_floats_ > 0) {
+      data = scratch + product_bytes();
+      BlockRounding::round(
+          in[Layer::kData].bits<float>(),
+          std::span(reinterpret_cast<float*>(scratch + product_bytes()), rounded_floats_));
+    }
     gemm::multiply_on_threads(
-        {.rows = {in[Layer::kData].data(), run_.words * kWordBytes, {&run_, 1}},
+        {.rows = {data, run_.words * kWordBytes, {&run_, 1}},
          .row_count = rows_,
          .wanted = wanted_,
          .weights = &matrix_->weights,
          .start = corrections_.size() > 0 ? corrections_.bits<float>().data() : ending_.start(),
          .scaling = ending_.scaling(),
          .finish = &ending_.finish(),
-         .place = ending_.place_in(out[0].mutable_data())},
+         .place = ending_.place_in(out[0].mutable_data()),
+         .rounds_blocks = rounds_blocks_},
         scratch);
   }
 
  private:
+  std::size_t product_bytes() const {
+    return thread_count() * gemm::product_scratch_bytes(matrix_->weights);
+  }
+
   /// Notes the other rows in `wanted_`.
   void clear_padding(std::span<const bool> padding, Tensor& result) {
     const std::size_t row_bytes = result.byte_size() / rows_;
@@ -81,6 +98,9 @@ class MatMulKernel final : public Kernel {
   gemm::Run run_{};
   Tensor corrections_;
   bool skips_rows_ = false;
+  bool rounds_blocks_ = false;
+  /// Where this CPU gains nothing by integers, the data is rounded first, and stays floats.
+  std::int64_t rounded_floats_ = 0;
   std::vector<IndexRange> wanted_;
 };
 
@@ -168,13 +188,14 @@ std::unique_ptr<Kernel> prepare_weights_only(const KernelRequest& request) {
   const Tensor* zero_points = request.in.constant(Layer::kWeightZeroPoint);
   const std::string form = formatted("{} {} {}", op.weights.block_length(), identity_of(&scales),
                                      identity_of(zero_points));
+  const bool in_integers = op.rounds_data && gemm::has_rounded_blocks(op.weights.bits);
   const auto pack_codes = [&] {
     return matrix_of(gemm::Weights::of_codes(codes, op.weights.bits, op.weights.block_length(),
                                              scales, zero_points));
   };
-  return std::make_unique<MatMulKernel>(formatted("vector:int{}_weights", op.weights.bits), request,
-                                        request.weights.get_if_made(codes, form, pack_codes),
-                                        std::move(*ending));
+  return std::make_unique<MatMulKernel>(
+      formatted("vector:int{}_{}", op.weights.bits, in_integers ? "blocks" : "weights"), request,
+      request.weights.get_if_made(codes, form, pack_codes), std::move(*ending));
 }
 
 }  // namespace ingot::matmul

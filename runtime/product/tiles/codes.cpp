@@ -1,46 +1,30 @@
-// Floats times weights that stay quantized. A word holds neighbouring signed codes of one column,
-// the first in the lowest bits.
+// Floats times weights that stay quantized.
 #include <hwy/foreach_target.h>
 
 #include "runtime/product/tile.h"
 // This must follow foreach_target.h.
-#include "runtime/product/tile_loop-inl.h"
+#include "runtime/product/code_words-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ingot::HWY_NAMESPACE {
 namespace {
 
-using CodeWords = hn::Vec<decltype(kIntegerLanes)>;
-constexpr int kWordBits = 32;
-
-HWY_INLINE CodeWords load_codes(const float* words) {
-  return hn::BitCast(kIntegerLanes, hn::Load(kFloatLanes, words));
-}
-
-/// Weights come from memory, and the CPU's own prefetching stops at each page.
-HWY_INLINE void prefetch_codes_after(const float* words, std::int64_t width) {
-  constexpr std::int64_t kAhead = 512;
-  constexpr std::int64_t kLineWords = 16;
-  HWY_UNROLL(4)
-  for (std::int64_t i = 0; i < width; i += kLineWords) __builtin_prefetch(words + kAhead + i);
-}
-
 /// Takes the word's last code, and moves the one before it into its place.
 template <int Bits>
-HWY_INLINE Floats pop_code(CodeWords& word) {
+HWY_INLINE Floats pop_code(Integers& word) {
   const Floats code = hn::ConvertTo(kFloatLanes, hn::ShiftRight<kWordBits - Bits>(word));
   word = hn::ShiftLeft<Bits>(word);
   return code;
 }
 
-/// Calls `work(begin, end, at)` for each part of `count` steps that has one scale, which lies at
-/// `at` in the panel's scales.
+/// Calls `work(begin, end, block)` for each part of `count` steps that has one scale.
 template <class Work>
 HWY_INLINE void for_each_code_block(const Pass& pass, std::int64_t count, const Work& work) {
-  const auto [scales, zero_points, length, first] = pass.codes;
+  const std::int64_t length = pass.codes.block_length;
+  const std::int64_t first = pass.codes.first_step;
   for (std::int64_t k = 0, block = first / length; k < count; ++block) {
     const std::int64_t end = std::min(((block + 1) * length) - first, count);
-    work(k, end, block * pass.panel.width);
+    work(k, end, block);
     k = end;
   }
 }
@@ -56,11 +40,11 @@ struct WidenedCodes : Arithmetic<WidenedCodes<Bits>> {
   template <int Rows, int Vectors>
   static HWY_INLINE void add_word(TileReader<Rows>& reader, std::int64_t offset, int count,
                                   Floats (&sums)[Rows][Vectors]) {
-    prefetch_codes_after(reader.weights, Vectors * kLanes);
-    CodeWords words[Vectors];
+    prefetch_weights_after(reader.weights, Vectors * kLanes);
+    Integers words[Vectors];
     for_tile<1, Vectors>([&](int, int v) HWY_ATTR {
-      words[v] =
-          hn::ShiftLeftSame(load_codes(reader.weights + (v * kLanes)), kWordBits - (count * Bits));
+      words[v] = hn::ShiftLeftSame(load_code_words(reader.weights + (v * kLanes)),
+                                   kWordBits - (count * Bits));
     });
     reader.weights += Vectors * kLanes;
     HWY_UNROLL(4)
@@ -81,7 +65,7 @@ struct WidenedCodes : Arithmetic<WidenedCodes<Bits>> {
     const gemm::Run run = pass.rows.runs.front();
     start_tile(start, totals);
     for_each_code_block(
-        pass, run.words, [&](std::int64_t k, std::int64_t end, std::int64_t at) HWY_ATTR {
+        pass, run.words, [&](std::int64_t k, std::int64_t end, std::int64_t block) HWY_ATTR {
           Floats sums[Rows][Vectors];
           start_tile({}, sums);
           for (; k + kCodes <= end; k += kCodes) {
@@ -90,9 +74,9 @@ struct WidenedCodes : Arithmetic<WidenedCodes<Bits>> {
           if (k < end) {
             add_word(reader, run.offset + (k * kWordBytes), static_cast<int>(end - k), sums);
           }
+          const BlockScales scales(pass.codes, block, Vectors * kLanes);
           for_tile<Rows, Vectors>([&](int r, int v) HWY_ATTR {
-            const Floats scale = hn::Load(kFloatLanes, pass.codes.scales + at + (v * kLanes));
-            totals[r][v] = hn::MulAdd(sums[r][v], scale, totals[r][v]);
+            totals[r][v] = hn::MulAdd(sums[r][v], scales[v * kLanes], totals[r][v]);
           });
         });
   }
@@ -104,23 +88,26 @@ HWY_FLATTEN void expand_codes_of(const Pass& pass, std::int64_t count, float* we
   const std::int64_t width = pass.panel.width;
   const gemm::CodeScales codes = pass.codes;
   const float* step = pass.weights;
-  for_each_code_block(pass, count, [&](std::int64_t k, std::int64_t end, std::int64_t at) HWY_ATTR {
-    for (; k < end; k += kCodes, step += width, weights += kCodes * width) {
-      prefetch_codes_after(step, width);
-      for (std::int64_t column = 0; column < width; column += kLanes) {
-        const Floats scale = hn::Load(kFloatLanes, codes.scales + at + column);
-        const Floats zero_point = codes.zero_points != nullptr
-                                      ? hn::Load(kFloatLanes, codes.zero_points + at + column)
-                                      : splat(0);
-        CodeWords word = load_codes(step + column);
-        HWY_UNROLL(8)
-        for (int i = kCodes - 1; i >= 0; --i) {
-          hn::Store(hn::Mul(hn::Sub(pop_code<Bits>(word), zero_point), scale), kFloatLanes,
-                    weights + (i * width) + column);
+  for_each_code_block(
+      pass, count, [&](std::int64_t k, std::int64_t end, std::int64_t block) HWY_ATTR {
+        const BlockScales scales(codes, block, width);
+        for (; k < end; k += kCodes, step += width, weights += kCodes * width) {
+          prefetch_weights_after(step, width);
+          for (std::int64_t column = 0; column < width; column += kLanes) {
+            const Floats scale = scales[column];
+            const Floats zero_point =
+                codes.zero_points != nullptr
+                    ? hn::Load(kFloatLanes, codes.zero_points + (block * width) + column)
+                    : splat(0);
+            Integers word = load_code_words(step + column);
+            HWY_UNROLL(8)
+            for (int i = kCodes - 1; i >= 0; --i) {
+              hn::Store(hn::Mul(hn::Sub(pop_code<Bits>(word), zero_point), scale), kFloatLanes,
+                        weights + (i * width) + column);
+            }
+          }
         }
-      }
-    }
-  });
+      });
 }
 
 void expand_any_codes(const Pass& pass, std::int64_t bits, std::int64_t count, float* weights) {

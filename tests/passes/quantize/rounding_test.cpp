@@ -94,7 +94,9 @@ TEST(Rounding, UniformWeightsHaveTheTextbookNoise) {
   const WeightMatrix weights{random_tensor({32, 512}, 2), 512};
   const Rounder rounder(weights, {}, true);
   EXPECT_NEAR(rounder.expected_decibels({}), 20 * std::log10(2 * 127), 0.3);
-  EXPECT_NEAR(rounder.expected_decibels({{7}, 32}), 20 * std::log10(2 * 7), 1);
+  // Sixteen even steps over the range, and a little more from a scale that suits each block.
+  EXPECT_NEAR(rounder.expected_decibels({{.largest = 7, .has_spare_code = true}, 32}),
+              20 * std::log10(16) + 0.5, 0.5);
 }
 
 TEST(Rounding, ZeroTinyAndHugeRowsGetUsableScales) {

@@ -280,6 +280,46 @@ Value* cache_with_lengths(Builder& b, Value* /*x*/) {
   return attend(b, heads(2), transpose(b, keys[1], {0, 1, 3, 2}), updated()[1]);
 }
 
+/// For heads of 4, in either of the usual spellings.
+Value* rotated(Builder& b, Value* x, const Sizes& angles) {
+  const Values halves = b.op("Split", {x, b.integers({2, 2})}, {{"axis", -1}}, 2);
+  Value* low = halves[b.slips() ? 1 : 0];
+  Value* cosines = b.input(angles);
+  Value* sines = b.input(angles);
+  const auto joined = [&](Value* first, Value* second) {
+    return b.op("Concat", {first, second}, {{"axis", -1}});
+  };
+  if (angles.back().runs[0] != 2) {
+    Value* swapped = joined(b.op(b.slips() ? "Abs" : "Neg", {halves[1]}), low);
+    return plus(b, times(b, x, cosines), times(b, swapped, sines));
+  }
+  return joined(b.op("Sub", {times(b, low, cosines), times(b, halves[1], sines)}),
+                plus(b, times(b, halves[1], cosines), times(b, halves[0], sines)));
+}
+
+Value* rotary_decoder(Builder& b, Value* /*x*/) {
+  const Size batch(2, 1);
+  const Size count(3, 5);
+  Value* tokens = b.input({batch, count, 8}, {}, ElementType::F32, "_inputs_embeds");
+  const auto heads = [&](bool turns) {
+    Value* x = projected(b, tokens, 2, 4);
+    const Size items = b.chance(0.5) ? batch : Size(1);
+    const Size each_head(b.slips() ? 2 : 1);
+    const Size width(b.slips() ? 1 : b.pick({2, 4}));
+    if (turns && b.chance(0.5))
+      return heads_first(b, rotated(b, x, {items, count, each_head, width}));
+    return turns ? rotated(b, heads_first(b, x), {items, each_head, count, width})
+                 : heads_first(b, x);
+  };
+  const auto cached = [&](Value* fresh) {
+    Value* past = b.input({batch, 2, Size(4, 2), 4}, {}, ElementType::F32, "_past");
+    return b.op("Concat", {past, fresh}, {{"axis", 2}});
+  };
+  Value* queries = heads(true);
+  Value* keys = transpose(b, cached(heads(true)), {0, 1, 3, 2});
+  return attend(b, queries, keys, cached(heads(false)));
+}
+
 }  // namespace
 
 std::vector<Motif> attention_motifs() {
@@ -289,6 +329,7 @@ std::vector<Motif> attention_motifs() {
           {"interleaved attention", interleaved_attention, 3, 3},
           {"shifted windows", shifted_windows},
           {"cache with lengths", cache_with_lengths},
+          {"rotary decoder", rotary_decoder},
           {"padded encoder", padded_encoder},
           {"attention with heads", bare_attention, 4, 4},
           {"bare attention", bare_attention, 2, 5}};

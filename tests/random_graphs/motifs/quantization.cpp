@@ -139,6 +139,7 @@ Value* integer_layer(Builder& b, Value* x) {
       {data[0], b.weights(shape, {middle - 128, middle + 127}, type),
        b.slips() ? b.filled({}, 7, ElementType::U8) : data[2], b.chance(0.8) ? offsets : nullptr},
       attributes);
+  if (b.chance(0.4)) sums = plus(b, sums, b.filled({}, 1234, ElementType::I32));
   Value* y = times(b, cast(b, sums, ElementType::F32), times(b, data[1], b.filled({}, 0.004)));
   return b.chance(0.5) ? activation(b, plus(b, y, along_axis(b, y, convolves ? 1 : -1))) : y;
 }

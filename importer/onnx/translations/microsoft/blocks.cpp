@@ -2,6 +2,7 @@
 // express them.
 #include "importer/onnx/translations/microsoft/spelling.h"
 #include "ir/convert.h"
+#include "ir/ops/fused/block_rounding.h"
 #include "ir/ops/quantization/quantize_linear.h"
 #include "ir/strided_copy.h"
 
@@ -53,19 +54,22 @@ Tensor with_shape(const Tensor& values, const Extents& shape, std::string_view n
 }
 
 /// Multiplies input 0 in f32, and gives its type.
-Value* product_with(NodeImport& node, Value* weights) {
+Value* product_with(NodeImport& node, Value* weights, bool rounds_data = false) {
   Value* data = cast(node, node.input(0), ElementType::F32);
+  if (rounds_data) data = node.add(BlockRounding{}, {data});
   return cast(node, add_named(node, "MatMul", {data, weights}), node.input(0)->type.element);
 }
 
-/// `accuracy_level` only permits a coarser arithmetic.
 Values matmul_in_blocks(NodeImport& node) {
   enum Input : std::size_t { kData, kCodes, kScales, kZeroPoints, kGroups, kBias };
   const std::int64_t depth = take_size(node, "K");
   const std::int64_t columns = take_size(node, "N");
   const std::int64_t block = take_size(node, "block_size");
   const std::int64_t bits = take_bits(node);
-  node.attributes.take<std::int64_t>("accuracy_level");
+  // This level permits data in int8. The others permit half floats, which would be no faster.
+  constexpr std::int64_t kInt8Level = 4;
+  const bool rounds_data = node.attributes.take<std::int64_t>("accuracy_level") == kInt8Level &&
+                           BlockRounding::suits(depth, block);
   accept_only<std::int64_t>(node, "weight_prepacked", 0);
   const Extents by_block{columns, ceil_divide(depth, block)};
   const auto by_column = [&](const Tensor& rows) {
@@ -84,7 +88,7 @@ Values matmul_in_blocks(NodeImport& node) {
   Value* groups = node.optional_input(kGroups);
   if (groups == nullptr && (zero_points == nullptr || are_packed)) {
     Value* weights = node.add(DequantizeLinear{.axis = 0, .block_size = block}, parts);
-    return {plus(node, product_with(node, weights), node.optional_input(kBias))};
+    return {plus(node, product_with(node, weights, rounds_data), node.optional_input(kBias))};
   }
   // Zero points between the codes, or blocks that are scattered, leave the weights in f32.
   Value* rows = count_to(node, node.constant(Tensor::scalar(depth)));
