@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.27)
 project(Ingot VERSION 0.1.0 LANGUAGES CXX)
 
 include(CMakeDependentOption)
@@ -21,6 +21,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# The runtime looks there for its helper library.
+list(APPEND CMAKE_BUILD_RPATH ${PROJECT_BINARY_DIR}/lib)
 if(is_subproject)
   # A warning in Ingot must not stop another project's build.
   set(CMAKE_COMPILE_WARNING_AS_ERROR OFF)

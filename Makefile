@@ -14,6 +14,7 @@ LINT_ENV := $(ENVIRONMENTS)/lint
 PAGE_ENV := $(ENVIRONMENTS)/page
 MODELS_ENV := $(ENVIRONMENTS)/models
 OPTIMUM_ENV := $(ENVIRONMENTS)/optimum
+WHEEL_ENV := $(ENVIRONMENTS)/wheel
 SANITIZER_ENV := $(ENVIRONMENTS)/sanitizer
 BUILD := build/release
 
@@ -24,6 +25,7 @@ LINT_READY := $(call stamp,lint,cmake/lint-environment.yml)
 PAGE_READY := $(call stamp,page,cmake/page-environment.yml)
 MODELS_READY := $(call stamp,models,models/environment.yml)
 OPTIMUM_READY := $(call stamp,optimum,models/optimum-requirements.txt)
+WHEEL_READY := $(call stamp,wheel,cmake/wheel-environment.yml)
 SANITIZER_READY := $(call stamp,sanitizer,cmake/sanitizer-environment.yml)
 
 # The last folder has ar, nm and strip, for a system without them.
@@ -87,9 +89,12 @@ package: $(BUILD_READY)
 	$(MAKE) build TARGET="ingot ingot-run ingot_api"
 	cmake -DFOLDER=build -P $(BUILD)/package.cmake
 
-wheel: $(BUILD_READY)
+# One for Python 3.11, and one for all later versions.
+wheel: export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
+wheel: $(BUILD_READY) $(WHEEL_READY)
 	rm -f build/ingot-*.whl
-	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) python -m pip wheel --no-build-isolation --no-deps --wheel-dir build .
+	for prefix in "$(BUILD_ENV)" "$(WHEEL_ENV)"; do "$$prefix/bin/python" -m pip wheel --no-build-isolation --no-deps --wheel-dir build . || exit; done
+	python -B cmake/tag_wheels.py build/ingot-*.whl
 
 demo: $(BUILD_READY)
 	$(MAKE) build TARGET=ingot
@@ -141,6 +146,9 @@ $(OPTIMUM_READY): $(MODELS_READY)
 	"$(MODELS_ENV)/bin/python" -m venv --clear --system-site-packages "$(OPTIMUM_ENV)"
 	"$(OPTIMUM_ENV)/bin/pip" install --quiet --no-warn-conflicts --requirement models/optimum-requirements.txt
 	touch $@
+
+$(WHEEL_READY):
+	$(call create_environment,$(WHEEL_ENV),cmake/wheel-environment.yml)
 
 $(SANITIZER_READY):
 	$(call create_environment,$(SANITIZER_ENV),cmake/sanitizer-environment.yml)

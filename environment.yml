@@ -6,6 +6,8 @@ channels:
 dependencies:
   - cxx-compiler=2.0
   - gxx=15
+  # The oldest glibc that the programs and wheels run on.
+  - sysroot_linux-64=2.28
   - cmake=4
   - ninja=1
   - ccache=4
@@ -22,6 +24,10 @@ dependencies:
   - indicators=2.3
   - libjpeg-turbo=3
   - libpng=1.6
+  - libtiff=4
+  - libwebp-base=1
+  - leptonica=1
+  - libsndfile=1
   - libzip=1
   - libutf8proc=2
   - gtest=1.18
@@ -29,6 +35,7 @@ dependencies:
   - nanobind=2.12
   - scikit-build-core=1.1
   - pip=26
+  - wheel
   - patchelf=0.19
   - pkg-config=0.29
   # The Python tests and linters. The onnx package also carries ONNX's test cases.

@@ -101,14 +101,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binaries", type=Path, nargs="+", help="changed in place")
     parser.add_argument("--libraries", type=Path, required=True, help="the folder for the copies")
-    parser.add_argument("--licenses", type=Path, required=True, help="the folder for licences")
+    parser.add_argument("--licenses", type=Path, help="the folder for licences")
     parser.add_argument(
         "--compiled-in", nargs="*", default=[], help="conda packages whose code the binaries hold"
     )
     arguments = parser.parse_args()
     binaries = [binary.resolve() for binary in arguments.binaries]
     originals = bundle(binaries, arguments.libraries.resolve())
-    copy_licenses(originals, arguments.compiled_in, arguments.licenses)
+    if arguments.licenses:
+        copy_licenses(originals, arguments.compiled_in, arguments.licenses)
 
 
 if __name__ == "__main__":

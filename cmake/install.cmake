@@ -12,6 +12,7 @@ set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME runtime)
 
 install(TARGETS ingot_api EXPORT Ingot INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS ingot-run)
+install(TARGETS ingot_onednn DESTINATION ${CMAKE_INSTALL_LIBDIR}/ingot)
 install(DIRECTORY runtime/include/ TYPE INCLUDE)
 install(FILES LICENSE CHANGELOG.md docs/embedding.md docs/custom-operators.md docs/operators.md TYPE DOC)
 install(DIRECTORY examples/c examples/cpp DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
@@ -27,17 +28,21 @@ configure_file(cmake/ingot.pc.in ingot.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/ingot.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 # Until they are bundled, installed files find their libraries where the build did.
-set_target_properties(ingot_api ingot-run PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+file(RELATIVE_PATH libraries_from_programs ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set(search_path INSTALL_RPATH_USE_LINK_PATH ON INSTALL_RPATH)
+set_target_properties(ingot_api PROPERTIES ${search_path} $ORIGIN/ingot)
+set_target_properties(ingot-run PROPERTIES ${search_path} $ORIGIN/${libraries_from_programs}/ingot)
 set(bundle_folders LIBRARIES ${CMAKE_INSTALL_LIBDIR}/ingot LICENSES ${CMAKE_INSTALL_DOCDIR}/licenses)
 if(INGOT_BUNDLE_LIBRARIES)
   ingot_install_bundle(COMPONENT runtime ${bundle_folders} COMPILED_IN cli11 flatbuffers nlohmann_json
-    BINARIES ${CMAKE_INSTALL_BINDIR}/ingot-run ${CMAKE_INSTALL_LIBDIR}/libingot_runtime.so)
+    BINARIES ${CMAKE_INSTALL_BINDIR}/ingot-run ${CMAKE_INSTALL_LIBDIR}/libingot_runtime.so
+             ${CMAKE_INSTALL_LIBDIR}/ingot/libingot_onednn.so)
 endif()
 
 if(TARGET ingot)
   install(TARGETS ingot COMPONENT toolchain)
   install(DIRECTORY docs/ TYPE DOC COMPONENT toolchain)
-  set_target_properties(ingot PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  set_target_properties(ingot PROPERTIES ${search_path} $ORIGIN/${libraries_from_programs}/ingot)
   if(INGOT_BUNDLE_LIBRARIES)
     ingot_install_bundle(COMPONENT toolchain ${bundle_folders}
       COMPILED_IN eigen indicators inja BINARIES ${CMAKE_INSTALL_BINDIR}/ingot)

@@ -117,6 +117,12 @@ Value* Graph::add_input(std::string name, Type type, std::optional<Tensor> defau
   return value;
 }
 
+void Graph::retype_input(std::size_t index, Type type, std::vector<std::string> dim_labels) {
+  fallback.reset();
+  inputs_.at(index).value->type = std::move(type);
+  inputs_[index].dim_labels = std::move(dim_labels);
+}
+
 Value* Graph::add_constant(const Tensor& tensor, std::string origin) {
   std::unique_ptr<Value> owner = make_value(Type::of(tensor));
   Value* value = owner.get();

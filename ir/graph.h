@@ -112,6 +112,8 @@ class Graph {
 
   Value* add_input(std::string name, Type type, std::optional<Tensor> default_value = std::nullopt,
                    std::vector<std::string> dim_labels = {});
+  /// The caller sees to the nodes that read it.
+  void retype_input(std::size_t index, Type type, std::vector<std::string> dim_labels);
   Value* add_constant(const Tensor& tensor, std::string origin = {});
   void add_output(std::string name, Value* value);
 

@@ -112,6 +112,7 @@ std::vector<Pass> fuse_passes() {
       simplify_reshapes(),
       fold_constants(),
       hoist_sweeps(),
+      fold_picture_tables(),
       merge_slices_and_concats(),
   };
 }

@@ -1,8 +1,11 @@
 #include "pipeline/bench.h"
 
 #include <fstream>
+#include <future>
 
+#include "base/stop.h"
 #include "pipeline/data/random_values.h"
+#include "runtime/cpu/threads.h"
 #include "runtime/stream.h"
 
 namespace ingot {
@@ -77,6 +80,75 @@ void record_times(Session& session, const std::vector<double>& times, BenchResul
   result.arena_bytes = session.arena_bytes();
 }
 
+/// Each stream is a thread with a session. It stays busy before and after its timed runs, so that
+/// those all meet the same load.
+class StreamLoad {
+ public:
+  StreamLoad(Session& first, const Feed& feed, const BenchRequest& request)
+      : first_(first), feed_(feed), request_(request) {}
+
+  void time(BenchResult& result) {
+    std::vector<std::future<Stint>> others;
+    std::vector<Stint> stints;
+    try {
+      while (others.size() + 1 < request_.streams) {
+        others.push_back(std::async(std::launch::async, [this] {
+          Session session(first_.shared_program(), {first_.threads()});
+          return serve(session);
+        }));
+      }
+    } catch (const std::system_error& error) {
+      has_failed_ = true;
+      invalid("cannot start {} streams: {}", request_.streams, error.what());
+    }
+    stints.push_back(serve(first_));
+    for (std::future<Stint>& other : others) stints.push_back(other.get());
+    std::vector<double> times;
+    Throughput throughput{request_.streams};
+    for (const Stint& stint : stints) {
+      times.insert(times.end(), stint.times.begin(), stint.times.end());
+      throughput.requests_per_second +=
+          1000 * static_cast<double>(stint.times.size()) / stint.total_ms;
+    }
+    record_times(first_, times, result);
+    result.throughput = throughput;
+  }
+
+ private:
+  struct Stint {
+    std::vector<double> times;
+    double total_ms = 0;
+  };
+
+  /// Ends early if another stream has failed, which then tells why.
+  Stint serve(Session& session) {
+    constexpr RunBudget kStreamRuns{10, 1'000'000, 2s};
+    const auto run_until_all_are = [&](std::atomic<std::size_t>& there) {
+      for (++there; there < request_.streams && !has_failed_;) session.run(feed_);
+    };
+    const StopScope scope({.cancelled = &has_failed_});
+    Stint stint;
+    try {
+      time_runs(session, feed_, kWarmUp);
+      run_until_all_are(warm_);
+      const RunBudget budget =
+          request_.runs > 0 ? RunBudget{request_.runs, request_.runs} : kStreamRuns;
+      stint.total_ms = time_of([&] { stint.times = time_runs(session, feed_, budget); });
+      run_until_all_are(done_);
+    } catch (...) {
+      if (!has_failed_.exchange(true)) throw;
+    }
+    return stint;
+  }
+
+  Session& first_;
+  const Feed& feed_;
+  const BenchRequest& request_;
+  std::atomic<std::size_t> warm_ = 0;
+  std::atomic<std::size_t> done_ = 0;
+  std::atomic<bool> has_failed_ = false;
+};
+
 /// Random tokens go through a stream. Any other inputs, such as an encoder's, are the first run's.
 void time_decoding(Session& session, Feed others, const BenchRequest& request,
                    BenchResult& result) {
@@ -126,8 +198,11 @@ void time_decoding(Session& session, Feed others, const BenchRequest& request,
 Latency summarize_times(std::vector<double> times) {
   std::ranges::sort(times);
   const std::size_t count = times.size();
-  return {(times[(count - 1) / 2] + times[count / 2]) / 2, times.front(),
-          times[(((9 * count) + 9) / 10) - 1]};
+  const auto percentile = [&](std::size_t rank) {
+    return times[(((rank * count) + 99) / 100) - 1];
+  };
+  return {(times[(count - 1) / 2] + times[count / 2]) / 2, times.front(), percentile(90),
+          percentile(99)};
 }
 
 void time_session(Session& session, const Feed& feed, std::size_t runs, bool per_node,
@@ -141,7 +216,11 @@ void time_session(Session& session, const Feed& feed, std::size_t runs, bool per
 BenchResult bench_model(const BenchRequest& request, const JobContext& context) {
   BenchResult result;
   const Clock::time_point start = Clock::now();
-  Runner runner(open_model(request.model, context), {context.threads}, request.data.state,
+  const bool shares_cpus = request.streams > 0 && context.threads == 0;
+  const int threads = shares_cpus
+                          ? std::max(available_threads() / static_cast<int>(request.streams), 1)
+                          : context.threads;
+  Runner runner(open_model(request.model, context), {threads}, request.data.state,
                 Constants::Private);
   result.load_ms = milliseconds(Clock::now() - start);
   const bool decodes = request.prompt > 0 || request.steps > 0;
@@ -149,6 +228,8 @@ BenchResult bench_model(const BenchRequest& request, const JobContext& context) 
           "--prompt and --steps need a decoder: a model with the input input_ids, and outputs "
           "present.X for inputs past_key_values.X");
   require(!decodes || !request.per_node, "--per-node does not go with --prompt or --steps");
+  require(request.streams == 0 || !(decodes || request.per_node),
+          "--streams does not go with --per-node, --prompt or --steps");
 
   const FirstRun first = run_first_sample(runner, request.data, request.sizes, context.notes);
   result.first_run_ms = milliseconds(first.time);
@@ -160,7 +241,11 @@ BenchResult bench_model(const BenchRequest& request, const JobContext& context) 
   std::erase_if(result.inputs,
                 [&](const PortSummary& port) { return !first.feed.contains(port.name); });
 
-  time_session(runner.session(), first.feed, request.runs, request.per_node, result);
+  if (request.streams > 0) {
+    StreamLoad(runner.session(), first.feed, request).time(result);
+  } else {
+    time_session(runner.session(), first.feed, request.runs, request.per_node, result);
+  }
   return result;
 }
 

@@ -9,9 +9,10 @@ struct Latency {
   double median = 0;
   double min = 0;
   double p90 = 0;
+  double p99 = 0;
 };
 
-/// `times` must not be empty. The 90th percentile is by nearest rank.
+/// `times` must not be empty. The percentiles are by nearest rank.
 Latency summarize_times(std::vector<double> times);
 
 struct NodeTime {
@@ -29,13 +30,20 @@ struct Decoding {
   double prompt_ms = 0;
 };
 
+struct Throughput {
+  std::size_t streams = 0;
+  double requests_per_second = 0;
+};
+
 struct BenchResult {
   std::vector<PortSummary> inputs;  ///< Those that were fed.
+  /// Of each session.
   int threads = 0;
   std::size_t runs = 0;
   /// For a decoder, that of one step.
   Latency latency_ms;
   std::optional<Decoding> decoding;
+  std::optional<Throughput> throughput;
   double load_ms = 0;
   /// Includes planning and packing the weights.
   double first_run_ms = 0;

@@ -1,6 +1,7 @@
 #include "pipeline/inspect.h"
 
 #include "ir/precision.h"
+#include "runtime/onednn/loading.h"
 
 namespace ingot {
 
@@ -23,6 +24,11 @@ std::vector<NodeSummary> summarize_nodes(const Session& session) {
   return summaries;
 }
 
+std::size_t InspectResult::onednn_nodes() const {
+  return std::ranges::count_if(
+      nodes, [](const NodeSummary& node) { return mentions(node.kernel, "onednn:"); });
+}
+
 InspectResult inspect_model(const InspectRequest& request, const JobContext& context) {
   Runner runner(open_model(request.model, context), {context.threads}, request.data.state);
   const bool is_guess = request.data.source.empty() && request.sizes.empty();
@@ -34,7 +40,7 @@ InspectResult inspect_model(const InspectRequest& request, const JobContext& con
     context.notes(error.what());
   }
   return {describe_inputs(runner.graph(), run.feed), describe_outputs(runner.graph(), run.outputs),
-          summarize_nodes(runner.session()), runner.model().metadata};
+          summarize_nodes(runner.session()), runner.model().metadata, onednn::is_installed()};
 }
 
 }  // namespace ingot

@@ -24,6 +24,10 @@ struct InspectResult {
   std::vector<PortSummary> outputs;
   std::vector<NodeSummary> nodes;
   std::map<std::string, std::string> metadata;
+  /// Whether the helper library is installed.
+  bool has_onednn = false;
+
+  std::size_t onednn_nodes() const;
 };
 
 /// In the order of `for_each_node`.

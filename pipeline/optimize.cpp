@@ -7,6 +7,7 @@
 #include "ir/ops/quantization/quantize_linear.h"
 #include "ir/precision.h"
 #include "passes/zero_padding.h"
+#include "pipeline/embedded_recipe.h"
 #include "pipeline/provenance.h"
 #include "runtime/format/loader.h"
 
@@ -23,6 +24,8 @@ void check_output(const CompileRequest& request) {
   require(writes_onnx(request) || !request.opset, "--opset needs an output that ends in .onnx");
   require(!request.has_self_test() || !writes_onnx(request),
           "--self-test needs an output that ends in .ingot");
+  require(!request.embed_preprocess || !writes_onnx(request),
+          "--embed-preprocess needs an output that ends in .ingot");
   require_writable(output);
 }
 
@@ -81,11 +84,15 @@ Compilation::Compilation(const CompileRequest& request, PassOptions passes,
   made_.result.before = stored_size(request.model, made_.model.graph);
 }
 
-void Compilation::specialize() {
+void Compilation::specialize(const std::optional<ImageRecipe>& calibrated) {
   PassRequest recorded = request_.passes;
   recorded.disabled = passes_.disabled;
   made_.result.frozen_inputs =
       specialize_model(made_.model, recorded, request_.data.images, context_.notes);
+  const ImageOptions& images = request_.data.images;
+  if (calibrated) record_image_recipe(made_.model, images.applied_to(*calibrated));
+  if (request_.embed_preprocess)
+    embed_recipe(made_.model, calibrated || images.state_scale(recorded_image_recipe(made_.model)));
   record_state(made_.model, request_.data.state);
   if (!request_.has_self_test()) return;
   DataOptions sample = request_.data;

@@ -51,7 +51,8 @@ class Compilation {
   Model& model() { return made_.model; }
   const PassOptions& passes() const { return passes_; }
 
-  void specialize();
+  /// `calibrated` is the recipe of the profiles, if they have one.
+  void specialize(const std::optional<ImageRecipe>& calibrated = std::nullopt);
   /// Makes `write` compare its file with the model as it is now.
   void keep_original();
   void simplify();

@@ -1,6 +1,6 @@
 #include "runtime/version.h"
 
-#include <oneapi/dnnl/dnnl_common.h>
+#include <oneapi/dnnl/dnnl_version.h>
 
 #include "base/text.h"
 
@@ -8,8 +8,6 @@ namespace ingot {
 
 std::string ingot_version() { return INGOT_VERSION; }
 
-std::string onednn_version() {
-  return formatted("{}.{}", dnnl_version()->major, dnnl_version()->minor);
-}
+std::string onednn_version() { return formatted("{}.{}", DNNL_VERSION_MAJOR, DNNL_VERSION_MINOR); }
 
 }  // namespace ingot

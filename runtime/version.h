@@ -8,7 +8,7 @@ namespace ingot {
 /// As in "0.1.0".
 std::string ingot_version();
 
-/// Of the oneDNN that is loaded, as in "3.13".
+/// Of the oneDNN that the helper library is for, as in "3.13".
 std::string onednn_version();
 
 }  // namespace ingot

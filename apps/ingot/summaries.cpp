@@ -201,10 +201,10 @@ std::string summary(const RunResult& result) {
 
 std::string summary(const BenchResult& result) {
   const auto ms = [](double time) { return formatted("{:.3f} ms", time); };
-  Table table(
-      {">median", ">min", ">p90", ">runs", ">threads", ">load", ">first run", ">peak memory"});
+  Table table({">median", ">min", ">p90", ">p99", ">runs", ">threads", ">load", ">first run",
+               ">peak memory"});
   table.add({ms(result.latency_ms.median), ms(result.latency_ms.min), ms(result.latency_ms.p90),
-             std::to_string(result.runs), std::to_string(result.threads),
+             ms(result.latency_ms.p99), std::to_string(result.runs), std::to_string(result.threads),
              formatted("{:.1f} ms", result.load_ms), formatted("{:.1f} ms", result.first_run_ms),
              bytes_text(result.peak_memory_bytes)});
   std::string speeds;
@@ -213,6 +213,10 @@ std::string summary(const BenchResult& result) {
         "A prompt of {} takes {:.1f} ms. Steps of one token, {} of them, run at {:.1f} a second:\n",
         counted(it->prompt_tokens, "token"), it->prompt_ms, it->steps,
         1000 / result.latency_ms.median);
+  }
+  if (const std::optional<Throughput>& it = result.throughput) {
+    speeds = formatted("{:.1f} requests a second, from {}:\n", it->requests_per_second,
+                       counted(it->streams, "stream"));
   }
   return paragraphs(
       {ports_table("input", result.inputs), node_times_table(result.nodes), speeds + table.text()});
@@ -230,11 +234,20 @@ std::string summary(const InspectResult& result) {
     const auto count = std::ranges::count(result.nodes, precision, &NodeSummary::precision);
     if (count > 0 || precision == "int8") narrow_nodes += formatted("{} in {}, ", count, precision);
   }
+  std::string helper =
+      "The oneDNN helper is not installed, so Ingot's own kernels do all the work.\n";
+  if (result.has_onednn) {
+    helper = result.onednn_nodes() == 0
+                 ? "On this CPU it does not use the oneDNN helper.\n"
+                 : formatted("On this CPU it uses the oneDNN helper, for {}.\n",
+                             counted(result.onednn_nodes(), "node"));
+  }
   const auto slow_nodes = std::ranges::count(result.nodes, "reference", &NodeSummary::kernel);
-  return paragraphs({ports_table("input", result.inputs), ports_table("output", result.outputs),
-                     text_unless_empty(nodes),
-                     formatted("{}: {}{} on a reference kernel\n",
-                               counted(result.nodes.size(), "node"), narrow_nodes, slow_nodes)});
+  return paragraphs(
+      {ports_table("input", result.inputs), ports_table("output", result.outputs),
+       text_unless_empty(nodes),
+       helper + formatted("{}: {}{} on a reference kernel\n", counted(result.nodes.size(), "node"),
+                          narrow_nodes, slow_nodes)});
 }
 
 std::string summary(const Coverage& coverage) {

@@ -105,6 +105,22 @@ double mean_precision(std::map<std::int64_t, ClassOutcomes>& classes) {
 
 }  // namespace
 
+std::vector<Box> visible_boxes(const Detector& detector, std::span<const Datum> outputs,
+                               std::span<const Datum> example) {
+  const float threshold = detector.usual_threshold();
+  auto pictures = read_boxes(detector, outputs, example, threshold);
+  if (!pictures || pictures->empty()) return {};
+  std::vector<Box>& boxes = pictures->front();
+  std::erase_if(boxes, [&](const Box& box) { return box.score < threshold; });
+  std::ranges::stable_sort(boxes, std::greater(), &Box::score);
+  boxes.resize(std::min(boxes.size(), detector.is_list ? kMostJudged : kMostSought));
+  return detector.is_list ? boxes : suppressed(boxes, threshold);
+}
+
+bool has_match(const Box& box, const std::vector<Box>& others) {
+  return best_match(box, others, 0).has_value();
+}
+
 DetectionMeter::DetectionMeter(Detector detector, std::optional<double> threshold)
     : detector_(std::move(detector)), threshold_(threshold.value_or(detector_.usual_threshold())) {}
 

@@ -25,6 +25,14 @@ struct DetectionFigures {
 /// A row of the reference's list, and the candidate's that matches it.
 using RowPairs = std::vector<std::pair<std::int64_t, std::int64_t>>;
 
+/// The boxes of the first picture that a user would see, highest score first. `example` is as for
+/// `read_boxes`.
+std::vector<Box> visible_boxes(const Detector& detector, std::span<const Datum> outputs,
+                               std::span<const Datum> example);
+
+/// Whether one of the others has its class, and about its score and place.
+bool has_match(const Box& box, const std::vector<Box>& others);
+
 class DetectionMeter {
  public:
   DetectionMeter(Detector detector, std::optional<double> threshold);

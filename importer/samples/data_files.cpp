@@ -7,14 +7,17 @@
 
 #include "base/file_kind.h"
 #include "base/temporaries.h"
+#include "importer/samples/feature_table.h"
 #include "importer/samples/picture_format.h"
+#include "importer/samples/sound.h"
 
 namespace ingot {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kForms = ".npy, .npz, .pb, JPEG or PNG";
+constexpr std::string_view kForms =
+    ".npy, .npz, .pb, .csv, JPEG, PNG, WebP, TIFF, BMP, WAV or FLAC";
 
 [[noreturn]] void fail_to_read(const fs::path& path, const std::error_code& failure) {
   raise_error(ErrorKind::File,
@@ -43,13 +46,24 @@ bool is_hidden(const fs::path& path) {
   return path.filename().native().starts_with('.') || path.filename() == "__MACOSX";
 }
 
-/// An array is known by its ending, and a picture by its bytes. A file that is only named as a
-/// picture counts as one, so that the decoder tells what is wrong with it.
+bool is_sound_file(const fs::path& path) {
+  if (has_ending(path, ".wav") || has_ending(path, ".flac")) return true;
+  try {
+    return is_sound(read_file(path, 0, kTellsTheKind).text());
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+/// Arrays and tables are known by their endings, and pictures and sound by their bytes. A file that
+/// is only named as one of the latter counts too, so that the decoder tells what is wrong with it.
 std::optional<DataKind> data_kind_of(const fs::path& path) {
   if (has_ending(path, ".npy")) return DataKind::Npy;
   if (has_ending(path, ".npz")) return DataKind::Npz;
   if (has_ending(path, ".pb")) return DataKind::OnnxTensor;
+  if (has_table_ending(path)) return DataKind::Table;
   const PictureFormat format = picture_format_of_file(path);
+  if (format == PictureFormat::None && is_sound_file(path)) return DataKind::Sound;
   const bool is_picture =
       format == PictureFormat::None ? has_picture_ending(path) : format != PictureFormat::Other;
   return is_picture ? std::optional(DataKind::Picture) : std::nullopt;
@@ -119,8 +133,16 @@ class LeftOut {
 /// Every file in and below a folder.
 class FolderWalk {
  public:
-  std::vector<DataFile> pictures;
-  std::vector<DataFile> arrays;
+  /// In order of preference.
+  enum Group : std::size_t { kPictures, kArrays, kSounds, kTables, kGroups };
+
+  static Group group_of(DataKind kind) {
+    if (kind == DataKind::Picture) return kPictures;
+    if (kind == DataKind::Sound) return kSounds;
+    return kind == DataKind::Table ? kTables : kArrays;
+  }
+
+  std::array<std::vector<DataFile>, kGroups> groups;
   LeftOut left_out;
 
   void walk(const fs::path& folder, const std::string& prefix) {
@@ -136,7 +158,7 @@ class FolderWalk {
       } else if (is_folder(entry)) {
         walk(entry, name + "/");
       } else if (const std::optional<DataKind> kind = data_kind_of(entry)) {
-        (kind == DataKind::Picture ? pictures : arrays).push_back({*kind, entry, name});
+        groups[group_of(*kind)].push_back({*kind, entry, name});
       } else {
         left_out.add(entry, name, formatted("in another format than {}", kForms));
       }
@@ -190,12 +212,23 @@ std::vector<DataFile> files_in_folder(const fs::path& folder, std::size_t input_
   FolderWalk found;
   found.walk(folder, "");
   left_out = std::move(found.left_out);
-  const bool takes_pictures = found.pictures.size() >= found.arrays.size();
-  for (const DataFile& file : takes_pictures ? found.arrays : found.pictures) {
-    left_out.add(file.path, file.name,
-                 takes_pictures ? "with arrays, among pictures" : "with a picture, among arrays");
+  constexpr std::array kOne{"a picture", "arrays", "sound", "a table"};
+  constexpr std::array kMany{"pictures", "arrays", "sound files", "tables"};
+  // Sound is often the source of the arrays beside it, and a table holds the others' labels.
+  const auto& groups = found.groups;
+  std::size_t taken = groups[FolderWalk::kPictures].size() >= groups[FolderWalk::kArrays].size()
+                          ? FolderWalk::kPictures
+                          : FolderWalk::kArrays;
+  if (groups[FolderWalk::kArrays].empty() &&
+      groups[FolderWalk::kSounds].size() > groups[taken].size())
+    taken = FolderWalk::kSounds;
+  if (groups[taken].empty()) taken = FolderWalk::kTables;
+  for (std::size_t group = 0; group < groups.size(); ++group) {
+    if (group == taken) continue;
+    for (const DataFile& file : groups[group])
+      left_out.add(file.path, file.name, formatted("with {}, among {}", kOne[group], kMany[taken]));
   }
-  return takes_pictures ? found.pictures : found.arrays;
+  return groups[taken];
 }
 
 }  // namespace
@@ -230,8 +263,9 @@ std::vector<fs::path> all_data_files(const fs::path& path) {
   FolderWalk found;
   found.walk(path, "");
   std::vector<fs::path> paths;
-  for (const DataFile& file : found.pictures) paths.push_back(file.path);
-  for (const DataFile& file : found.arrays) paths.push_back(file.path);
+  for (const std::vector<DataFile>& group : found.groups) {
+    for (const DataFile& file : group) paths.push_back(file.path);
+  }
   return paths;
 }
 

@@ -8,7 +8,16 @@
 
 namespace ingot {
 
-enum class DataKind : std::uint8_t { Npy, Npz, OnnxTensor, TestDataSet, Picture, Memory };
+enum class DataKind : std::uint8_t {
+  Npy,
+  Npz,
+  OnnxTensor,
+  TestDataSet,
+  Picture,
+  Sound,
+  Table,
+  Memory
+};
 
 struct DataFile {
   DataKind kind;

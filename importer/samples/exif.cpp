@@ -30,6 +30,14 @@ std::size_t read_orientation(std::span<const std::uint8_t> exif) {
 
 }  // namespace
 
+std::optional<std::span<const std::uint8_t>> without_exif_prefix(
+    std::span<const std::uint8_t> block) {
+  constexpr std::array<std::uint8_t, 6> kPrefix{'E', 'x', 'i', 'f', 0, 0};
+  if (block.size() < kPrefix.size() || !std::ranges::equal(block.first(kPrefix.size()), kPrefix))
+    return std::nullopt;
+  return block.subspan(kPrefix.size());
+}
+
 Tensor upright(const Tensor& picture, std::span<const std::uint8_t> exif) {
   const std::size_t orientation = read_orientation(exif);
   if (orientation < 2 || orientation > 8) return picture;

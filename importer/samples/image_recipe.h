@@ -2,24 +2,10 @@
 #pragma once
 
 #include "base/options.h"
+#include "ir/element_type.h"
+#include "ir/picture_geometry.h"
 
 namespace ingot {
-
-struct ImageSize {
-  std::int64_t height = 0;
-  std::int64_t width = 0;
-  bool operator==(const ImageSize&) const = default;
-};
-
-enum class ImageFit : std::uint8_t {
-  Short,    ///< Keeps the proportions and covers the size: for N, the short side becomes N.
-  Stretch,  ///< Gives exactly the size.
-  Pad,      ///< Keeps the proportions, fits inside the size, and centres the picture on black.
-};
-
-constexpr auto names_of(ImageFit /*fit*/) {
-  return std::to_array<std::string_view>({"short", "stretch", "pad"});
-}
 
 /// The key of a model's metadata that holds `to_string(recipe)`.
 inline constexpr std::string_view kImageRecipeKey = "ingot.preprocess";
@@ -31,6 +17,11 @@ struct ImageRecipe {
   std::optional<ImageFit> fit;
   /// Cut from the centre. After Short, the default is the input's size, where that is fixed.
   std::optional<ImageSize> crop;
+  /// Stands in for the input's size where it has none.
+  std::optional<ImageSize> free_size;
+  ImageFilter filter = ImageFilter::Bilinear;
+  /// One level, or red, green and blue.
+  std::vector<float> pad_colour = {0};
   /// Each side is resized to the nearest multiple of this.
   std::int64_t multiple_of = 1;
   bool bgr = false;
@@ -48,11 +39,18 @@ struct ImageRecipe {
 /// As in "resize=256x256 fit=short crop=224x224 pixel-scale=255". Defaults are left out.
 std::string to_string(const ImageRecipe& recipe);
 
-enum class ImagePreset { ImageNet, Raw };
+/// A whole recipe, by its name or from a preprocessor_config.json.
+struct ImagePreset {
+  ImageRecipe recipe;
 
-constexpr auto names_of(ImagePreset /*preset*/) {
-  return std::to_array<std::string_view>({"imagenet", "raw"});
-}
+  bool operator==(const ImagePreset&) const = default;
+};
+
+template <>
+struct OptionType<ImagePreset> : SingleOption {
+  static ImagePreset read(const Given& given);
+  static std::string python() { return R"(Literal["imagenet", "yolo", "clip", "raw"] | FilePath)"; }
+};
 
 /// N or HxW.
 struct ImageSides {
@@ -86,13 +84,19 @@ struct ImageOptions {
   static constexpr OptionExtras kGroup{"PICTURES"};
 
   std::optional<ImagePreset> preset =
-      option(preset, "--preprocess", "imagenet|raw",
-             "Set all of these as ImageNet models expect, or for pixels from 0 to 255", kGroup);
+      option(preset, "--preprocess", "NAME|FILE",
+             "Set all of these: imagenet, yolo, clip, raw, or a preprocessor_config.json", kGroup);
   std::optional<ImageSides> resize =
       option(resize, "--resize", "N|HxW", "Resize the short side, or both (default: to the input)",
              kGroup);
   std::optional<ImageFit> fit = option(fit, "--fit", "short|stretch|pad",
                                        "What to do with a picture of other proportions", kGroup);
+  std::optional<ImageFilter> filter =
+      option(filter, "--filter", "NAME", "Resize by bilinear (default) or bicubic", kGroup);
+  std::optional<ChannelValues> pad_colour =
+      option(pad_colour, "--pad-colour", "R,G,B", "Pad with this colour (default: black)", kGroup);
+  std::optional<ImageSides> free_size =
+      option(free_size, "--free-size", "N|HxW", "The size for an input that fixes none", kGroup);
   std::optional<ImageSides> crop =
       option(crop, "--crop", "N|HxW", "Then cut this size from the centre", kGroup);
   std::optional<std::int64_t> multiple_of =
@@ -107,7 +111,13 @@ struct ImageOptions {
   /// A preset replaces the recipe, and the others go on top. Raises Invalid, naming the flag.
   ImageRecipe applied_to(ImageRecipe recipe) const;
 
+  /// Whether they, or the recipe that they gave, say how pixels are scaled.
+  bool state_scale(const ImageRecipe& recipe) const;
+
   bool operator==(const ImageOptions&) const = default;
 };
+
+/// For pictures whose scale nobody has stated. Raises Invalid if the input takes floats.
+void require_raw_pixels(const std::string& input, ElementType type);
 
 }  // namespace ingot

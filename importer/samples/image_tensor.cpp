@@ -1,9 +1,8 @@
 #include "importer/samples/image_tensor.h"
 
-#include <cmath>
-
 #include "base/error.h"
 #include "importer/samples/picture.h"
+#include "ir/strided_copy.h"
 
 namespace ingot {
 namespace {
@@ -11,44 +10,6 @@ namespace {
 std::int64_t fixed_size(const Dim& dim) { return dim.is_number() ? dim.number() : 0; }
 
 bool counts_channels(const Dim& dim) { return dim == 1 || dim == 3; }
-
-/// Keeps the proportions, with one side that of `box`: the side that makes it cover the box, or
-/// else fit inside. A side of 0 is no constraint. The other side rounds down, as in torchvision.
-ImageSize scaled_to(ImageSize size, ImageSize box, bool covers) {
-  const bool height_needs_more =
-      checked_multiply(box.height, size.width) >= checked_multiply(box.width, size.height);
-  if (box.width == 0 || (box.height != 0 && height_needs_more == covers)) {
-    return {box.height, std::max<std::int64_t>(1, box.height * size.width / size.height)};
-  }
-  return {std::max<std::int64_t>(1, box.width * size.height / size.width), box.width};
-}
-
-Tensor apply_geometry(Tensor picture, const ImageRecipe& recipe, ImageSize fixed) {
-  const ImageSize box = recipe.resize.value_or(recipe.crop && !recipe.fit ? ImageSize() : fixed);
-  const ImageFit fit = recipe.fit.value_or(ImageFit::Stretch);
-  const bool has_both_sides = box.height != 0 && box.width != 0;
-  const auto to_multiple = [&](ImageSize size) {
-    const auto round = [step = recipe.multiple_of](std::int64_t side, std::int64_t fixed_side) {
-      return side == fixed_side ? side : std::max(step, (side + (step / 2)) / step * step);
-    };
-    return ImageSize{round(size.height, fixed.height), round(size.width, fixed.width)};
-  };
-  if (has_both_sides && fit == ImageFit::Pad) {
-    const ImageSize canvas = to_multiple(box);
-    picture = centred(resized(picture, scaled_to(size_of(picture), canvas, false)), canvas);
-  } else if (has_both_sides && fit == ImageFit::Stretch) {
-    picture = resized(picture, to_multiple(box));
-  } else {
-    const ImageSize size = size_of(picture);
-    picture = resized(picture, to_multiple(box == ImageSize() ? size : scaled_to(size, box, true)));
-  }
-  if (recipe.crop) return centred(picture, *recipe.crop);
-  if (fit != ImageFit::Short) return picture;
-  ImageSize size = size_of(picture);
-  if (fixed.height != 0) size.height = std::min(size.height, fixed.height);
-  if (fixed.width != 0) size.width = std::min(size.width, fixed.width);
-  return centred(picture, size);
-}
 
 float of_channel(const std::vector<float>& values, std::int64_t channel, std::int64_t channels,
                  std::string_view flag) {
@@ -89,32 +50,50 @@ ImageLayout::ImageLayout(const Type& type) {
           type);
 }
 
-Tensor image_tensor(const Tensor& rgb, const ImageRecipe& recipe, const ImageLayout& layout) {
-  const std::int64_t channels = layout.channels;
-  const Tensor picture = apply_geometry(channels == 1 ? to_grey(rgb) : rgb, recipe, layout.size);
-  const auto [height, width] = size_of(picture);
-  Extents shape{height, width};
-  if (layout.has_channel_axis) {
-    shape.insert(layout.is_channels_last ? shape.end() : shape.begin(), channels);
-  }
-  if (layout.has_batch_axis) shape.insert(shape.begin(), 1);
+FitPicture picture_fit(const ImageRecipe& recipe, const ImageLayout& layout) {
+  const bool is_free = layout.size == ImageSize() && !recipe.resize;
+  const ImageSize fixed = is_free ? recipe.free_size.value_or(ImageSize()) : layout.size;
+  FitPicture fit{
+      .geometry = {.box = recipe.resize.value_or(recipe.crop && !recipe.fit ? ImageSize() : fixed),
+                   .fit = recipe.fit.value_or(ImageFit::Stretch),
+                   .crop = recipe.crop.value_or(ImageSize()),
+                   .fixed = fixed,
+                   .multiple_of = recipe.multiple_of,
+                   .filter = recipe.filter},
+      .bgr = recipe.bgr};
+  for (std::int64_t channel = 0; channel < 3; ++channel)
+    fit.pad_colour[channel] =
+        static_cast<std::int64_t>(of_channel(recipe.pad_colour, channel, 3, "--pad-colour"));
+  return fit;
+}
 
-  Tensor tensor = Tensor::uninitialized(ElementType::F32, shape);
-  const std::span<const std::uint8_t> pixels = picture.bits<std::uint8_t>();
-  const std::span<float> values = tensor.mutable_bits<float>();
-  const std::int64_t area = height * width;
-  for (std::int64_t channel = 0; channel < channels; ++channel) {
-    const float mean = of_channel(recipe.mean, channel, channels, "--mean");
-    const float deviation = of_channel(recipe.std, channel, channels, "--std");
-    const std::int64_t source = recipe.bgr ? channels - 1 - channel : channel;
-    const std::int64_t first = layout.is_channels_last ? channel : channel * area;
-    const std::int64_t step = layout.is_channels_last ? channels : 1;
-    for (std::int64_t i = 0; i < area; ++i) {
-      const float pixel = pixels[(i * channels) + source];
-      values[first + (i * step)] = ((pixel / recipe.pixel_scale) - mean) / deviation;
+Tensor picture_table(const ImageRecipe& recipe, const ImageLayout& layout) {
+  std::vector<float> entries;
+  for (int level = 0; level < FitPicture::kLevels; ++level) {
+    for (std::int64_t channel = 0; channel < layout.channels; ++channel) {
+      const float mean = of_channel(recipe.mean, channel, layout.channels, "--mean");
+      const float deviation = of_channel(recipe.std, channel, layout.channels, "--std");
+      entries.push_back(((static_cast<float>(level) / recipe.pixel_scale) - mean) / deviation);
     }
   }
-  return tensor;
+  return Tensor::of({1, 1, FitPicture::kLevels, layout.channels}, entries);
+}
+
+Tensor image_tensor(const Tensor& rgb, const ImageRecipe& recipe, const ImageLayout& layout) {
+  const FitPicture fit = picture_fit(recipe, layout);
+  const ImageSize size = fit.geometry.result_for(size_of(rgb));
+  require_picture_size(size);
+  const Datum frame = as_frame(rgb);
+  const Datum table = picture_table(recipe, layout);
+  Datum fitted =
+      Tensor::uninitialized(ElementType::F32, {1, size.height, size.width, layout.channels});
+  fit.evaluate(Inputs(std::array{&frame, &table}), Outputs(std::array{&fitted}));
+  const Tensor picture =
+      layout.is_channels_last ? fitted.tensor() : transposed(fitted.tensor(), to_channels_first(4));
+  Extents shape = picture.shape();
+  if (!layout.has_channel_axis) shape.erase(shape.begin() + 1);
+  if (!layout.has_batch_axis) shape.erase(shape.begin());
+  return picture.reshaped(shape);
 }
 
 }  // namespace ingot

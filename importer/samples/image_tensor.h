@@ -2,7 +2,7 @@
 #pragma once
 
 #include "importer/samples/image_recipe.h"
-#include "ir/type.h"
+#include "ir/ops/fused/fit_picture.h"
 
 namespace ingot {
 
@@ -18,6 +18,10 @@ struct ImageLayout {
   std::int64_t channels = 3;
   ImageSize size;  ///< 0 for a side that is free.
 };
+
+/// The recipe as a node, and that node's table in f32.
+FitPicture picture_fit(const ImageRecipe& recipe, const ImageLayout& layout);
+Tensor picture_table(const ImageRecipe& recipe, const ImageLayout& layout);
 
 /// One RGB picture as f32 in the layout, with a batch of 1. Its size is what the recipe says, which
 /// may not be the layout's.

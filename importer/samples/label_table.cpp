@@ -22,9 +22,6 @@ bool is_one_of(std::string_view heading, std::initializer_list<std::string_view>
 bool is_index(std::string_view cell) { return parse_index(cell).has_value(); }
 bool is_filled(std::string_view cell) { return !cell.empty(); }
 bool has_index(const CsvRow& row) { return std::ranges::any_of(row.cells, is_index); }
-bool heads_ids(std::string_view heading) {
-  return is_one_of(heading, {"id", "imageid", "image", "file", "filename"});
-}
 
 bool is_header(const CsvRow& row) {
   const auto is_known = [](const auto& cell) { return heads_classes(cell) || heads_ids(cell); };
@@ -156,7 +153,7 @@ LabelTable::LabelTable(std::string_view text) {
   require(headed || has_id_heading || !number_column || titles.empty() ||
               !is_filled(titles.back().cell(*number_column)) ||
               !is_filled(titles.back().cell(class_column)) ||
-              is_one_of(titles.back().cell(*number_column), {"index", "idx", "row"}),
+              heads_row_numbers(titles.back().cell(*number_column)),
           "it is unclear which of its 2 columns holds the class indices; head that one 'label'");
   require(headed || text_columns.empty() || class_column > text_columns.front() ||
               rows.size() == 1 || !counts_rows(class_column),
@@ -168,9 +165,13 @@ std::int64_t LabelTable::class_in(const CsvRow& row) const {
               std::none_of(row.cells.begin() + width, row.cells.end(), is_filled),
           "line {} has more than {}; quote a cell that holds the separator", row.line,
           counted(width, "cell"));
-  const std::optional<std::int64_t> label = parse_index(row.cell(class_column));
+  return class_at(row, class_column);
+}
+
+std::int64_t class_at(const CsvRow& row, std::size_t column) {
+  const std::optional<std::int64_t> label = parse_index(row.cell(column));
   require(label >= 0, "line {} has {} where a class index belongs, such as 0 or 7", row.line,
-          quote(row.cell(class_column)));
+          quote(row.cell(column)));
   return *label;
 }
 
@@ -188,6 +189,14 @@ std::optional<std::int64_t> parse_index(std::string_view cell) {
   const bool is_whole = std::abs(number) < kLargestExact && number == std::floor(number);
   if (!is_whole || (number != 0 && text.ends_with(".000"))) return std::nullopt;
   return static_cast<std::int64_t>(number);
+}
+
+bool heads_ids(std::string_view heading) {
+  return is_one_of(heading, {"id", "imageid", "image", "file", "filename"});
+}
+
+bool heads_row_numbers(std::string_view heading) {
+  return is_one_of(heading, {"index", "idx", "row"});
 }
 
 bool heads_classes(std::string_view heading) {

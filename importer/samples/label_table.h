@@ -34,5 +34,10 @@ std::optional<std::int64_t> parse_index(std::string_view cell);
 
 /// Whether the heading of a column, or the key of an array, says that it holds the classes.
 bool heads_classes(std::string_view heading);
+bool heads_ids(std::string_view heading);
+bool heads_row_numbers(std::string_view heading);
+
+/// Raises Invalid if the cell holds no class index.
+std::int64_t class_at(const CsvRow& row, std::size_t column);
 
 }  // namespace ingot

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/file_kind.h"
+#include "importer/samples/feature_table.h"
 #include "importer/samples/label_table.h"
 #include "importer/samples/npz_archive.h"
 #include "importer/samples/text_file.h"
@@ -215,6 +216,10 @@ Labels read_labels(const DataSource& source, const Names& row_files) {
   const auto read = [&] {
     if (!source.batches.empty()) return from_array(source.batches[0].arrays.at(0), row_files);
     if (is_npy(file)) return from_array(parse_npy(file), row_files);
+    // The samples' own table.
+    if (has_table_ending(path) &&
+        std::ranges::count(row_files, path.filename().string()) == std::ssize(row_files))
+      return one_each(FeatureTable(file).classes(), row_files);
     if (!has_ending(path, ".npz")) return from_text(decode_text(file, "a label file"), row_files);
     return from_array(array_of_classes(NpzArchive(file)), row_files);
   };

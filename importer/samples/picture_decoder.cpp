@@ -12,6 +12,7 @@
 #include "base/file_kind.h"
 #include "importer/samples/picture.h"
 #include "importer/samples/picture_format.h"
+#include "importer/samples/picture_libraries.h"
 
 namespace ingot {
 namespace {
@@ -103,12 +104,9 @@ class JpegDecoder {
   }
 
   std::span<const std::uint8_t> exif() const {
-    constexpr std::array<std::uint8_t, 6> kPrefix{'E', 'x', 'i', 'f', 0, 0};
     for (const auto* marker = state_.marker_list; marker != nullptr; marker = marker->next) {
-      const std::span<const std::uint8_t> block(marker->data, marker->data_length);
-      if (block.size() >= kPrefix.size() &&
-          std::ranges::equal(block.first(kPrefix.size()), kPrefix))
-        return block.subspan(kPrefix.size());
+      if (const auto block = without_exif_prefix({marker->data, marker->data_length}))
+        return *block;
     }
     return {};
   }
@@ -184,7 +182,10 @@ Tensor decode_picture(const SharedBytes& file) {
   const PictureFormat format = picture_format(file.text());
   if (format == PictureFormat::Jpeg) return JpegDecoder().decode(bytes);
   if (format == PictureFormat::Png) return PngDecoder().decode(bytes);
-  refuse_file(file, "a JPEG or PNG picture");
+  if (format == PictureFormat::Webp) return decode_webp(bytes);
+  if (format == PictureFormat::Tiff) return decode_tiff(bytes);
+  if (format == PictureFormat::Bmp) return decode_bmp(bytes);
+  refuse_file(file, "a JPEG, PNG, WebP, TIFF or BMP picture");
 }
 
 }  // namespace ingot

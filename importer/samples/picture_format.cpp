@@ -12,14 +12,16 @@ namespace {
 struct Mark {
   std::size_t offset;
   std::string_view bytes;
+  PictureFormat format = PictureFormat::Other;
 };
 
-constexpr auto kOtherFormats = std::to_array<Mark>({
-    {8, "WEBP"},
+constexpr auto kPictureMarks = std::to_array<Mark>({
+    {0, "\xff\xd8", PictureFormat::Jpeg},
+    {0, "\x89PNG", PictureFormat::Png},
+    {8, "WEBP", PictureFormat::Webp},
+    {0, {"II*\0", 4}, PictureFormat::Tiff},
+    {0, {"MM\0*", 4}, PictureFormat::Tiff},
     {0, "GIF8"},
-    {0, "BM"},
-    {0, "II*"},           // TIFF, and most raw files of cameras
-    {0, {"MM\0*", 4}},    // The same in the other byte order
     {4, "ftyp"},          // HEIF and AVIF
     {4, "jP  "},          // JPEG 2000
     {0, "\xff\x4f\xff"},  // The same without its container
@@ -33,28 +35,38 @@ constexpr auto kOtherFormats = std::to_array<Mark>({
     {128, "DICM"},
 });
 
+bool has_one_of(const std::filesystem::path& path, std::initializer_list<const char*> endings) {
+  return std::ranges::any_of(endings, [&](const char* ending) { return has_ending(path, ending); });
+}
+
 }  // namespace
 
 PictureFormat picture_format(std::string_view bytes) {
-  if (bytes.starts_with("\xff\xd8")) return PictureFormat::Jpeg;
-  if (bytes.starts_with("\x89PNG")) return PictureFormat::Png;
-  const bool is_other = std::ranges::any_of(kOtherFormats, [&](const Mark& mark) {
+  // Text may start with "BM" too, but has no zeros where a bitmap gives its header's size.
+  constexpr std::size_t kBmpZerosAt = 15;
+  if (bytes.starts_with("BM") && bytes.size() > kBmpZerosAt && bytes[kBmpZerosAt] == 0)
+    return PictureFormat::Bmp;
+  const auto* found = std::ranges::find_if(kPictureMarks, [&](const Mark& mark) {
     return mark.offset < bytes.size() && bytes.substr(mark.offset).starts_with(mark.bytes);
   });
-  return is_other ? PictureFormat::Other : PictureFormat::None;
+  return found != kPictureMarks.end() ? found->format : PictureFormat::None;
 }
 
 PictureFormat picture_format_of_file(const std::filesystem::path& path) {
   try {
-    return picture_format(read_file(path, 0, kTellsTheKind).text());
+    const PictureFormat format = picture_format(read_file(path, 0, kTellsTheKind).text());
+    const bool is_raw =
+        format == PictureFormat::Tiff &&
+        has_one_of(path, {".arw", ".cr2", ".dng", ".nef", ".nrw", ".pef", ".sr2", ".srw", ".3fr"});
+    return is_raw ? PictureFormat::Other : format;
   } catch (const Error&) {
     return PictureFormat::None;
   }
 }
 
 bool has_picture_ending(const std::filesystem::path& path) {
-  return std::ranges::any_of(std::array{".jpg", ".jpeg", ".jpe", ".jfif", ".png"},
-                             [&](const char* ending) { return has_ending(path, ending); });
+  return has_one_of(path,
+                    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp"});
 }
 
 }  // namespace ingot

@@ -11,15 +11,18 @@ enum class PictureFormat : std::uint8_t {
   None,
   Jpeg,
   Png,
+  Webp,
+  Tiff,
+  Bmp,
   Other,  ///< A picture that Ingot cannot decode.
 };
 
 PictureFormat picture_format(std::string_view bytes);
 
-/// None too if the file cannot be read.
+/// None too if the file cannot be read. A camera's raw file is Other, though it starts as a TIFF.
 PictureFormat picture_format_of_file(const std::filesystem::path& path);
 
-/// Whether it is named as a JPEG or PNG file.
+/// Whether it is named as a picture that Ingot decodes.
 bool has_picture_ending(const std::filesystem::path& path);
 
 }  // namespace ingot

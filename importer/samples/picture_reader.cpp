@@ -46,7 +46,13 @@ class PictureReader final : public SampleReader {
   Tensor read_one(const DataFile& file) const {
     const SharedBytes bytes = map_file(file.path);
     return with_context([&] { return printable(file.path.string()); },
-                        [&] { return fit(image_tensor(decode_picture(bytes), recipe_, layout_)); });
+                        [&] {
+                          const Tensor rgb = decode_picture(bytes);
+                          if (recipe_ == ImageRecipe() && layout_.is_channels_last &&
+                              input_.type.admits(as_frame(rgb)))
+                            return as_frame(rgb);
+                          return fit(image_tensor(rgb, recipe_, layout_));
+                        });
   }
 
   Tensor fit(const Tensor& floats) const {
@@ -66,9 +72,10 @@ class PictureReader final : public SampleReader {
     Tensor batch = Tensor::uninitialized(first.type(), shape);
     for (std::int64_t row = 0; row < std::ssize(files); ++row) {
       const Tensor picture = row == 0 ? first : read_one(files[row]);
-      require(picture.shape() == first.shape(),
-              "{} becomes {}, but {} in its batch becomes {}; use --resize HxW or --crop",
-              quote(files[row].name), picture, quote(files[0].name), first);
+      require(picture.shape() == first.shape(), "{} becomes {}, but {} in its batch becomes {}; {}",
+              quote(files[row].name), picture, quote(files[0].name), first,
+              input_.type.element == ElementType::U8 ? "give pictures of one size"
+                                                     : "use --resize HxW or --crop");
       batch.rows(row, 1).copy_from(picture);
     }
     return batch;

@@ -1,7 +1,9 @@
 #include "importer/samples/ports.h"
 
 #include "importer/onnx/data_file.h"
+#include "importer/samples/feature_table.h"
 #include "importer/samples/npz_archive.h"
+#include "importer/samples/sound.h"
 #include "ir/npy.h"
 
 namespace ingot {
@@ -117,11 +119,21 @@ PortData read_stored(const DataFile& file, const std::vector<Port>& inputs,
     return read_numbered(files, inputs, files.size() > plain.size() ? all_of(inputs) : plain,
                          options);
   }
+  if (file.kind == DataKind::Table) {
+    const SharedBytes bytes = map_file(file.path);
+    return with_context(context,
+                        [&] { return FeatureTable(bytes).data_for(inputs, options.notes); });
+  }
   const std::size_t port = with_context(context, [&] { return sole_input(inputs); });
   if (file.kind == DataKind::OnnxTensor) {
     return read_numbered({{0, file.path}}, inputs, {port}, options);
   }
   PortData data(inputs.size());
+  if (file.kind == DataKind::Sound) {
+    const SharedBytes bytes = map_file(file.path);
+    data[port] = with_context(context, [&] { return read_sound(bytes, inputs[port], options); });
+    return data;
+  }
   data[port] = file.memory ? file.memory->arrays.front() : read_npy(file.path);
   return data;
 }

@@ -13,6 +13,8 @@ namespace ingot {
 
 struct SampleOptions {
   ImageRecipe images;
+  /// Sound is cut into frames of so many samples. 0 keeps a file whole, if the input allows that.
+  std::int64_t frame = 0;
   /// Where the first axis is free and its rows are shown to be independent, a longer array is taken
   /// this many rows at a time. 0 keeps it whole.
   std::int64_t max_rows = 0;

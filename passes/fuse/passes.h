@@ -38,6 +38,7 @@ Pass split_convolutions();
 Pass join_tokens_and_pictures();
 Pass use_channels_last();
 Pass hoist_sweeps();
+Pass fold_picture_tables();
 Pass skip_padding();
 Pass use_sixteen_bits(const SixteenBits& choice);
 

@@ -2,6 +2,7 @@
 
 #include "ir/convert.h"
 #include "pipeline/data/decoder_inputs.h"
+#include "pipeline/embedded_recipe.h"
 #include "pipeline/provenance.h"
 
 namespace ingot {
@@ -32,8 +33,11 @@ Graph interface_of(const Graph& graph, const std::map<std::string, Tensor>& repe
 
 SampleOptions sample_options(const DataOptions& data, const Model& model, DataUse use,
                              const ImageRecipe& recipe, const Notes& notes, const Graph* original) {
-  SampleOptions options{
-      .images = recipe, .is_stream = !data.state.empty(), .other_graph = original, .notes = notes};
+  SampleOptions options{.images = has_embedded_recipe(model) ? ImageRecipe() : recipe,
+                        .frame = data.frame,
+                        .is_stream = !data.state.empty(),
+                        .other_graph = original,
+                        .notes = notes};
   // With state, the rows of a batch are streams that have to stay together.
   if (!options.is_stream) {
     if (use == DataUse::Statistics || use == DataUse::RunInPieces) options.max_rows = kRowsAtATime;
@@ -70,7 +74,11 @@ Dataset::Dataset(const DataOptions& options, const Model& model, DataUse use, co
       repeatable_(repeatable_values(model, use)),
       source_(options.source, interface_of(model.graph, repeatable_),
               sample_options(options, model, use, recipe_, notes, original)) {
-  if (source_.holds_images()) {
+  if (has_embedded_recipe(model)) {
+    require(recipe_ == recorded_image_recipe(model),
+            "the model applies its own picture recipe, which the image flags cannot change: {}",
+            to_string(recorded_image_recipe(model)));
+  } else if (source_.holds_images()) {
     describe_picture(read(0), notes);
   } else if (options.images != ImageOptions()) {
     notes("the data holds no pictures, so the image flags do not apply to it");

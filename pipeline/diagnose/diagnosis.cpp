@@ -2,35 +2,15 @@
 
 #include "base/file_kind.h"
 #include "ir/precision.h"
-#include "passes/zero_padding.h"
 #include "pipeline/data/draws.h"
 #include "pipeline/diagnose/blame/culprit.h"
 #include "pipeline/diagnose/blame/failing_sample.h"
+#include "pipeline/embedded_recipe.h"
 #include "pipeline/provenance.h"
 #include "pipeline/verify/comparison.h"
 
 namespace ingot {
 namespace {
-
-/// Gives the original the sizes and frozen inputs that the candidate was made for.
-void specialize_like(const Model& candidate, Model& original) {
-  zero_padded_tokens_like(candidate, original);
-  adopt_input_sizes(candidate.graph, original.graph);
-  const auto frozen = recorded_frozen_inputs(candidate);
-  Specialization specialization;
-  for (const GraphInput& input : original.graph.inputs()) {
-    const std::vector<GraphInput>& inputs = candidate.graph.inputs();
-    const auto twin = std::ranges::find(inputs, input.name, &GraphInput::name);
-    if (twin != inputs.end()) {
-      specialization.kept_inputs.insert(input.name);
-      if (const auto shape = twin->value->type.extents())
-        specialization.shapes[input.name] = *shape;
-    } else if (frozen.contains(input.name) && frozen.at(input.name)) {
-      specialization.values[input.name] = *frozen.at(input.name);
-    }
-  }
-  specialize(original.graph, specialization);
-}
 
 /// The models and samples of a verification, opened once more.
 class Examination {
@@ -41,8 +21,9 @@ class Examination {
         context_(context),
         original_(with_equal_draws(open_onnx_model(request.original, {context.registry}))),
         candidate_(with_equal_draws(open_model(request.model, {context.registry}))),
-        kernels_(request.strict ? KernelChoice::ReferenceOnly : KernelChoice::LibraryOnly),
-        has_same_ports_(interface_differences(original_, candidate_).empty()) {
+        kernels_(request.strict ? KernelChoice::ReferenceOnly : KernelChoice::LibraryOnly) {
+    embed_recipe_like(candidate_, original_);
+    has_same_ports_ = interface_differences(original_, candidate_).empty();
     if (!has_same_ports_) return;
     adopt_input_sizes(original_.graph, candidate_.graph);
     specialize_like(candidate_, original_);
@@ -139,7 +120,7 @@ class Examination {
   Model original_;
   Model candidate_;
   KernelChoice kernels_;
-  bool has_same_ports_;
+  bool has_same_ports_ = false;
   std::optional<Dataset> data_;
 };
 

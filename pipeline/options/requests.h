@@ -17,10 +17,12 @@ using Path = std::filesystem::path;
 inline constexpr OptionExtras kRequired{.is_required = true};
 
 struct DataOptions {
-  DataSource source =
-      option(source, "--data", "PATH", "Samples: .npy, .npz, .pb, a picture, or a folder");
+  DataSource source = option(source, "--data", "PATH",
+                             "Samples: arrays, pictures, sound or a table, or a folder of them");
   /// These go on top of the recipe that the model stores.
   ImageOptions images;
+  std::int64_t frame = option(frame, "--frame", "N", "Cut sound into frames of N samples",
+                              {.range = {{1, 1'000'000'000}}});
   StateLinks state =
       option(state, "--state", "OUTPUT=INPUT", "Feed an output back with the next sample");
 };
@@ -66,6 +68,9 @@ struct CompileRequest {
   std::optional<std::int64_t> opset =
       option(opset, "--opset", "N", "Of .onnx output (default: the source's, at least 17)");
   Path report = option(report, "--report", "FILE.html", "Also write a page about the result");
+  bool embed_preprocess =
+      option(embed_preprocess, "--embed-preprocess", "",
+             "Put the picture recipe into the model, which then takes uint8 frames");
   bool self_test = option(self_test, "--self-test", "", "Store a test for `ingot-run --self-test`");
   DataSource self_test_data = option(self_test_data, "--self-test-data", "PATH",
                                      "Store that test with the first sample of this data");
@@ -119,7 +124,7 @@ struct QuantizeRequest : CompileRequest {
                              "Find every range at run time; needs no data", kQuantizationGroup);
   std::optional<WeightWidth> weights_only =
       option(weights_only, "--weights-only", "int8|int4",
-             "Shrink the weights, but compute in float", kQuantizationGroup);
+             "Shrink the weights, and keep activations as floats", kQuantizationGroup);
   WeightRange weight_range = option(weight_range, "--weight-range", "NAME",
                                     "shaped (default), safe, or full for CPUs with VNNI",
                                     kQuantizationGroup, WeightRange::Shaped);
@@ -216,6 +221,9 @@ struct InspectRequest {
 struct BenchRequest : InspectRequest {
   std::size_t runs = option(runs, "--runs", "N", "Timed runs (default: about a second's worth)",
                             {.range = {{1, 100'000'000}}});
+  std::size_t streams =
+      option(streams, "--streams", "N", "Serve from N sessions at once, which share the model",
+             {.range = {{1, 1024}}});
   bool per_node = option(per_node, "--per-node", "", "Also time each node");
   std::size_t prompt = option(prompt, "--prompt", "N", "Time a decoder on a prompt of N tokens",
                               {.range = {{1, 10'000'000}}});

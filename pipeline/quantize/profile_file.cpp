@@ -240,6 +240,18 @@ std::string profile_text(const Calibration& calibration, const std::string& hash
   return object_text(members, 0) + "\n";
 }
 
+std::optional<ImageRecipe> recipe_of_profiles(const std::vector<std::filesystem::path>& paths) {
+  for (const std::filesystem::path& path : paths) {
+    try {
+      const Json root = parse(path);
+      if (root.contains("images")) return ImageRecipe::parse(text_of(root, "images"));
+    } catch (const Error&) {
+      break;
+    }
+  }
+  return std::nullopt;
+}
+
 Calibration read_profiles(const std::vector<std::filesystem::path>& paths,
                           const ProfiledModel& model, const Notes& notes) {
   Calibration merged;

@@ -8,6 +8,9 @@ namespace ingot {
 
 std::string profile_text(const Calibration& calibration, const std::string& hash);
 
+/// That of the first file with one. Damage is left for `read_profiles` to tell.
+std::optional<ImageRecipe> recipe_of_profiles(const std::vector<std::filesystem::path>& paths);
+
 /// The model that a profile has to belong to.
 struct ProfiledModel {
   std::string hash;

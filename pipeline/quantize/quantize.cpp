@@ -114,13 +114,12 @@ ProfiledModel describe_for_profiles(const std::filesystem::path& path, const Gra
   return described;
 }
 
-/// Records the profiles' image recipe in the model, which went through `prepare_layers`.
+/// The model went through `prepare_layers`.
 std::optional<Calibration> read_calibration(const QuantizeRequest& request, const Model& original,
                                             Model& model, const Notes& notes) {
   if (request.profiles.empty()) return std::nullopt;
   Calibration calibration = read_profiles(
       request.profiles, describe_for_profiles(request.model, original.graph, model.graph), notes);
-  record_image_recipe(model, request.data.images.applied_to(calibration.image_recipe));
   if (request.data.source.empty())
     notes("without --data, error feedback and the float fallback are skipped");
   return calibration;
@@ -211,7 +210,7 @@ Quantized quantize_model(const QuantizeRequest& request, const JobContext& conte
   Model& model = compilation.model();
   options.excluded = select_nodes(model.graph, request.exclude);
   budget.check(model.graph);
-  compilation.specialize();
+  compilation.specialize(recipe_of_profiles(request.profiles));
   if (any_node(model.graph, reads_codes)) {
     context.notes(
         "the model is quantized already, so only its float layers can change; "

@@ -26,19 +26,9 @@ bool is_flat(const Tensor& tensor) {
 }  // namespace
 
 void require_stated_scale(const Dataset& data, const ImageOptions& images) {
-  const ImageRecipe& recipe = data.image_recipe();
-  const ImageRecipe raw;
-  const bool is_stated = images.preset || images.pixel_scale || images.mean || images.std ||
-                         recipe.pixel_scale != raw.pixel_scale || recipe.mean != raw.mean ||
-                         recipe.std != raw.std;
-  if (is_stated || !data.source().holds_images()) return;
-  for (const auto& [name, datum] : data.read(0).feed) {
-    require(!kFloats.contains(datum.tensor().type()),
-            "the input {} takes floats, so say how the model was trained to see pixels: "
-            "--preprocess imagenet, --pixel-scale 255 for values from 0 to 1, --mean and --std, "
-            "or --preprocess raw for values from 0 to 255",
-            quote(name));
-  }
+  if (images.state_scale(data.image_recipe()) || !data.source().holds_images()) return;
+  for (const auto& [name, datum] : data.read(0).feed)
+    require_raw_pixels(name, datum.tensor().type());
 }
 
 void require_varied(const SampleList& samples) {

@@ -140,28 +140,37 @@ std::string json_text(const RunResult& result) {
 
 std::string json_text(const BenchResult& result) {
   const Latency& latency = result.latency_ms;
+  Json throughput;
+  if (const std::optional<Throughput>& it = result.throughput)
+    throughput = {{"streams", it->streams}, {"requests_per_second", it->requests_per_second}};
   Json decoding;
   if (const std::optional<Decoding>& it = result.decoding) {
     decoding = {
         {"prompt_tokens", it->prompt_tokens}, {"prompt_ms", it->prompt_ms}, {"steps", it->steps}};
   }
-  return text_of(
-      {{"inputs", array_of(result.inputs)},
-       {"threads", result.threads},
-       {"runs", result.runs},
-       {"latency_ms", {{"median", latency.median}, {"min", latency.min}, {"p90", latency.p90}}},
-       {"decoding", decoding},
-       {"load_ms", result.load_ms},
-       {"first_run_ms", result.first_run_ms},
-       {"peak_memory_bytes", result.peak_memory_bytes},
-       {"arena_bytes", result.arena_bytes},
-       {"nodes", array_of(result.nodes)}});
+  return text_of({{"inputs", array_of(result.inputs)},
+                  {"threads", result.threads},
+                  {"runs", result.runs},
+                  {"latency_ms",
+                   {{"median", latency.median},
+                    {"min", latency.min},
+                    {"p90", latency.p90},
+                    {"p99", latency.p99}}},
+                  {"decoding", decoding},
+                  {"throughput", throughput},
+                  {"load_ms", result.load_ms},
+                  {"first_run_ms", result.first_run_ms},
+                  {"peak_memory_bytes", result.peak_memory_bytes},
+                  {"arena_bytes", result.arena_bytes},
+                  {"nodes", array_of(result.nodes)}});
 }
 
 std::string json_text(const InspectResult& result) {
   return text_of({{"inputs", array_of(result.inputs)},
                   {"outputs", array_of(result.outputs)},
                   {"nodes", array_of(result.nodes)},
+                  {"uses_onednn", result.onednn_nodes() > 0},
+                  {"has_onednn", result.has_onednn},
                   {"metadata", result.metadata}});
 }
 

@@ -1,6 +1,7 @@
 #include "pipeline/verify/comparison.h"
 
 #include "ir/dim_labels.h"
+#include "passes/zero_padding.h"
 #include "pipeline/check/differences.h"
 #include "pipeline/data/draws.h"
 #include "pipeline/provenance.h"
@@ -62,6 +63,25 @@ std::vector<std::string> interface_differences(const Model& original, const Mode
                                   [](const GraphOutput&) { return false; }),
                     std::back_inserter(differences));
   return differences;
+}
+
+void specialize_like(const Model& candidate, Model& original) {
+  zero_padded_tokens_like(candidate, original);
+  adopt_input_sizes(candidate.graph, original.graph);
+  const auto frozen = recorded_frozen_inputs(candidate);
+  Specialization specialization;
+  for (const GraphInput& input : original.graph.inputs()) {
+    const std::vector<GraphInput>& inputs = candidate.graph.inputs();
+    const auto twin = std::ranges::find(inputs, input.name, &GraphInput::name);
+    if (twin != inputs.end()) {
+      specialization.kept_inputs.insert(input.name);
+      if (const auto shape = twin->value->type.extents())
+        specialization.shapes[input.name] = *shape;
+    } else if (frozen.contains(input.name) && frozen.at(input.name)) {
+      specialization.values[input.name] = *frozen.at(input.name);
+    }
+  }
+  specialize(original.graph, specialization);
 }
 
 Comparison::Comparison(Model original, Model candidate, const Judging& judging,

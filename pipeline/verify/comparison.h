@@ -10,6 +10,9 @@ namespace ingot {
 /// How the candidate's inputs and outputs differ from the original's in name, type or shape.
 std::vector<std::string> interface_differences(const Model& original, const Model& candidate);
 
+/// Gives the original the sizes and frozen inputs that the candidate was made for.
+void specialize_like(const Model& candidate, Model& original);
+
 /// Gives the candidate's inputs every size that the original fixes, so that samples suit both.
 void adopt_input_sizes(const Graph& original, Graph& candidate);
 

@@ -6,6 +6,7 @@
 #include "passes/zero_padding.h"
 #include "pipeline/check/limits.h"
 #include "pipeline/data/draws.h"
+#include "pipeline/embedded_recipe.h"
 #include "pipeline/verify/comparison.h"
 
 namespace ingot {
@@ -133,6 +134,7 @@ void excuse_rounding(Comparison& comparison, const Dataset* data, const VerifyRe
 VerifyResult verify_against_original(const VerifyRequest& request, const JobContext& context) {
   Model original = open_onnx_model(request.original, context);
   Model candidate = open_model(request.model, context);
+  embed_recipe_like(candidate, original);
   VerifyResult result{.standard = choose_standard(candidate, &original),
                       .failures = interface_differences(original, candidate)};
   if (!result.failures.empty()) return result;

@@ -34,7 +34,7 @@ def _flags(name: str, value: Any) -> list[bytes]:
     elif isinstance(value, list) and all(isinstance(item, bytes) for item in value):
         texts = value
     else:
-        texts = [_word(value, b"x" if name in {"resize", "crop"} else b",")]
+        texts = [_word(value, b"x" if name in {"resize", "crop", "free_size"} else b",")]
     return [b"--%b=%b" % (name.replace("_", "-").encode(), text) for text in texts]
 
 

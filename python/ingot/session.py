@@ -2,54 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import os
+import threading
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Protocol, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from ingot import _native
 from ingot._arrays import dense, typed
+from ingot._element_types import ELEMENT_TYPES
 from ingot._options import ModelSource, content_of, plain_arguments, with_options
 from ingot._running import logger
-from ingot.errors import InvalidError
+from ingot.errors import Error, InvalidError
+from ingot.ort_options import (
+    CPU_PROVIDER,
+    AnySessionOptions,
+    SessionOptions,
+    warn_of_unwritten_files,
+)
+from ingot.ort_values import IOBinding, OrtValue
 from ingot.stream import Stream
 
 if TYPE_CHECKING:
     from ingot import _keywords
-
-# ONNX's name and NumPy's, by ONNX's number for the type.
-_ELEMENT_TYPES: dict[int, tuple[str, str | None]] = {
-    1: ("float", "float32"),
-    2: ("uint8", "uint8"),
-    3: ("int8", "int8"),
-    4: ("uint16", "uint16"),
-    5: ("int16", "int16"),
-    6: ("int32", "int32"),
-    7: ("int64", "int64"),
-    9: ("bool", "bool"),
-    10: ("float16", "float16"),
-    11: ("double", "float64"),
-    12: ("uint32", "uint32"),
-    13: ("uint64", "uint64"),
-    16: ("bfloat16", None),
-    17: ("float8e4m3fn", None),
-    18: ("float8e4m3fnuz", None),
-    19: ("float8e5m2", None),
-    20: ("float8e5m2fnuz", None),
-    21: ("uint4", None),
-    22: ("int4", None),
-    23: ("float4e2m1", None),
-    24: ("float8e8m0", None),
-    25: ("uint2", None),
-    26: ("int2", None),
-}
-
-
-class SessionOptions(Protocol):
-    """What Ingot reads of ONNX Runtime's class of this name."""
-
-    intra_op_num_threads: int
 
 
 @dataclass(frozen=True)
@@ -83,7 +60,7 @@ class _Port:
         is_optional: bool,
         shape: list[int | str | None],
     ) -> None:
-        onnx_name, numpy_name = _ELEMENT_TYPES[element]
+        onnx_name, numpy_name = ELEMENT_TYPES[element]
         text = f"seq(tensor({onnx_name}))" if is_sequence else f"tensor({onnx_name})"
         self._arg = NodeArg(name, f"optional({text})" if is_optional else text, shape)
         self._dtype = None if numpy_name is None else np.dtype(numpy_name)
@@ -96,6 +73,8 @@ class _Port:
     def convert(self, value: Any) -> Any:
         if value is None:
             return None
+        if isinstance(value, OrtValue):
+            value = value.numpy()
         if self._is_sequence and isinstance(value, list | tuple):
             return [typed(item, self._dtype, self._arg.name) for item in value]
         return typed(value, self._dtype, self._arg.name)
@@ -117,12 +96,22 @@ class Session:
     def __init__(
         self,
         path_or_bytes: ModelSource | _native.SharedModel,
-        sess_options: SessionOptions | None = None,
+        sess_options: AnySessionOptions | None = None,
         providers: object = None,
         provider_options: object = None,
+        *,
+        enable_fallback: object = None,
+        read_config_from_model: object = None,
+        disabled_optimizers: object = None,
         **options: Unpack[_keywords.Session],
     ) -> None:
-        del providers, provider_options
+        del providers, provider_options, enable_fallback, read_config_from_model
+        del disabled_optimizers
+        self._options = SessionOptions() if sess_options is None else sess_options
+        warn_of_unwritten_files(self._options)
+        # Optimum reads this, as it does of ONNX Runtime's session.
+        is_path = isinstance(path_or_bytes, str | os.PathLike)
+        self._model_path = str(path_or_bytes) if is_path else None
         if isinstance(path_or_bytes, _native.SharedModel):
             self._model = path_or_bytes
         else:
@@ -131,7 +120,7 @@ class Session:
             content = content_of(path_or_bytes)
             arguments = {"model": path_or_bytes if content is None else None, **options}
             self._model = _native.load(plain_arguments(arguments), logger.info, content)
-        self._inputs = {port[0]: _Port(*port) for port in self._model.inputs()}
+        self._inputs = {port[0]: _Port(*port) for port in self._model.inputs(False)}
         outputs = self._model.outputs()
         self._outputs = [_Port(*port) for port in outputs]
         self._output_indices = {port[0]: index for index, port in enumerate(outputs)}
@@ -147,7 +136,8 @@ class Session:
         An array must have its input's type, and is read in place if it is contiguous. A sequence is
         a list of arrays, and an empty optional is None.
         """
-        del run_options
+        if run_options is not None and getattr(run_options, "terminate", False):
+            raise InvalidError("the run's options have `terminate` set")
         return self._model.run(self._convert(input_feed), self._indices(output_names), None)
 
     def stream(self) -> Stream:
@@ -165,8 +155,68 @@ class Session:
     def get_outputs(self) -> list[NodeArg]:
         return [port.describe() for port in self._outputs]
 
+    def get_overridable_initializers(self) -> list[NodeArg]:
+        """The inputs with an initializer that `keep_input` has kept."""
+        return [_Port(*port).describe() for port in self._model.inputs(True)]
+
+    def get_session_options(self) -> AnySessionOptions:
+        return self._options
+
     def get_providers(self) -> list[str]:
-        return ["CPUExecutionProvider"]
+        return [CPU_PROVIDER]
+
+    def get_provider_options(self) -> dict[str, dict[str, str]]:
+        return {CPU_PROVIDER: {}}
+
+    def set_providers(self, providers: object = None, provider_options: object = None) -> None:
+        """Whatever is asked for, the CPU computes."""
+
+    def disable_fallback(self) -> None:
+        """There is no other provider to fall back on."""
+
+    enable_fallback = disable_fallback
+
+    def end_profiling(self) -> str:
+        """The name of no file, as in ONNX Runtime without profiling."""
+        return ""
+
+    def get_profiling_start_time_ns(self) -> int:
+        return 0
+
+    def run_with_ort_values(
+        self,
+        output_names: Sequence[str] | None,
+        input_dict_ort_values: Mapping[str, OrtValue],
+        run_options: object = None,
+    ) -> list[OrtValue]:
+        return [OrtValue(it) for it in self.run(output_names, input_dict_ort_values, run_options)]
+
+    def io_binding(self) -> IOBinding:
+        return IOBinding(self)
+
+    def run_with_iobinding(self, iobinding: IOBinding, run_options: object = None) -> None:
+        iobinding.run(run_options)
+
+    def run_async(
+        self,
+        output_names: Sequence[str] | None,
+        input_feed: Mapping[str, Any],
+        callback: Callable[[list[Any], Any, str], None],
+        user_data: Any,
+        run_options: object = None,
+    ) -> None:
+        """Runs on a new thread, which calls `callback(outputs, user_data, error)`."""
+        feed = dict(input_feed)
+
+        def run_and_call() -> None:
+            try:
+                outputs = self.run(output_names, feed, run_options)
+            except (Error, TypeError, MemoryError) as error:
+                callback([], user_data, str(error))
+            else:
+                callback(outputs, user_data, "")
+
+        threading.Thread(target=run_and_call).start()
 
     def get_modelmeta(self) -> ModelMetadata:
         entries = self._model.metadata()

@@ -102,10 +102,10 @@ SharedModel::SharedModel(Model model, int threads, TimeLimit time_limit, Constan
   idle_.push_back(take_worker());
 }
 
-nb::list SharedModel::inputs() const {
+nb::list SharedModel::inputs(bool with_default) const {
   nb::list ports;
   for (const GraphInput& input : program_->graph().inputs()) {
-    if (input.default_value) continue;
+    if (input.default_value.has_value() != with_default) continue;
     const Type& type = input.value->type;
     ports.append(describe_port(input.name, type, describe_shape(type, {}, program_->graph())));
   }

@@ -24,8 +24,8 @@ class SharedModel {
   SharedModel(SharedModel&&) = default;
 
   /// Tuples of the name, ONNX's number for the element type, whether it is a sequence, whether it
-  /// is optional, and the shape. Inputs that have a default are left out.
-  nb::list inputs() const;
+  /// is optional, and the shape. Inputs are those with a default, or else the others.
+  nb::list inputs(bool with_default) const;
   nb::list outputs() const;
 
   nb::dict metadata() const;

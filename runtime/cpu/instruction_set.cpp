@@ -1,14 +1,17 @@
 #include "runtime/cpu/instruction_set.h"
 
+#include <strings.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <dnnl.hpp>
+#include <atomic>
+#include <cstdlib>
 
 #include "base/error.h"
 #include "runtime/cpu/dispatch.h"
 #include "runtime/cpu/machine.h"
+#include "runtime/onednn/interface.h"
 
 namespace ingot {
 namespace {
@@ -18,28 +21,91 @@ using dnnl::cpu_isa;
 struct NamedSet {
   std::string_view name;
   cpu_isa set;
+  /// Whether the CPU has what it adds to the sets that it includes.
+  bool (*is_present)() = nullptr;
 };
 
+/// Only oneDNN's kernels use these sets, and it has to ask the system's leave for AMX.
+template <cpu_isa Set>
+bool has_tiles() {
+  const auto needed = static_cast<unsigned>(Set);
+  return __builtin_cpu_supports("amx-int8") && onednn::is_installed() &&
+         (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & needed) == needed;
+}
+
+// NOLINTNEXTLINE(cppcoreguidelines-macro-usage): the builtin takes only literals
+#define INGOT_HAS(feature) []() -> bool { return __builtin_cpu_supports(feature); }
 /// Each comes after all that it includes.
 constexpr auto kSets = std::to_array<NamedSet>({
-    {"SSE41", cpu_isa::sse41},
-    {"AVX", cpu_isa::avx},
-    {"AVX2", cpu_isa::avx2},
-    {"AVX2_VNNI", cpu_isa::avx2_vnni},
-    {"AVX2_VNNI_2", cpu_isa::avx2_vnni_2},
-    {"AVX512_CORE", cpu_isa::avx512_core},
-    {"AVX512_CORE_VNNI", cpu_isa::avx512_core_vnni},
-    {"AVX512_CORE_BF16", cpu_isa::avx512_core_bf16},
-    {"AVX10_1_512", cpu_isa::avx10_1_512},
-    {"AVX10_1_512_AMX", cpu_isa::avx10_1_512_amx},
-    {"AVX10_1_512_AMX_FP16", cpu_isa::avx10_1_512_amx_fp16},
-    {"AVX10_2", cpu_isa::avx10_2},
-    {"AVX10_2_AMX_2", cpu_isa::avx10_2_amx_2},
+    {"SSE41", cpu_isa::sse41, INGOT_HAS("sse4.1")},
+    {"AVX", cpu_isa::avx, INGOT_HAS("avx")},
+    {"AVX2", cpu_isa::avx2, INGOT_HAS("avx2")},
+    {"AVX2_VNNI", cpu_isa::avx2_vnni, INGOT_HAS("avxvnni")},
+    {"AVX2_VNNI_2", cpu_isa::avx2_vnni_2, INGOT_HAS("avxvnniint8")},
+    {"AVX512_CORE", cpu_isa::avx512_core, INGOT_HAS("avx512bw")},
+    {"AVX512_CORE_VNNI", cpu_isa::avx512_core_vnni, INGOT_HAS("avx512vnni")},
+    {"AVX512_CORE_BF16", cpu_isa::avx512_core_bf16, INGOT_HAS("avx512bf16")},
+    {"AVX10_1_512", cpu_isa::avx10_1_512, INGOT_HAS("avx512fp16")},
+    {"AVX10_1_512_AMX", cpu_isa::avx10_1_512_amx, has_tiles<cpu_isa::avx10_1_512_amx>},
+    {"AVX10_1_512_AMX_FP16", cpu_isa::avx10_1_512_amx_fp16,
+     has_tiles<cpu_isa::avx10_1_512_amx_fp16>},
+    {"AVX10_2", cpu_isa::avx10_2, INGOT_HAS("avx10.2")},
+    {"AVX10_2_AMX_2", cpu_isa::avx10_2_amx_2, has_tiles<cpu_isa::avx10_2_amx_2>},
+});
+#undef INGOT_HAS
+
+constexpr auto kOtherNames = std::to_array<NamedSet>({
+    {"AVX512_CORE_FP16", cpu_isa::avx10_1_512},
+    {"AVX512_CORE_AMX", cpu_isa::avx10_1_512_amx},
+    {"AVX512_CORE_AMX_FP16", cpu_isa::avx10_1_512_amx_fp16},
+    {"AVX10_2_512", cpu_isa::avx10_2},
+    {"AVX10_2_512_AMX_2", cpu_isa::avx10_2_amx_2},
 });
 
+constexpr const char* kLimitVariable = "ONEDNN_MAX_CPU_ISA";
+std::atomic<bool> has_read_limit = false;
+
+bool includes(unsigned sets, cpu_isa set) {
+  return (sets & static_cast<unsigned>(set)) == static_cast<unsigned>(set);
+}
+
+/// The environment's limit, read as oneDNN reads it.
+unsigned allowed_sets() {
+  has_read_limit = true;
+  // NOLINTBEGIN(concurrency-mt-unsafe)
+  const char* limit = std::getenv(kLimitVariable);
+  if (limit == nullptr) limit = std::getenv("DNNL_MAX_CPU_ISA");
+  // NOLINTEND(concurrency-mt-unsafe)
+  for (const std::span<const NamedSet> names :
+       {std::span<const NamedSet>(kSets), std::span<const NamedSet>(kOtherNames)}) {
+    for (const NamedSet& named : names) {
+      if (limit != nullptr && ::strcasecmp(limit, std::string(named.name).c_str()) == 0)
+        return static_cast<unsigned>(named.set);
+    }
+  }
+  return ~0U;
+}
+
+cpu_isa find_best_set() {
+  const unsigned allowed = allowed_sets();
+  unsigned present = 0;
+  cpu_isa best = cpu_isa::isa_default;
+  for (const NamedSet& named : kSets) {
+    const auto sets = static_cast<unsigned>(named.set);
+    const auto lacks = [&](const NamedSet& part) {
+      return &part != &named && includes(sets, part.set) && !includes(present, part.set);
+    };
+    if (!includes(allowed, named.set) || std::ranges::any_of(kSets, lacks) || !named.is_present())
+      continue;
+    present |= sets;
+    best = named.set;
+  }
+  return best;
+}
+
 bool is_available(cpu_isa set) {
-  const auto needed = static_cast<unsigned>(set);
-  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & needed) == needed;
+  static const cpu_isa best = find_best_set();
+  return includes(static_cast<unsigned>(best), set);
 }
 
 /// Highway gives the better targets the lower bits.
@@ -100,17 +166,17 @@ InstructionSet instruction_set() {
 
 std::vector<std::string> available_instruction_sets() {
   std::vector<std::string> names;
-  for (const auto& [name, set] : kSets) {
-    if (is_available(set)) names.emplace_back(name);
+  for (const NamedSet& named : kSets) {
+    if (is_available(named.set)) names.emplace_back(named.name);
   }
   return names;
 }
 
 void limit_instruction_set(const std::string& name) {
-  const auto* known = std::ranges::find(kSets, name, &NamedSet::name);
-  require(known != kSets.end(), "{} is no instruction set", quote(name));
-  require(dnnl::set_max_cpu_isa(known->set) == dnnl::status::success,
-          "it is too late to limit this process to {}", name);
+  require(std::ranges::count(kSets, name, &NamedSet::name) > 0, "{} is no instruction set",
+          quote(name));
+  require(!has_read_limit, "it is too late to limit this process to {}", name);
+  ::setenv(kLimitVariable, name.c_str(), 1);  // NOLINT(concurrency-mt-unsafe)
 }
 
 }  // namespace ingot

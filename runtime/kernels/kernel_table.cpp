@@ -1,3 +1,4 @@
+#include "ir/ops/fused/layers.h"
 #include "ir/ops/quantization/quantize_linear.h"
 #include "runtime/cpu/machine.h"
 #include "runtime/kernels/attention/attention.h"
@@ -6,6 +7,7 @@
 #include "runtime/kernels/convolution/winograd/convolution.h"
 #include "runtime/kernels/elementwise/kernel.h"
 #include "runtime/kernels/elementwise/sweep.h"
+#include "runtime/kernels/image/fit_picture.h"
 #include "runtime/kernels/image/grid_sample.h"
 #include "runtime/kernels/image/resize.h"
 #include "runtime/kernels/image/roi_align.h"
@@ -20,6 +22,7 @@
 #include "runtime/kernels/recurrent/recurrent.h"
 #include "runtime/kernels/reduction/kernels.h"
 #include "runtime/onednn/kernels.h"
+#include "runtime/onednn/loading.h"
 
 namespace ingot {
 namespace {
@@ -33,9 +36,16 @@ KernelEntry elementwise_entry(ElementType type) {
   return {elementwise::operators_for(type), kVector, {type}, elementwise::prepare};
 }
 
+template <auto Prepare>
+std::unique_ptr<Kernel> with_helper(const KernelRequest& request) {
+  return onednn::is_installed() ? Prepare(request) : nullptr;
+}
+
 /// Elsewhere oneDNN imitates bf16, which is slower than f32.
 std::unique_ptr<Kernel> prepare_native_bf16(const KernelRequest& request) {
-  return machine().has_bf16 ? onednn::prepare_bf16_layer(request) : nullptr;
+  return machine().has_bf16 && request.in.element(FusedLayer::kWeights) == ElementType::BF16
+             ? with_helper<onednn::prepare_bf16_layer>(request)
+             : nullptr;
 }
 
 std::vector<KernelEntry> layer_entries() {
@@ -48,18 +58,19 @@ std::vector<KernelEntry> layer_entries() {
       {{"FusedConv", "FusedMatMul"}, kOneDnn, kF32, prepare_native_bf16, /*spends_weights=*/true},
 
       // Convolution and pooling.
-      {{"Conv"}, kOneDnn, kF32, onednn::prepare_convolution},
+      {{"Conv"}, kOneDnn, kF32, with_helper<onednn::prepare_convolution>},
       {{"FusedConv"}, kVector, kF32, winograd::prepare_convolution},
       {{"FusedConv"}, kVector, kF32AndU8, convolution::prepare_direct},
       {{"FusedConv"}, kVector, kF32AndU8, convolution::prepare_depthwise},
       {{"FusedPool"}, kVector, kF32AndU8, prepare_channels_last_pooling},
-      {{"FusedConv"}, kOneDnn, kF32AndU8, onednn::prepare_fused_layer},
+      {{"FusedConv"}, kOneDnn, kF32AndU8, with_helper<onednn::prepare_fused_layer>},
       {{"Conv", "FusedConv"}, kVector, kF32, convolution::prepare_any_depthwise},
+      {{"FusedConv"}, kVector, kF32AndU8, convolution::prepare_grouped},
       {{"AveragePool", "GlobalAveragePool", "GlobalMaxPool"},
        kOneDnn,
        kF32,
-       onednn::prepare_pooling},
-      {{"MaxPool", "FusedPool"}, kOneDnn, kF32AndU8, onednn::prepare_pooling},
+       with_helper<onednn::prepare_pooling>},
+      {{"MaxPool", "FusedPool"}, kOneDnn, kF32AndU8, with_helper<onednn::prepare_pooling>},
       {{"AveragePool", "MaxPool", "LpPool", "GlobalLpPool"},
        kVector,
        kF32,
@@ -69,14 +80,15 @@ std::vector<KernelEntry> layer_entries() {
       // Matrix products.
       {{"FusedAttention"}, kVector, kF32, prepare_attention},
       {{"FusedRotary"}, kVector, kF32, prepare_rotary},
-      {{"MatMul", "Gemm", "FusedBatchMatMul"}, kOneDnn, kF32, onednn::prepare_matmul},
+      {{"MatMul", "Gemm", "FusedBatchMatMul"}, kOneDnn, kF32, with_helper<onednn::prepare_matmul>},
+      {{"MatMul", "FusedBatchMatMul"}, kVector, kF32, matmul::prepare_batched},
       {{"Einsum"}, kOneDnn, kF32, prepare_einsum},
       {{"FusedMatMul"}, kVector, kF32AndU8, matmul::prepare, /*spends_weights=*/true},
-      {{"FusedMatMul"}, kOneDnn, kF32AndU8, onednn::prepare_fused_layer},
+      {{"FusedMatMul"}, kOneDnn, kF32AndU8, with_helper<onednn::prepare_fused_layer>},
       {{"FusedWeightsOnlyMatMul"}, kVector, kF32, matmul::prepare_weights_only},
 
       // Quantized operators and conversions.
-      {{"MatMulInteger"}, kOneDnn, {ElementType::U8}, onednn::prepare_integer_matmul},
+      {{"MatMulInteger"}, kOneDnn, {ElementType::U8}, with_helper<onednn::prepare_integer_matmul>},
       {{"MatMulInteger", "QLinearMatMul", "ConvInteger", "QLinearConv"},
        kVector,
        kBytes,
@@ -144,15 +156,19 @@ std::vector<KernelEntry> other_entries() {
 
       // Resizing and deconvolution.
       {{"Resize"}, kVector, kNumbers | kBooleans, prepare_resize},
+      {{"FitPicture"}, kVector, {ElementType::U8}, prepare_fit_picture},
       {{"GridSample"}, kVector, kF32, prepare_grid_sample},
       {{"RoiAlign"}, kVector, kF32, prepare_roi_align},
       {{"FusedConvTranspose"}, kVector, kF32AndU8, prepare_faster_conv_transpose},
-      {{"FusedConvTranspose"}, kOneDnn, kF32, onednn::prepare_channels_last_tiling},
+      {{"FusedConvTranspose"}, kOneDnn, kF32, with_helper<onednn::prepare_channels_last_tiling>},
       {{"ConvTranspose", "FusedConvTranspose"},
        kOneDnn,
        kF32,
-       onednn::prepare_tiling_deconvolution},
-      {{"ConvTranspose", "FusedConvTranspose"}, kOneDnn, kF32, onednn::prepare_deconvolution},
+       with_helper<onednn::prepare_tiling_deconvolution>},
+      {{"ConvTranspose", "FusedConvTranspose"},
+       kOneDnn,
+       kF32,
+       with_helper<onednn::prepare_deconvolution>},
       {{"ConvTranspose", "FusedConvTranspose"}, kVector, kF32, prepare_phased_conv_transpose},
   };
 }

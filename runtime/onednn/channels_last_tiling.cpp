@@ -62,7 +62,7 @@ class ChannelsLastTiling final : public Kernel {
           bias_.read(in[FusedLayer::kBias], std::nullopt, 0, rows * length, products);
       if (bias != products) std::copy_n(bias, rows * length, products);
     }
-    require_sgemm_success(dnnl_threadpool_interop_sgemm(
+    require_sgemm_success(dnnl::dnnl_threadpool_interop_sgemm(
         'N', 'N', rows * width_, columns_, channels_, 1,
         &in[0].bits<float>()[first_row * width_ * channels_], channels_,
         &weights_->bits<float>()[tap_row * columns_], columns_ * std::ssize(tap_rows_),

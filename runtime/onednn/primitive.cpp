@@ -2,10 +2,6 @@
 
 #include "runtime/cpu/threads.h"
 
-#if DNNL_CPU_RUNTIME != DNNL_RUNTIME_THREADPOOL
-#error "Ingot needs a oneDNN that was built with ONEDNN_CPU_RUNTIME=THREADPOOL"
-#endif
-
 namespace ingot::onednn {
 namespace {
 
@@ -59,7 +55,7 @@ Desc plain_desc(const Extents& shape, ElementType type, bool channels_last) {
 }
 
 dnnl::primitive_attr strict_attributes() {
-  dnnl_threadpool_interop_set_max_concurrency(thread_count());
+  dnnl::dnnl_threadpool_interop_set_max_concurrency(thread_count());
   dnnl::primitive_attr attributes;
   attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
   attributes.set_fpmath_mode(dnnl::fpmath_mode::strict);
@@ -129,7 +125,7 @@ void Primitive::set_constant(int argument, const Tensor& values) {
 
 void Primitive::execute(std::byte* scratch) {
   if (scratch_bytes_ > 0) set(DNNL_ARG_SCRATCHPAD, scratch);
-  const dnnl_status_t status = dnnl_primitive_execute(
+  const dnnl_status_t status = dnnl::dnnl_primitive_execute(
       primitive_.get(), stream_.get(), static_cast<int>(arguments_.size()), arguments_.data());
   if (status == dnnl_out_of_memory) throw std::bad_alloc();
   if (status != dnnl_success) {

@@ -1,10 +1,8 @@
 // The plumbing that all oneDNN kernels share. Only their .cpp files include this.
 #pragma once
 
-#include <dnnl.hpp>
-#include <dnnl_threadpool.hpp>
-
 #include "runtime/kernels/kernel.h"
+#include "runtime/onednn/interface.h"
 
 namespace ingot::onednn {
 

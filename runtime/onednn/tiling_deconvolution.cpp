@@ -70,7 +70,7 @@ class TilingKernel final : public Kernel {
     const std::int64_t maps = std::min(block_maps_, maps_ - first_map);
     const std::int64_t rows = std::min(block_rows_, std::ssize(window_rows_) - first_row);
     const std::int64_t positions = rows * width_;
-    require_sgemm_success(dnnl_threadpool_interop_sgemm(
+    require_sgemm_success(dnnl::dnnl_threadpool_interop_sgemm(
         'T', 'N', maps * taps_, positions, input_.size, 1, &in[1].bits<float>()[first_map * taps_],
         maps_ * taps_,
         &in[0].bits<float>()[(image * input_.size * input_.inner) + (first_row * width_)],

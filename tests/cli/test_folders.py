@@ -13,6 +13,10 @@ LIBRARY_HEADERS = {
     "Highway": "hwy/",
     "indicators": "indicators/",
     "inja": "inja/",
+    "Leptonica": "leptonica/",
+    "libsndfile": "sndfile.h",
+    "libtiff": "tiffio.h",
+    "libwebp": "webp/",
     "libjpeg-turbo": ("jpeglib.h", "jerror.h", "turbojpeg.h"),
     "libpng": "png.h",
     "libzip": "zip.h",
@@ -25,22 +29,24 @@ LIBRARY_HEADERS = {
     "xxHash": "xxhash.h",
 }
 SYSTEM_HEADER = re.compile(
-    r"[a-z_]+|sys/\w+\.h|(dlfcn|fcntl|fnmatch|pthread|sched|std\w+|unistd)\.h"
+    r"[a-z_]+|sys/\w+\.h|(dlfcn|fcntl|fnmatch|pthread|sched|std\w+|strings|unistd)\.h"
 )
 
 IR = ["base/", "ir/"]
 RUNTIME = [*IR, "compare/", "runtime/"]
 SHARED_BY_APPS = ["apps/command_line.h", "apps/console.h", "apps/table.h", "apps/verdicts.h"]
+DECODERS = ["libjpeg-turbo", "libpng", "libtiff", "libwebp", "Leptonica", "libsndfile"]
 # The folders and libraries that each folder may use, beside itself. The longest match applies.
 MAY_USE = {
     "base/": [],
     "ir/": IR,
     "compare/": IR,
     "compare/verdict_json.h": ["compare/", "nlohmann_json"],
-    "importer/": [*IR, "onnx", "protobuf", "libzip", "libjpeg-turbo", "libpng", "utf8proc"],
+    "importer/": [*IR, "onnx", "protobuf"],
+    "importer/samples/": [*IR, "importer/", "libzip", "utf8proc", "nlohmann_json", *DECODERS],
     "passes/": [*IR, "Eigen"],
     "runtime/": [*IR, "oneDNN", "Highway", "FlatBuffers", "xxHash"],
-    "runtime/cpu/": [*IR, "oneDNN", "Highway"],
+    "runtime/cpu/": [*IR, "runtime/onednn/interface.h", "Highway"],
     "runtime/simd/": [*IR, "runtime/cpu/", "Highway"],
     "runtime/product/": [*IR, "runtime/cpu/", "runtime/simd/", "Highway"],
     "runtime/format/self_test.h": RUNTIME,
@@ -56,7 +62,7 @@ MAY_USE = {
 
 # Each may use only those before it. A part is a folder, or a header with its source.
 PIPELINE_PARTS = [
-    *["options", "job", "output_checks", "provenance", "data", "check"],
+    *["options", "job", "output_checks", "provenance", "embedded_recipe", "data", "check"],
     *["optimize", "loading", "verify", "quantize", "inspect", "bench", "run"],
     *["diagnose/layers", "diagnose/blame", "diagnose", "reports", "reports/html", "commands"],
 ]

@@ -93,7 +93,8 @@ std::optional<Fault> take_routes(const RandomGraph& original, const PassOptions&
     const bool is_doubtful = any_node(original.graph, [](const Node& node) {
       return !node.bodies.empty() || node.op().name() == "ConvTranspose";
     });
-    if (passes_onnxs_checker(original.graph) &&
+    const auto is_internal = [](const Node& node) { return node.op().has(Trait::Internal); };
+    if (!any_node(original.graph, is_internal) && passes_onnxs_checker(original.graph) &&
         (!is_doubtful || passes_onnxs_checker(model.graph))) {
       compare(original, on_interpreter(exported_and_imported(model, opset).graph));
     }

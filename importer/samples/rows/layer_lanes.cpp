@@ -7,6 +7,7 @@
 #include "ir/ops/convolution/deform_conv.h"
 #include "ir/ops/fused/attention.h"
 #include "ir/ops/fused/block_rounding.h"
+#include "ir/ops/fused/fit_picture.h"
 #include "ir/ops/fused/group_statistics.h"
 #include "ir/ops/fused/layers.h"
 #include "ir/ops/fused/normalization.h"
@@ -136,6 +137,7 @@ MaybeLanes product_lanes(const Operator& op, const Operands& in, const Types& ou
   }
   if (is_one_of<BlockRounding, FusedRotary>(op))
     return aligned(in, out, 0, {in.rank(0) - 1}, in.rank(0));
+  if (op.is<FitPicture>()) return batched({0});
   if (op.is<FusedEmbedding>())
     return NodeLanes{{{0, trailing(in.rank(0))}}, {trailing(in.rank(0))}};
   if (const auto* einsum = op.as<Einsum>()) return einsum_lanes(*einsum, in);

@@ -3,6 +3,7 @@
 #include "ir/ops/fused/block_rounding.h"
 #include "ir/ops/fused/cache_update.h"
 #include "ir/ops/fused/elementwise.h"
+#include "ir/ops/fused/fit_picture.h"
 #include "ir/ops/fused/group_statistics.h"
 #include "ir/ops/fused/layers.h"
 #include "ir/ops/fused/normalization.h"
@@ -20,7 +21,7 @@
 namespace ingot {
 
 void add_fused_operators(Registry& registry) {
-  registry.add<FusedConv, FusedMatMul, FusedPool, FusedElementwise>();
+  registry.add<FusedConv, FusedMatMul, FusedPool, FusedElementwise, FitPicture>();
   registry.add<FusedAttention, FusedRotary, FusedPadding, CacheUpdate>();
   registry.add<RequireSize, RequireEqualSizes, RequireFullCache>();
   registry.add<FusedConvTranspose, FusedBatchMatMul>();

@@ -10,6 +10,7 @@ namespace ingot {
 
 /// Each adds the keys of some sections to the page's object.
 void add_verdict(const Headline& headline, const Study& study, nlohmann::json& page);
+void add_exhibits(const Study& study, nlohmann::json& page);
 void add_graphs(const Headline& headline, const Study& study, nlohmann::json& page);
 void add_layers(const Study& study, nlohmann::json& page);
 void add_histograms(const Study& study, nlohmann::json& page);

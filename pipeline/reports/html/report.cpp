@@ -1,5 +1,6 @@
 #include "pipeline/reports/html/report.h"
 
+#include "pipeline/embedded_recipe.h"
 #include "pipeline/reports/html/page_data.h"
 #include "pipeline/reports/html/template.h"
 #include "pipeline/verify/comparison.h"
@@ -11,6 +12,7 @@ std::string page_of(const Headline& headline, StudySubject subject, const JobCon
   const Study study(std::move(subject), context.without_notes());
   nlohmann::json page;
   add_verdict(headline, study, page);
+  add_exhibits(study, page);
   add_graphs(headline, study, page);
   add_layers(study, page);
   add_histograms(study, page);
@@ -21,7 +23,8 @@ StudySubject subject_of(const CompileRequest& request, Model model, const JobCon
   const JobContext quiet = context.without_notes();
   Model original = open_onnx_model(request.model, quiet);
   specialize_model(original, request.passes, request.data.images, quiet.notes);
-  return {std::move(original), std::move(model), request.data};
+  embed_recipe_like(model, original);
+  return {std::move(original), std::move(model), request.data, request.kinds};
 }
 
 }  // namespace
@@ -52,12 +55,14 @@ std::string report_page(const VerifyRequest& request, const VerifyOutcome& resul
   const JobContext quiet = context.without_notes();
   StudySubject subject{.model = open_model(request.model, quiet),
                        .data = request.data,
+                       .kinds = request.kinds,
                        .sizes = request.sizes,
                        .errors = result.diagnosis.layers};
   std::optional<ModelSize> original_size;
   if (!request.original.empty()) {
-    const Model& original = subject.original.emplace(open_onnx_model(request.original, quiet));
+    Model& original = subject.original.emplace(open_onnx_model(request.original, quiet));
     original_size = stored_size(request.original, original.graph);
+    embed_recipe_like(subject.model, original);
     if (interface_differences(original, subject.model).empty()) {
       adopt_input_sizes(original.graph, subject.model.graph);
     }

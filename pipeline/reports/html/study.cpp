@@ -1,5 +1,6 @@
 #include "pipeline/reports/html/study.h"
 
+#include "ir/precision.h"
 #include "passes/quantize/layers.h"
 #include "pipeline/check/limits.h"
 #include "pipeline/optimize.h"
@@ -122,6 +123,16 @@ BenchResult time_model(Runner& runner, const Sample& sample, DrawnGraph& drawing
   return result;
 }
 
+Timing time_beside_original(Runner& model, const Model& original, const Sample& sample,
+                            const StateLinks& state, const JobContext& context) {
+  Model floats = clone(original);
+  specialize_like(model.model(), floats);
+  simplify(floats.graph, {});
+  fuse(floats.graph, {});
+  Runner runner(std::move(floats), {context.threads}, state);
+  return time_beside(model, runner, sample, Patience::Thorough);
+}
+
 /// Another quantizer, unlike Ingot's, leaves no reasons.
 std::vector<FloatLayer> float_layers_in(const Model& model, std::optional<Model>& original,
                                         const DrawnGraph& drawing) {
@@ -190,6 +201,20 @@ Study::Study(StudySubject subject, const JobContext& context)
   if (!tensors.empty()) histograms.result = std::move(tensors);
 
   times = attempt(no_samples, [&] { return time_model(*runner, samples->front(), model); });
+  if (!no_comparison.empty()) return;
+  sample_count = samples->size();
+  const Model& source = original_runner->model();
+  exhibitions =
+      attempt("", [&] {
+        return exhibit_outputs(*original_runner, for_original(*samples, source, runner->model()),
+                               *runner, *samples, subject.kinds.given, state);
+      }).result.value_or(std::vector<Exhibition>());
+  if ((is_quantized || has_recorded_quantization(runner->model())) &&
+      !has_quantized_layer(source.graph)) {
+    speed = attempt("", [&] {
+              return time_beside_original(*runner, source, samples->front(), state, context);
+            }).result;
+  }
 }
 
 }  // namespace ingot

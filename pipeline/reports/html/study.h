@@ -3,7 +3,9 @@
 
 #include "pipeline/bench.h"
 #include "pipeline/diagnose/layers/layer_errors.h"
+#include "pipeline/quantize/timing.h"
 #include "pipeline/reports/html/activations.h"
+#include "pipeline/reports/html/exhibits.h"
 
 namespace ingot {
 
@@ -20,6 +22,7 @@ struct StudySubject {
   Model model;
   /// Inputs are generated if the path is empty.
   DataOptions data;
+  OutputKinds kinds;
   InputSizes sizes;
 
   /// What the job has measured already.
@@ -52,6 +55,10 @@ struct Study {
   bool is_quantized = false;
   Measured<LayerErrors> errors;
   Measured<BenchResult> times;
+  /// Beside the original, optimized, if only the model is quantized.
+  std::optional<Timing> speed;
+  std::size_t sample_count = 0;
+  std::vector<Exhibition> exhibitions;
   /// Those that saw values. A node refers to them by their place.
   Measured<std::vector<ActivationHistogram>> histograms;
   /// Of the samples that were run for them.

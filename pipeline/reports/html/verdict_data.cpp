@@ -82,10 +82,20 @@ json drift_table(const std::vector<JudgedOutput>& outputs) {
   return table;
 }
 
-json tiles_of(std::vector<HeadlineTile> tiles, const std::optional<BenchResult>& times) {
-  if (times) {
-    tiles.push_back({"Latency", duration_text(times->latency_ms.median),
-                     formatted("median, on {}", counted(times->threads, "thread"))});
+/// Size and speed come first.
+json tiles_of(std::vector<HeadlineTile> tiles, const Study& study) {
+  const auto rest = std::ranges::stable_partition(
+      tiles, [](const HeadlineTile& it) { return it.label == "Size"; });
+  if (const std::optional<BenchResult>& times = study.times.result) {
+    const std::string threads = counted(times->threads, "thread");
+    HeadlineTile tile{"Latency", duration_text(times->latency_ms.median), "median, on " + threads};
+    if (const std::optional<Timing>& speed = study.speed) {
+      tile = {"Speed against fp32", formatted("{:.2f}×", speed->float_ms / speed->model_ms),
+              formatted("{} from {}, on {}", duration_text(speed->model_ms),
+                        duration_text(speed->float_ms), threads),
+              speed->model_ms / speed->float_ms};
+    }
+    tiles.insert(rest.begin(), tile);
   }
   json list;
   for (const auto& [label, value, remark, share] : tiles) {
@@ -138,7 +148,7 @@ void add_verdict(const Headline& headline, const Study& study, json& page) {
                {"title", headline.title},
                {"basis", headline.basis},
                {"findings", headline.findings},
-               {"tiles", tiles_of(headline.tiles, study.times.result)},
+               {"tiles", tiles_of(headline.tiles, study)},
                {"outputs", outputs_table(headline.outputs)},
                {"drifts", drift_table(headline.outputs)},
                {"is_quantized", study.is_quantized},

@@ -5,6 +5,7 @@
 #include "runtime/kernels/convolution/direct_weights.h"
 #include "runtime/kernels/convolution/kernels.h"
 #include "runtime/kernels/convolution/layer.h"
+#include "runtime/kernels/finite_guard.h"
 #include "runtime/product/driver.h"
 #include "runtime/product/int16_rounding.h"
 #include "runtime/product/split.h"
@@ -20,7 +21,7 @@ class DirectKernel final : public BandKernel {
   DirectKernel(const ImageLayer& layer, const KernelRequest& request,
                std::shared_ptr<const DirectWeights> weights)
       : BandKernel(layer), weights_(std::move(weights)), start_(padded_bias(request)) {
-    const WindowRuns runs(layer, request.in.element(FusedConv::kWeights));
+    const WindowRuns& runs = weights_->runs;
     if (const std::optional<Quantization>& input = request.op.as<FusedConv>()->input) {
       scales_ = padded_scales(request);
       shifts_ = std::exchange(start_, gemm::padded_columns(nullptr, layer.maps));
@@ -161,7 +162,17 @@ class DirectKernel final : public BandKernel {
       }
       product.row_count = count * across.output;
       product.place = below(band.place, done);
-      gemm::multiply(product, own_panels, scratch);
+      multiply(product, own_panels, scratch);
+    }
+  }
+
+  void multiply(const gemm::Product& product, IndexRange own_panels, std::byte* scratch) const {
+    if (weights_->first_channels.empty()) return gemm::multiply(product, own_panels, scratch);
+    gemm::Product slice = product;
+    for (std::int64_t panel = own_panels.begin; panel < own_panels.end; ++panel) {
+      slice.rows.data =
+          product.rows.data + (weights_->first_channels[panel] * layer().input_element_bytes);
+      gemm::multiply(slice, {panel, panel + 1}, scratch);
     }
   }
 
@@ -230,6 +241,18 @@ std::unique_ptr<Kernel> prepare_direct(const KernelRequest& request) {
   if (!layer) return nullptr;
   std::shared_ptr<const DirectWeights> weights = direct_weights(*layer, request);
   return weights ? std::make_unique<DirectKernel>(*layer, request, std::move(weights)) : nullptr;
+}
+
+std::unique_ptr<Kernel> prepare_grouped(const KernelRequest& request) {
+  const FusedConv& op = *request.op.as<FusedConv>();
+  const std::optional<ImageLayer> layer =
+      op.conv.group > 1 ? describe_layer(request) : std::nullopt;
+  const std::shared_ptr<const DirectWeights> weights =
+      layer ? grouped_weights(*layer, request) : nullptr;
+  if (!layer || !weights) return nullptr;
+  auto kernel = std::make_unique<DirectKernel>(*layer, request, weights);
+  if (op.input || !weights->mixes_groups) return kernel;
+  return guard_for_finite_data(request, std::move(kernel));
 }
 
 }  // namespace ingot::convolution

@@ -9,6 +9,9 @@ namespace ingot::convolution {
 /// they lie.
 std::unique_ptr<Kernel> prepare_direct(const KernelRequest& request);
 
+/// The same with groups. Each panel of maps reads the channels of its own groups.
+std::unique_ptr<Kernel> prepare_grouped(const KernelRequest& request);
+
 /// The same for a dilated layer, if enough of its taps meet only padding. It leaves those out.
 std::unique_ptr<Kernel> prepare_cropped(const KernelRequest& request);
 

@@ -4,7 +4,7 @@
 #include "ir/ops/linear/einsum_equation.h"
 #include "ir/ops/linear/matmul.h"
 #include "runtime/kernels/movement/copy_plan.h"
-#include "runtime/onednn/kernels.h"
+#include "runtime/planning/kernel_selection.h"
 
 namespace ingot {
 namespace {
@@ -103,8 +103,8 @@ std::unique_ptr<Kernel> prepare_product(const std::array<Extents, 3>& shapes,
                                         WeightCache& weights) {
   const Type left{kOperandType, to_dims(shapes[0])};
   const Type right{kOperandType, to_dims(shapes[1])};
-  return onednn::prepare_matmul(
-      {MatMul{}, Operands({{&left}, {&right}}, 1), {{kOperandType, to_dims(shapes[2])}}, weights});
+  return select_kernel(MatMul{}, {{&left}, {&right}}, {{kOperandType, to_dims(shapes[2])}},
+                       {weights, KernelChoice::Fastest});
 }
 
 }  // namespace
@@ -136,11 +136,9 @@ std::unique_ptr<Kernel> prepare_einsum(const KernelRequest& request) {
     const std::array<Extents, 3> matrices{{{batch, count(roles.rows), count(roles.summed)},
                                            {batch, count(roles.summed), count(roles.columns)},
                                            {batch, count(roles.rows), count(roles.columns)}}};
-    std::unique_ptr<Kernel> product = prepare_product(matrices, request.weights);
-    if (!product) return nullptr;
     steps.push_back({plan_layout(result, joined(roles.batch, roles.rows, roles.summed), sizes),
                      plan_layout(*next, joined(roles.batch, roles.summed, roles.columns), sizes),
-                     matrices, std::move(product)});
+                     matrices, prepare_product(matrices, request.weights)});
     result = dense_factor(joined(roles.batch, roles.rows, roles.columns), sizes);
   }
   return std::make_unique<EinsumKernel>(std::move(steps),

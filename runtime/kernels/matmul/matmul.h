@@ -1,4 +1,4 @@
-// Matrix products with constant weights. One packed copy of them serves any number of rows.
+// Matrix products. One packed copy of constant weights serves any number of rows.
 #pragma once
 
 #include "runtime/kernels/kernel.h"
@@ -10,5 +10,8 @@ std::unique_ptr<Kernel> prepare(const KernelRequest& request);
 
 /// FusedWeightsOnlyMatMul. It keeps no f32 copy of the weights.
 std::unique_ptr<Kernel> prepare_weights_only(const KernelRequest& request);
+
+/// MatMul and FusedBatchMatMul of any two inputs. It packs the right side in each run.
+std::unique_ptr<Kernel> prepare_batched(const KernelRequest& request);
 
 }  // namespace ingot::matmul

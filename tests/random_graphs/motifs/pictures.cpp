@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "ir/ops/convolution/window.h"
+#include "ir/ops/fused/fit_picture.h"
 #include "tests/random_graphs/motifs/motifs.h"
 
 namespace ingot::test {
@@ -143,10 +144,25 @@ Value* expanding_layers(Builder& b, Value* /*x*/) {
   return layer(between(layer(rows, kMiddle)), kWidth);
 }
 
+Value* embedded_recipe(Builder& b, Value* /*x*/) {
+  const std::int64_t channels = b.flag() != 0 ? 3 : 1;
+  Value* frames = b.input({{2, 1}, {b.between(1, 90), 9}, {b.between(1, 90), 70}, 3}, {0, 255},
+                          ElementType::U8);
+  const FitPicture fit{.geometry = {.box = {b.between(1, 20), b.between(1, 20)},
+                                    .fit = static_cast<ImageFit>(b.between(0, 2)),
+                                    .crop = {6, 5},
+                                    .filter = static_cast<ImageFilter>(b.flag())},
+                       .pad_colour = {114, 0, 255},
+                       .bgr = b.flag() != 0};
+  Value* picture = b.add({fit, {frames, b.weights({1, 1, FitPicture::kLevels, channels})}})[0];
+  return b.op("Mul", {picture, b.weights(b.slips() ? Extents{5, 1} : Extents{channels})});
+}
+
 }  // namespace
 
 std::vector<Motif> picture_motifs() {
-  return {{"decoder stage", decoder_stage},
+  return {{"embedded recipe", embedded_recipe},
+          {"decoder stage", decoder_stage},
           {"dense block", dense_block},
           {"split layer", split_layer},
           {"normalized layer", normalized_layer, 3, 4},
