@@ -45,7 +45,7 @@ configure = CONDA_PREFIX="$(BUILD_ENV)" CC="$(BUILD_ENV)/bin/cc" CXX="$(BUILD_EN
 on_page = cd pipeline/reports/html && export CONDA_PREFIX="$(PAGE_ENV)" PATH="$(PAGE_ENV)/bin:$$PATH" && $(1)
 
 .PHONY: build configure test test-packages package wheel demo bench models-environment lint format clean
-.PHONY: bench-decoding reference configure-sanitized test-sanitized fuzz
+.PHONY: bench-decoding bench-stacks reference configure-sanitized test-sanitized fuzz
 
 # The programs, the C library and the Python module. TARGET=name builds another CMake target.
 build: configure
@@ -106,8 +106,14 @@ bench: $(MODELS_READY)
 	"$(MODELS_ENV)/bin/python" bench/compare_speed.py $(BENCH_ARGS)
 
 # PyTorch needs its environment's C++ library, also where a wheel is imported first.
+with_optimum = LD_LIBRARY_PATH="$(MODELS_ENV)/lib" PYTHONPATH=$(BUILD)/python "$(OPTIMUM_ENV)/bin/python" -B
+
 bench-decoding: $(OPTIMUM_READY) build
-	LD_LIBRARY_PATH="$(MODELS_ENV)/lib" PYTHONPATH=$(BUILD)/python "$(OPTIMUM_ENV)/bin/python" -B bench/compare_decoding.py $(BENCH_ARGS)
+	$(with_optimum) bench/compare_decoding.py $(BENCH_ARGS)
+
+# BENCH_ARGS must name --photos and --sentences.
+bench-stacks: $(OPTIMUM_READY) build
+	$(with_optimum) bench/compare_stacks.py $(BENCH_ARGS)
 
 # PyTorch, transformers, Optimum and the peers, 2.6 GB. The tests that need them are skipped without it.
 models-environment: $(OPTIMUM_READY)

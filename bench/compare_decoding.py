@@ -1,8 +1,6 @@
 """Times decoders in Ingot, ONNX Runtime and llama.cpp. docs/language-models.md has the method."""
 
 import argparse
-import statistics
-import timeit
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -123,11 +121,6 @@ def translators(files: Files, arguments: argparse.Namespace) -> str:
     return section("Decoders of encoder-decoders, tokens/s", ["model", "precision"], columns, rows)
 
 
-def one_run(session: Any, feed: Tensors) -> loops.Times:
-    seconds = statistics.median(timeit.repeat(partial(session.run, None, feed), number=1, repeat=3))
-    return loops.Times(seconds, seconds)
-
-
 def peers_files(files: Files, arguments: argparse.Namespace) -> str:
     random = np.random.default_rng(0)
     ids = random.integers(1000, 20000, (1, 128))
@@ -148,7 +141,10 @@ def peers_files(files: Files, arguments: argparse.Namespace) -> str:
                 PEER: loops.peer_session(path, threads),
                 RUN: ingot.Session(path, threads=threads),
             }
-            contenders = {key: partial(one_run, session, feed) for key, session in both.items()}
+            contenders = {
+                key: partial(loops.repeated, partial(session.run, None, feed), 3)
+                for key, session in both.items()
+            }
             times = loops.in_turn(contenders, arguments.rounds)
             ratios.append(f"{times[PEER].step / times[RUN].step:.2f}")
         theirs, ours = (session.run(None, feed)[0] for session in both.values())

@@ -7,6 +7,7 @@
 #include "ir/ops/quantization/cast.h"
 #include "ir/ops/shape/reshape.h"
 #include "passes/simplify/facts.h"
+#include "ir/inference.h"
 
 namespace ingot {
 namespace {
@@ -43,22 +44,39 @@ std::map<std::string, Dim> telling_sizes(const Graph& graph) {
   return by_symbol;
 }
 
+/// The graph with those sizes. That settles a broadcast of two inputs, which symbols leave open.
+Graph with_telling_sizes(const Graph& graph) {
+  const std::map<std::string, Dim> sizes = telling_sizes(graph);
+  Graph sized = graph.clone();
+  const auto substitute = [&](Value* value) {
+    if (!value->type.shape) return;
+    for (Dim& dim : *value->type.shape) dim = dim.substitute(sizes);
+  };
+  for (const GraphInput& input : sized.inputs()) substitute(input.value);
+  try {
+    refresh_types(sized);
+  } catch (const Error&) {
+    // The model does not take these sizes, so the outputs' symbols have to tell.
+    for (const GraphOutput& output : sized.outputs()) substitute(output.value);
+  }
+  return sized;
+}
+
 }  // namespace
 
 void zero_padded_tokens(Model& model) {
   if (model.metadata.contains(kSkipPaddingKey)) return;
   Graph& graph = model.graph;
   const GraphInput& mask = find_mask(graph);
-  const std::map<std::string, Dim> sizes = telling_sizes(graph);
-  const auto fits_mask = [&](const Value* value, std::size_t axis) {
-    return (*value->type.shape)[axis].substitute(sizes) ==
-           (*mask.value->type.shape)[axis].substitute(sizes);
+  const Graph sized = with_telling_sizes(graph);
+  const auto fits_mask = [&](std::size_t output, std::size_t axis) {
+    return (*sized.outputs()[output].value->type.shape)[axis] == (*find_mask(sized).value->type.shape)[axis];
   };
   Value* is_real = nullptr;
   for (std::size_t i = 0; i < graph.outputs().size(); ++i) {
     Value* tokens = graph.outputs()[i].value;
     if (known_rank(tokens) != 3 || !kFloats.contains(tokens->type.element) ||
-        !fits_mask(tokens, 0) || !fits_mask(tokens, 1) || tokens->producer() == nullptr) {
+        known_rank(sized.outputs()[i].value) != 3 || !fits_mask(i, 0) || !fits_mask(i, 1) || tokens->producer() == nullptr) {
       continue;
     }
     if (is_real == nullptr) {

@@ -70,6 +70,11 @@ class Files:
         is_calibration = np.arange(len(ids)) % (len(ids) // 8 + 1) == 0
         return ids[is_calibration], ids[~is_calibration]
 
+    def help_sentences(self) -> list[str]:
+        """Sentences of Python's help to calibrate on."""
+        sentences = " ".join(" ".join(topics.values()).split()).split(". ")
+        return [it for it in sentences if len(it) in range(40, 200)][::16][:128]
+
     def ingot_int4(self) -> tuple[Path, float]:
         """The file, and the seconds that it took to make."""
         original, samples = self.exported(SMOL) / "model.onnx", self.texts()[0]

@@ -4,6 +4,7 @@ import json
 import statistics
 import subprocess
 import time
+import timeit
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -96,6 +97,11 @@ def llama_cpp(program: Path, model: Path, threads: int, prompt: int) -> Times:
         prompt * seconds_per_token("-p", prompt, "-n", 0),
         seconds_per_token("-p", 0, "-n", STEPS, "-d", prompt),
     )
+
+
+def repeated(call: Callable[[], object], runs: int) -> Times:
+    seconds = statistics.median(timeit.repeat(call, number=1, repeat=runs))
+    return Times(seconds, seconds)
 
 
 def in_turn(contenders: Mapping[str, Callable[[], Times]], rounds: int) -> dict[str, Times]:

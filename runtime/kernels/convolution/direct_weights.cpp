@@ -1,11 +1,10 @@
 #include "runtime/kernels/convolution/direct_weights.h"
 
-#include <cstring>
-
 #include "ir/convert.h"
 #include "ir/int16.h"
 #include "ir/ops/fused/layers.h"
 #include "runtime/product/int16_rounding.h"
+#include "runtime/kernels/convolution/groups.h"
 
 namespace ingot::convolution {
 namespace {
@@ -71,19 +70,13 @@ std::optional<DirectWeights> pack_grouped(const ImageLayer& layer, const Tensor&
     slice = std::max(slice, channel_of(last) + own - channel_of(panels[i].column));
   }
 
-  const std::int64_t map_bytes = static_cast<std::int64_t>(weights.byte_size()) / layer.maps;
-  const std::int64_t channel_bytes = map_bytes / own;
-  Tensor spread =
-      Tensor::zeros(weights.type(), {layer.maps, slice, weights.size() / layer.maps / own});
   std::vector<std::int64_t> firsts;
+  std::vector<std::int64_t> first_of_map;
   for (std::int64_t i = 0; i < panels.count(); ++i) {
     firsts.push_back(std::min(channel_of(panels[i].column), layer.window.channels - slice));
-    for (std::int64_t map = panels[i].column; map < panels[i].column + panels[i].columns; ++map) {
-      std::memcpy(spread.mutable_data() +
-                      (((map * slice) + channel_of(map) - firsts.back()) * channel_bytes),
-                  weights.data() + (map * map_bytes), map_bytes);
-    }
+    first_of_map.insert(first_of_map.end(), panels[i].columns, firsts.back());
   }
+  const Tensor spread = spread_channels(weights, slice, [&](std::int64_t map) { return channel_of(map) - first_of_map[map]; });
   std::optional<DirectWeights> packed =
       pack_direct(spread, nullptr, {layer, weights.type(), slice}, widest);
   if (!packed) return std::nullopt;

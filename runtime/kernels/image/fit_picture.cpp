@@ -15,31 +15,34 @@ namespace hn = hwy::HWY_NAMESPACE;
 /// Resizes along the first axis of bytes [lines, length], where `length` is a multiple of 64.
 void mix_lines(std::span<const PictureAxis::Window> windows, const std::uint8_t* lines,
                std::int64_t length, std::uint8_t* target) {
-  const hn::ScalableTag<std::int32_t> words;
+  const hn::ScalableTag<std::uint32_t> words;
+  const hn::RebindToSigned<decltype(words)> sums;
   const hn::Repartition<std::uint8_t, decltype(words)> bytes;
-  const auto low = hn::Set(words, UINT8_MAX);
-  const auto narrow = [&](auto sum) HWY_ATTR {
-    return hn::Clamp(hn::ShiftRight<PictureAxis::kWeightBits>(sum), hn::Zero(words), low);
+  // A sum also holds the higher bytes' sums, 256 times over, which are taken out here.
+  const auto narrow = [&](auto sum, auto higher) HWY_ATTR {
+    const auto own = hn::BitCast(sums, hn::Sub(sum, hn::ShiftLeft<8>(higher)));
+    return hn::Clamp(hn::RoundingShiftRight<PictureAxis::kWeightBits>(own), hn::Zero(sums), hn::Set(sums, UINT8_MAX));
   };
   for (const PictureAxis::Window& window : windows) {
     for (std::int64_t at = 0; at < length; at += hn::Lanes(bytes), target += hn::Lanes(bytes)) {
       // One sum for each byte of a word.
-      auto first = hn::Set(words, 1 << (PictureAxis::kWeightBits - 1));
+      auto first = hn::Zero(words);
       auto second = first;
       auto third = first;
       auto fourth = first;
       const std::uint8_t* line = lines + (window.first * length) + at;
       for (const std::int32_t weight : window.weights) {
-        const auto four = hn::BitCast(words, hn::LoadU(bytes, std::exchange(line, line + length)));
-        const auto factor = hn::Set(words, weight);
-        first = hn::MulAdd(hn::And(four, low), factor, first);
-        second = hn::MulAdd(hn::And(hn::ShiftRight<8>(four), low), factor, second);
-        third = hn::MulAdd(hn::And(hn::ShiftRight<16>(four), low), factor, third);
-        fourth = hn::MulAdd(hn::And(hn::ShiftRight<24>(four), low), factor, fourth);
+        const auto four = hn::BitCast(words, hn::LoadU(bytes, line));
+        const auto factor = hn::Set(words, static_cast<std::uint32_t>(weight));
+        first = hn::MulAdd(four, factor, first);
+        second = hn::MulAdd(hn::ShiftRight<8>(four), factor, second);
+        third = hn::MulAdd(hn::ShiftRight<16>(four), factor, third);
+        fourth = hn::MulAdd(hn::ShiftRight<24>(four), factor, fourth);
+        line += length;
       }
-      const auto joined = hn::Or(hn::Or3(narrow(first), hn::ShiftLeft<8>(narrow(second)),
-                                         hn::ShiftLeft<16>(narrow(third))),
-                                 hn::ShiftLeft<24>(narrow(fourth)));
+      const auto joined = hn::Or(hn::Or3(narrow(first, second), hn::ShiftLeft<8>(narrow(second, third)),
+                                         hn::ShiftLeft<16>(narrow(third, fourth))),
+                                 hn::ShiftLeft<24>(narrow(fourth, hn::Zero(words))));
       hn::StoreU(hn::BitCast(bytes, joined), bytes, target);
     }
   }
@@ -141,7 +144,15 @@ class FitPictureKernel final : public Kernel {
       rows = {grey, width};
     }
     std::uint8_t* const mixed = scratch + (kBand * 3 * width);
-    transpose_bytes(rows, count, width * channels_, {scratch, kBand});
+    // The CPU does not foresee the reads of so many rows.
+    constexpr std::int64_t kPiece = 2 * kTensorAlignment;
+    for (std::int64_t at = 0, length = width * channels_; at < length; at += kPiece) {
+      for (std::int64_t y = 0; y < count && at + (2 * kPiece) <= length; ++y) {
+        __builtin_prefetch(rows[y] + at + kPiece);
+        __builtin_prefetch(rows[y] + at + kPiece + kTensorAlignment);
+      }
+      transpose_bytes({rows.data + at, rows.stride}, count, std::min(kPiece, length - at), {scratch + (at * kBand), kBand});
+    }
     INGOT_DISPATCH(mix_lines)(across().windows, scratch, kBand * channels_, mixed);
     transpose_bytes({mixed, kBand}, across().count() * channels_, count, {target, pitch_});
   }

@@ -31,8 +31,8 @@ HWY_INLINE hn::Vec<D> load_column(D d, const T* source, std::int64_t stride) {
   if constexpr (kTileSide<D> == kSide<T>) {
     return hn::LoadU(d, source);
   } else {
-    const Narrow<T> half;
-    return hn::Combine(d, hn::LoadU(half, source + (kSide<T> * stride)), hn::LoadU(half, source));
+    const hn::Half<D> half;
+    return hn::Combine(d, load_column(half, source + (kTileSide<D> / 2 * stride), stride), load_column(half, source, stride));
   }
 }
 
@@ -75,6 +75,13 @@ void transpose_tiles(Plane plane, const std::byte* source, std::byte* target) {
                      reinterpret_cast<T*>(target) + (r * plane.target_row) + c);
     }
   }
+}
+
+/// Bytes take the most shuffles, so they go four squares at a time where the plane has room.
+void transpose_byte_tiles(Plane plane, const std::byte* source, std::byte* target) {
+  using Widest = hn::ScalableTag<std::uint8_t>;
+  if (plane.columns >= kTileSide<Widest>) return transpose_tiles<Widest>(plane, source, target);
+  transpose_tiles<Wide<std::uint8_t>>(plane, source, target);
 }
 
 /// Count columns, and no gap between the target's rows.
@@ -133,6 +140,7 @@ PlaneCopier copier_for(const Plane& plane) {
     return kSeparate[plane.rows - 2];
   }
   if (std::min(plane.rows, plane.columns) < kSide<T>) return nullptr;
+  if (sizeof(T) == 1 && plane.columns >= kWide) return transpose_byte_tiles;
   return plane.columns >= kWide ? transpose_tiles<Wide<T>> : transpose_tiles<Narrow<T>>;
 }
 

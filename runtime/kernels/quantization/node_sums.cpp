@@ -5,6 +5,7 @@
 #include "ir/ops/quantization/integer_sums.h"
 #include "ir/strided_copy.h"
 #include "runtime/product/exact/product.h"
+#include "runtime/kernels/convolution/groups.h"
 
 namespace ingot::integer {
 namespace {
@@ -35,18 +36,28 @@ auto pack_constant(const KernelRequest& request, WeightSlots slots, const std::s
   return request.weights.get(*weights, form, make);
 }
 
+/// How many groups are computed as one. A weight of zero must have the code 0.
+std::int64_t groups_to_merge(const KernelRequest& request, WeightSlots slots, std::int64_t groups) {
+  const Extents weights = request.input_shape(slots.codes);
+  if (request.in.has(slots.zero_points) || weights[1] == 1) return 1;
+  std::int64_t count = 1;
+  while (groups % (2 * count) == 0 && 2 * count * weights[0] / groups <= panel_width()) count *= 2;
+  return count;
+}
+
 class ConvolutionSums final : public NodeSums {
  public:
   ConvolutionSums(const KernelRequest& request, WeightSlots slots, const Conv& conv,
                   bool channels_last)
       : slots_(slots),
-        groups_(conv.group),
+        merged_(groups_to_merge(request, slots, conv.group)),
+        groups_(conv.group / merged_),
         channels_(request.input_shape(slots.codes)[0]),
         transposed_bytes_(channels_last ? 0 : element_count(request.input_shape(0))),
-        packed_(pack_constant(request, slots, formatted("{} groups", groups_), true,
+        packed_(pack_constant(request, slots, formatted("{} by {} groups", groups_, merged_), true,
                               std::bind_front(&ConvolutionSums::pack, this))),
-        product_(conv, as_channels_first(request.input_shape(0), channels_last),
-                 request.input_shape(slots.codes), pairs_in_run() == 0) {}
+        product_(merged(conv), as_channels_first(request.input_shape(0), channels_last),
+                 merged(request.input_shape(slots.codes)), pairs_in_run() == 0) {}
 
   std::string name() const override { return kernel_name(pairs_in_run()); }
   int pairs_in_run() const override { return packed_ ? packed_->pairs_in_run() : 0; }
@@ -70,13 +81,27 @@ class ConvolutionSums final : public NodeSums {
   }
 
  private:
-  PackedWeights pack(const Tensor& weights, const Tensor& zero_points, bool allows_bytes) const {
+  Extents merged(Extents weights) const {
+    weights[1] *= merged_;
+    return weights;
+  }
+
+  Conv merged(Conv conv) const {
+    conv.group = groups_;
+    return conv;
+  }
+
+  PackedWeights pack(const Tensor& stored, const Tensor& zero_points, bool allows_bytes) const {
+    const std::int64_t own = stored.shape()[1];
+    const auto first_of = [&](std::int64_t map) { return map / (channels_ / groups_ / merged_) % merged_ * own; };
+    const Tensor weights = merged_ == 1 ? stored : convolution::spread_channels(stored, merged_ * own, first_of);
     return {{Codes::of(weights), WeightLayout::channels_first(weights.shape()),
              to_vector<std::int32_t>(zero_points), groups_},
             allows_bytes};
   }
 
   WeightSlots slots_;
+  std::int64_t merged_;
   std::int64_t groups_;
   std::int64_t channels_;
   std::int64_t transposed_bytes_;
