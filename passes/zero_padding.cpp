@@ -3,11 +3,11 @@
 #include <utility>
 
 #include "base/text.h"
+#include "ir/inference.h"
 #include "ir/ops/elementwise/where.h"
 #include "ir/ops/quantization/cast.h"
 #include "ir/ops/shape/reshape.h"
 #include "passes/simplify/facts.h"
-#include "ir/inference.h"
 
 namespace ingot {
 namespace {
@@ -70,13 +70,15 @@ void zero_padded_tokens(Model& model) {
   const GraphInput& mask = find_mask(graph);
   const Graph sized = with_telling_sizes(graph);
   const auto fits_mask = [&](std::size_t output, std::size_t axis) {
-    return (*sized.outputs()[output].value->type.shape)[axis] == (*find_mask(sized).value->type.shape)[axis];
+    return (*sized.outputs()[output].value->type.shape)[axis] ==
+           (*find_mask(sized).value->type.shape)[axis];
   };
   Value* is_real = nullptr;
   for (std::size_t i = 0; i < graph.outputs().size(); ++i) {
     Value* tokens = graph.outputs()[i].value;
     if (known_rank(tokens) != 3 || !kFloats.contains(tokens->type.element) ||
-        known_rank(sized.outputs()[i].value) != 3 || !fits_mask(i, 0) || !fits_mask(i, 1) || tokens->producer() == nullptr) {
+        known_rank(sized.outputs()[i].value) != 3 || !fits_mask(i, 0) || !fits_mask(i, 1) ||
+        tokens->producer() == nullptr) {
       continue;
     }
     if (is_real == nullptr) {

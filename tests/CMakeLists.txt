@@ -53,9 +53,17 @@ foreach(isa AVX2 AVX512_CORE)
   add_test(NAME runtime_${isa} COMMAND runtime_test --gtest_brief=1)
   set_tests_properties(runtime_${isa} PROPERTIES ENVIRONMENT ONEDNN_MAX_CPU_ISA=${isa})
 endforeach()
+# Those that stand in for oneDNN's where its helper library is not installed.
+foreach(isa ALL AVX2)
+  add_test(NAME runtime_without_onednn_${isa} COMMAND runtime_test --gtest_brief=1 --gtest_filter=*StandIn*)
+  set_tests_properties(runtime_without_onednn_${isa} PROPERTIES
+    ENVIRONMENT "INGOT_ONEDNN=0;ONEDNN_MAX_CPU_ISA=${isa}")
+endforeach()
 ingot_add_test(passes ingot_passes)
 ingot_add_test(pipeline ingot_pipeline)
 ingot_add_test(random_graphs ingot_exporter ingot_importer ingot_passes ingot_runtime)
+add_test(NAME random_graphs_without_onednn COMMAND random_graphs_test --gtest_filter=*KeepTheirResults)
+set_tests_properties(random_graphs_without_onednn PROPERTIES ENVIRONMENT INGOT_ONEDNN=0)
 add_subdirectory(fuzz)
 
 add_test(NAME cli COMMAND ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider

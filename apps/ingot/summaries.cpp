@@ -79,6 +79,11 @@ std::string layers_text(const QuantizationPlan& plan, const QuantizeOptions& opt
       std::ranges::count_if(plan.layers, is_int8 ? &LayerPlan::is_int8 : &LayerPlan::is_fast),
       counted(plan.layers.size(), "layer"), options.precision(),
       percent(is_int8 ? plan.int8_share() : plan.fast_share()));
+  if (counts[Arithmetic::StoredWeights] > 0 && plan.int8_share() == 0 && is_int8) {
+    text = formatted("{} of {} with quantized weights alone\n",
+                     std::exchange(counts[Arithmetic::StoredWeights], 0),
+                     counted(plan.layers.size(), "layer"));
+  }
   if (counts[Arithmetic::Dynamic] > 0) {
     text += formatted("{} of them with ranges found at run time\n", counts[Arithmetic::Dynamic]);
   }

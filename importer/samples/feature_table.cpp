@@ -63,6 +63,12 @@ bool numbers_its_columns(const CsvRow& row) {
   return next > 1;
 }
 
+/// It may have numbers among its headings.
+bool is_known_header(const CsvRow& row) {
+  const auto is_known = [](const std::string& it) { return heads_ids(it) || heads_classes(it); };
+  return numbers_its_columns(row) || std::ranges::any_of(row.cells, is_known);
+}
+
 bool heads_no_feature(std::string_view heading) {
   return heading.empty() || heading.starts_with("Unnamed: ") || heads_ids(heading) ||
          heads_row_numbers(heading) || heads_classes(heading);
@@ -112,20 +118,26 @@ void FeatureTable::find_header(std::vector<CsvRow> rows) {
     return 2 * std::ranges::count_if(row.cells, std::not_fn(&std::string::empty)) >
            std::ssize(first->cells);
   };
-  if (numbers_its_columns(*first) && first + 1 != rows.end() &&
-      (first == rows.begin() || !is_as_wide(first[-1]))) {
-    header_ = *first++;
-  } else if (first != rows.begin() && is_as_wide(first[-1])) {
+  const bool has_wide_row_above = first != rows.begin() && is_as_wide(first[-1]);
+  if (has_wide_row_above && count_features(first[-1]) == 0) {
     header_ = first[-1];
-    header_.cells[0] = trimmed(header_.cells[0], "# ");
+  } else if (is_known_header(*first)) {
+    header_ = *first++;
+  } else if (has_wide_row_above && is_known_header(first[-1])) {
+    header_ = first[-1];
   }
-  for (auto row = rows.begin(); row != first; ++row) {
+  for (const CsvRow& row : std::span(rows.begin(), first)) {
     // A row with gaps is no title.
-    require(count_features(*row) == 0 || is_remark(*row) ||
-                row->cells.size() != first->cells.size() ||
-                (row->line == header_.line && row == rows.begin()) || numbers_its_columns(*row) ||
-                !is_feature(row->cell(0)),
-            "line {} is neither a heading nor a row of numbers", row->line);
+    require(count_features(row) == 0 || is_remark(row) || row.line == header_.line ||
+                first == rows.end() || row.cells.size() != first->cells.size(),
+            "line {} is neither a header nor a row of numbers", row.line);
+  }
+  // NumPy writes its header as a remark.
+  if (is_remark(header_)) {
+    header_.cells[0] = trimmed(header_.cells[0], "# ");
+    if (header_.cells[0].empty() && first != rows.end() &&
+        header_.cells.size() > first->cells.size())
+      header_.cells.erase(header_.cells.begin());
   }
   rows_.assign(std::make_move_iterator(first), std::make_move_iterator(rows.end()));
   std::erase_if(rows_, is_remark);

@@ -86,6 +86,11 @@ Tensor decode_tiff(std::span<const std::uint8_t> file) {
   std::string cause;
   const auto tiff = open_tiff(memory, cause);
   require(tiff != nullptr, "the picture cannot be decoded: {}", printable(cause));
+  // libtiff would multiply the colours by an alpha that they have not been multiplied by.
+  std::uint16_t extras = 0;
+  std::uint16_t* kinds = nullptr;
+  if (TIFFGetField(tiff.get(), TIFFTAG_EXTRASAMPLES, &extras, &kinds) != 0 && extras > 0)
+    kinds[0] = EXTRASAMPLE_ASSOCALPHA;
   TIFFRGBAImage state{};
   std::array<char, 1024> refusal{};
   require(TIFFRGBAImageBegin(&state, tiff.get(), /*stop=*/1, refusal.data()) != 0,

@@ -9,15 +9,19 @@ from ingot._options import FilePath
 from ingot._staging import Data, Labels
 
 class Optimize(TypedDict, total=False):
-    preprocess: Literal["imagenet", "raw"] | None
+    preprocess: Literal["imagenet", "yolo", "clip", "raw"] | FilePath | None
     resize: int | tuple[int, int] | None
     fit: Literal["short", "stretch", "pad"] | None
+    filter: Literal["bilinear", "bicubic"] | None
+    pad_colour: float | Sequence[float] | None
+    free_size: int | tuple[int, int] | None
     crop: int | tuple[int, int] | None
     multiple_of: int | None
     pixel_scale: float | None
     mean: float | Sequence[float] | None
     std: float | Sequence[float] | None
     bgr: bool | None
+    frame: int | None
     state: Mapping[str, str] | None
     shape: Mapping[str, Sequence[int]] | None
     dim: Mapping[str, int] | None
@@ -43,6 +47,7 @@ class Optimize(TypedDict, total=False):
     )
     opset: int | None
     report: FilePath | None
+    embed_preprocess: bool | None
     self_test: bool | None
     self_test_data: Data | None
     no_check: bool | None
@@ -51,15 +56,19 @@ class Optimize(TypedDict, total=False):
     time_limit: float | None
 
 class Quantize(TypedDict, total=False):
-    preprocess: Literal["imagenet", "raw"] | None
+    preprocess: Literal["imagenet", "yolo", "clip", "raw"] | FilePath | None
     resize: int | tuple[int, int] | None
     fit: Literal["short", "stretch", "pad"] | None
+    filter: Literal["bilinear", "bicubic"] | None
+    pad_colour: float | Sequence[float] | None
+    free_size: int | tuple[int, int] | None
     crop: int | tuple[int, int] | None
     multiple_of: int | None
     pixel_scale: float | None
     mean: float | Sequence[float] | None
     std: float | Sequence[float] | None
     bgr: bool | None
+    frame: int | None
     state: Mapping[str, str] | None
     shape: Mapping[str, Sequence[int]] | None
     dim: Mapping[str, int] | None
@@ -85,6 +94,7 @@ class Quantize(TypedDict, total=False):
     )
     opset: int | None
     report: FilePath | None
+    embed_preprocess: bool | None
     self_test: bool | None
     self_test_data: Data | None
     precision: Literal["int8", "int16", "bf16"] | None
@@ -120,15 +130,19 @@ class Quantize(TypedDict, total=False):
     time_limit: float | None
 
 class Calibrate(TypedDict, total=False):
-    preprocess: Literal["imagenet", "raw"] | None
+    preprocess: Literal["imagenet", "yolo", "clip", "raw"] | FilePath | None
     resize: int | tuple[int, int] | None
     fit: Literal["short", "stretch", "pad"] | None
+    filter: Literal["bilinear", "bicubic"] | None
+    pad_colour: float | Sequence[float] | None
+    free_size: int | tuple[int, int] | None
     crop: int | tuple[int, int] | None
     multiple_of: int | None
     pixel_scale: float | None
     mean: float | Sequence[float] | None
     std: float | Sequence[float] | None
     bgr: bool | None
+    frame: int | None
     state: Mapping[str, str] | None
     shape: Mapping[str, Sequence[int]] | None
     dim: Mapping[str, int] | None
@@ -143,15 +157,19 @@ class Calibrate(TypedDict, total=False):
     time_limit: float | None
 
 class Verify(TypedDict, total=False):
-    preprocess: Literal["imagenet", "raw"] | None
+    preprocess: Literal["imagenet", "yolo", "clip", "raw"] | FilePath | None
     resize: int | tuple[int, int] | None
     fit: Literal["short", "stretch", "pad"] | None
+    filter: Literal["bilinear", "bicubic"] | None
+    pad_colour: float | Sequence[float] | None
+    free_size: int | tuple[int, int] | None
     crop: int | tuple[int, int] | None
     multiple_of: int | None
     pixel_scale: float | None
     mean: float | Sequence[float] | None
     std: float | Sequence[float] | None
     bgr: bool | None
+    frame: int | None
     state: Mapping[str, str] | None
     shape: Mapping[str, Sequence[int]] | None
     dim: Mapping[str, int] | None

@@ -22,8 +22,10 @@ Footprint footprint() {
   std::int64_t pages = 0;
   std::ifstream("/proc/self/statm") >> pages;
   const auto files = std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
-  const struct mallinfo2 heap = ::mallinfo2();
-  return {static_cast<std::int64_t>(heap.uordblks + heap.hblkhd), pages * ::getpagesize(), files};
+  // glibc 2.28 has no mallinfo2.
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  const struct mallinfo heap = ::mallinfo();  // NOLINT(concurrency-mt-unsafe)
+  return {std::int64_t{heap.uordblks} + heap.hblkhd, pages * ::getpagesize(), files};
 }
 
 struct Memory : testing::Test {

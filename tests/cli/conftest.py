@@ -18,6 +18,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx import helper, numpy_helper
+from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("INGOT_BIN", ROOT / "build/release/bin"))
@@ -191,3 +192,31 @@ def quantized(ingot, new_path, save_arrays):
         return path, report
 
     return quantize
+
+
+@pytest.fixture
+def identity(make_model):
+    """Gives a model that changes nothing."""
+
+    def make(shape, dtype=np.uint8):
+        return make_model(
+            [helper.make_node("Identity", ["x"], ["y"])], {"x": (dtype, shape)}, ["y"]
+        )
+
+    return make
+
+
+@pytest.fixture
+def read(ingot, identity, new_path):
+    """Gives the tensor that a picture or a path becomes."""
+
+    def read_picture(data, shape=(1, "height", "width", 3), flags="", dtype=np.uint8):
+        if isinstance(data, Image.Image):
+            data.save(path := new_path(".png"))
+            data = path
+        output = new_path(".npz")
+        ingot("run", identity(shape, dtype), "--data", data, "-o", output, *flags.split())
+        with np.load(output) as arrays:
+            return arrays["y"]
+
+    return read_picture

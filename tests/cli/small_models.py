@@ -3,6 +3,7 @@
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
+from PIL import Image
 
 
 def node(op, inputs, outputs, **fields):
@@ -32,3 +33,12 @@ def write_data_set(folder, inputs, outputs):
         for index, (name, array) in enumerate(arrays.items()):
             onnx.save_tensor(numpy_helper.from_array(array, name), folder / f"{kind}_{index}.pb")
     return folder
+
+
+def noise(height=37, width=53, channels=3):
+    pixels = np.random.default_rng(1).integers(0, 256, (height, width, channels), np.uint8)
+    return Image.fromarray(pixels)
+
+
+def resize(picture, height, width):
+    return np.asarray(picture.resize((width, height), Image.Resampling.BILINEAR))

@@ -23,6 +23,29 @@ def test_bench_reports_what_it_ran(ingot, fashion):
     assert "[1, 1, 28, 28]" in ingot("bench", fashion / "model.onnx", "--runs", 1).stdout
 
 
+def test_streams_share_the_model(ingot, fashion):
+    command = ["bench", fashion / "model.onnx", "--streams", 3]
+    report = ingot.json(*command, "--runs", 5, "--threads", 1)
+    assert (report["runs"], report["threads"], report["throughput"]["streams"]) == (15, 1, 3)
+    latency = report["latency_ms"]
+    assert latency["median"] <= latency["p90"] <= latency["p99"]
+    assert 0 < report["throughput"]["requests_per_second"] <= 3000 / latency["min"]
+    assert "does not go with" in ingot.refuses(*command, "--per-node")
+
+
+def test_inspect_says_whether_the_helper_is_used(ingot, make_model, run_file, monkeypatch):
+    feed = {"a": floats(2, 5, 7), "b": floats(2, 7, 3)}
+    product = make_model([node("MatMul", "a b", "y")], feed, ["y"])
+    assert "uses the oneDNN helper, for 1 node" in ingot("inspect", product).stdout
+    addition = make_model([node("Add", "a a", "y")], {"a": feed["a"]}, ["y"])
+    assert "does not use the oneDNN helper" in ingot("inspect", addition).stdout
+    monkeypatch.setenv("INGOT_ONEDNN", "0")
+    report = ingot.json("inspect", product)
+    assert not report["has_onednn"]
+    assert [it["kernel"] for it in report["nodes"]] == ["vector:batched_matmul"]
+    np.testing.assert_allclose(run_file(product, feed)["y"], feed["a"] @ feed["b"], atol=1e-5)
+
+
 def test_inspect_shows_kernels_and_origins(ingot, fashion, optimized):
     report = ingot.json("inspect", optimized(fashion / "model.onnx"))
     assert report["inputs"][0]["type"] == "f32[batch, 1, 28, 28]"

@@ -140,3 +140,11 @@ def test_skip_padding_needs_a_mask_and_an_output_for_each_token(ingot, make_mode
         (encoder(make_model, "pooled"), "finds no output"),
     ):
         assert cause in ingot.refuses("optimize", model, "-o", "out.ingot", "--skip-padding")
+
+
+def test_skip_padding_sees_through_a_broadcast_of_inputs(make_model, optimized, run_file):
+    inputs = {**INPUTS, "other": INPUTS["x"]}
+    model = optimized(make_model([node("Add", "x other", "y")], inputs, ["y"]), "--skip-padding")
+    x, mask = floats(4, 24, WIDTH), MASKS["right"]
+    found = run_file(model, {"x": x, "other": x, "mask": mask.astype(np.int64)})["y"]
+    np.testing.assert_array_equal(found, 2 * x * mask[..., None])

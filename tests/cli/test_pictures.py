@@ -4,46 +4,11 @@ import struct
 
 import numpy as np
 import pytest
-from onnx import helper
 from PIL import Image, ImageOps
+from small_models import noise, resize
 
 ANY_SIZE = (1, "height", "width", 3)
 ORIENTATION_TAG = 0x112
-
-
-def noise(height=37, width=53, channels=3):
-    pixels = np.random.default_rng(1).integers(0, 256, (height, width, channels), np.uint8)
-    return Image.fromarray(pixels)
-
-
-def resize(picture, height, width):
-    return np.asarray(picture.resize((width, height), Image.Resampling.BILINEAR))
-
-
-@pytest.fixture
-def identity(make_model):
-    def make(shape, dtype=np.uint8):
-        return make_model(
-            [helper.make_node("Identity", ["x"], ["y"])], {"x": (dtype, shape)}, ["y"]
-        )
-
-    return make
-
-
-@pytest.fixture
-def read(ingot, identity, new_path):
-    """Gives the tensor that a picture or a path becomes."""
-
-    def read_picture(data, shape=ANY_SIZE, flags="", dtype=np.uint8):
-        if isinstance(data, Image.Image):
-            data.save(path := new_path(".png"))
-            data = path
-        output = new_path(".npz")
-        ingot("run", identity(shape, dtype), "--data", data, "-o", output, *flags.split())
-        with np.load(output) as arrays:
-            return arrays["y"]
-
-    return read_picture
 
 
 @pytest.mark.parametrize(
@@ -60,6 +25,12 @@ def read(ingot, identity, new_path):
         ("LA", ".png", {}),
         ("P", ".png", {"transparency": 0}),
         ("RGBA", ".PNG", {}),
+        ("RGB", ".webp", {}),
+        ("RGBA", ".webp", {"lossless": True}),
+        ("RGB", ".dat", {"format": "webp"}),
+        *((mode, ".bmp", {}) for mode in ("RGB", "RGBA", "L", "P", "1")),
+        *((mode, ".tiff", {}) for mode in ("RGB", "RGBA", "L", "LA", "P", "1")),
+        ("RGB", ".tif", {"compression": "tiff_lzw"}),
     ],
 )
 def test_every_kind_of_picture(mode, ending, options, read, new_path):
@@ -77,7 +48,7 @@ def test_16_bits_keep_their_high_byte(read):
 
 
 @pytest.mark.parametrize(
-    ("orientation", "ending"), [*((n, ".jpg") for n in range(1, 9)), (6, ".png")]
+    ("orientation", "ending"), [*((n, ".jpg") for n in range(1, 9)), (6, ".png"), (6, ".webp")]
 )
 def test_exif_rotation(orientation, ending, read, new_path):
     exif = Image.Exif()
@@ -85,6 +56,13 @@ def test_exif_rotation(orientation, ending, read, new_path):
     exif[ORIENTATION_TAG] = orientation
     noise().save(path := new_path(ending), exif=exif)
     np.testing.assert_array_equal(read(path)[0], ImageOps.exif_transpose(Image.open(path)))
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_tiffs_orientation(orientation, read, new_path):
+    noise().save(path := new_path(".tif"), tiffinfo={ORIENTATION_TAG: orientation})
+    (picture := noise()).getexif()[ORIENTATION_TAG] = orientation
+    np.testing.assert_array_equal(read(path)[0], ImageOps.exif_transpose(picture))
 
 
 def test_an_orientation_stored_in_four_bytes(read, new_path):
@@ -134,7 +112,7 @@ def test_class_folders_fill_a_fixed_batch(read, tmp_path):
     np.testing.assert_array_equal(read("photos", (3, 1, 1, 1)).ravel(), [0, 1, 2])
 
 
-@pytest.mark.parametrize("ending", [".jpg", ".png"])
+@pytest.mark.parametrize("ending", [".jpg", ".png", ".webp", ".tif", ".bmp"])
 def test_a_truncated_picture_is_refused(ending, ingot, identity, new_path):
     noise().save(path := new_path(ending))
     path.write_bytes(path.read_bytes()[:-200])
@@ -144,14 +122,14 @@ def test_a_truncated_picture_is_refused(ending, ingot, identity, new_path):
 
 def test_other_formats_are_named(ingot, identity, tmp_path):
     (tmp_path / "photos").mkdir()
-    for name in ["a.png", "b.bmp", "c.GIF"]:
+    for name in ["a.png", "b.ppm", "c.GIF"]:
         noise().save(tmp_path / "photos" / name)
     arguments = ["run", identity(ANY_SIZE), "--data", "photos", "-o", "out.npz"]
     assert "ignoring 2 files" in ingot(*arguments).stderr
     (tmp_path / "photos/c.GIF").rename(tmp_path / "photos/c.jpg")
     assert "ignoring 2 files" in ingot(*arguments).stderr
     message = ingot.refuses("run", identity(ANY_SIZE), "--data", "photos/c.jpg", "-o", "out.npz")
-    assert "c.jpg: it is not a JPEG or PNG picture, but a GIF" in message
+    assert "c.jpg: it is not a JPEG, PNG, WebP, TIFF or BMP picture, but a GIF" in message
 
 
 def test_every_file_is_a_sample_or_counted(ingot, identity, tmp_path):

@@ -212,3 +212,52 @@ def test_an_error_leaves_the_last_report(ingot, make_model, save_arrays, tmp_pat
     too_narrow = save_arrays({"x": X[:, :3]})
     ingot.refuses("verify", model, model, "--data", too_narrow, "--report", "page.html")
     assert (tmp_path / "page.html").read_text() == "the last one"
+
+
+def test_size_and_speed_lead(report, make_model, save_arrays):
+    model, data = Chain(make_model).path, save_arrays({"x": X})
+    page, _ = report("quantize", model, "--data", data, "-o", "m.ingot")
+    assert list(tiles_of(page))[:2] == ["Size", "Speed against fp32"]
+
+
+def exhibits_of(report, make_model, save_arrays, x, change, *flags):
+    """Of an output that is the input, and of a model that adds `change` to it."""
+    inputs = {"x": (np.float32, ("batch", *x.shape[1:]))}
+    original, changed = (
+        make_model([node("Add", "x c", "y")], inputs, ["y"], {"c": np.float32(it)})
+        for it in (0, change)
+    )
+    data = save_arrays({"x": x})
+    page, _ = report("verify", original, changed, "--data", data, *flags, status=1)
+    return page.findall(".//*[@id='samples']//figure")
+
+
+def hues_of(exhibit):
+    return [[it.get("data-hue") for it in side.iter("path")] for side in exhibit.iter("svg")]
+
+
+def test_the_worst_masks_are_drawn(report, make_model, save_arrays):
+    x = np.zeros((5, 2, 16, 16), np.float32)
+    x[:, 0] = 2
+    x[:, 1, :4] = 9
+    x[3, 1, 8:] = 1.5
+    change = np.reshape([0, 1], (2, 1, 1))
+    exhibits = exhibits_of(report, make_model, save_arrays, x, change, "--kind", "y=classes")
+    assert [it.get("data-form") for it in exhibits] == ["mask"] * 3
+    assert text_of(exhibits[0], "code").endswith("[3]")
+    assert figure(text_of(exhibits[0], "span")) == 50
+    assert hues_of(exhibits[0]) == [["1"], ["1", "changed"]]
+
+
+def test_the_worst_boxes_are_drawn(report, make_model, save_arrays):
+    x = np.float32([[[10, 10, 50, 60, 0.9, 2], [100, 20, 130, 90, 0.8, 3]]])
+    change = [[0] * 6, [60, 0, 60, 0, 0, 0]]
+    (exhibit,) = exhibits_of(report, make_model, save_arrays, x, change, "--kind", "y=detections")
+    assert text_of(exhibit, "span").startswith("1 lost, 1 added")
+    assert hues_of(exhibit) == [["2", "changed"]] * 2
+
+
+def test_a_changed_top_class_comes_first(report, make_model, save_arrays):
+    x = np.float32([[9, 1, 0], [2, 1, 0], [0, 0, 5]])
+    exhibit, *_ = exhibits_of(report, make_model, save_arrays, x, [0, 2, 0], "--kind", "y=classes")
+    assert [side.findtext("text") for side in exhibit.iter("svg")] == ["class 0: 2", "class 1: 3"]

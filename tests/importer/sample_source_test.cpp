@@ -210,8 +210,10 @@ TEST_F(Samples, TestDataIsMatchedByNameAndHoldsContainers) {
 TEST(ImageRecipe, SurvivesItsTextForm) {
   ImageRecipe recipe;
   EXPECT_EQ(ImageRecipe::parse(to_string(recipe)), recipe);
-  recipe =
-      ImageOptions{.preset = ImagePreset::ImageNet, .multiple_of = 32, .bgr = true}.applied_to({});
+  recipe = ImageOptions{.preset = OptionType<ImagePreset>::read({std::string("imagenet")}),
+                        .multiple_of = 32,
+                        .bgr = true}
+               .applied_to({});
   EXPECT_EQ(to_string(recipe),
             "resize=256x256 fit=short crop=224x224 multiple-of=32 bgr=true pixel-scale=255 "
             "mean=0.485,0.456,0.406 std=0.229,0.224,0.225");

@@ -4,7 +4,8 @@ add_compile_options(-Wall -Wextra -O1)
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples/c c)
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples/cpp cpp)
 add_executable(many_sessions many_sessions.cpp)
-target_link_libraries(many_sessions PRIVATE Ingot::runtime)
+find_package(Threads REQUIRED)
+target_link_libraries(many_sessions PRIVATE Ingot::runtime Threads::Threads)
 
 # `make test-packages` runs those in rebuilds/.
 foreach(name library archives)

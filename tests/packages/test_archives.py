@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import shlex
 import shutil
 import tarfile
@@ -67,14 +68,26 @@ def test_the_toolchain_quantizes_and_the_runtime_runs(toolchain, runtime, stored
 
 
 def test_an_archive_needs_only_glibc(toolchain, runtime):
-    shared = ["bin/ingot-run", "lib/libingot_runtime.so"]
+    helper = "lib/ingot/libingot_onednn.so"
+    shared = ["bin/ingot-run", "lib/libingot_runtime.so", helper]
     for prefix, binaries in ((runtime, shared), (toolchain, [*shared, "bin/ingot"])):
         loaded = {library for name in binaries for library in libraries_of(prefix / name)}
         foreign = {library.name for library in loaded if not library.is_relative_to(prefix)}
         assert all(map(GLIBC.fullmatch, foreign)), foreign
-        assert {path for path in loaded if path.name not in foreign} == set(
+        assert {path for path in loaded if path.name not in foreign} | {prefix / helper} == set(
             (prefix / "lib/ingot").iterdir()
         )
+
+
+def test_the_runtime_is_lean_without_its_helper(toolchain, runtime, tmp_path):
+    lean = shutil.copytree(runtime, tmp_path / "lean", symlinks=True)
+    for pattern in ("libingot_onednn.so", "libdnnl*"):
+        next((lean / "lib/ingot").glob(pattern)).unlink()
+    assert sum(path.lstat().st_size for path in (lean / "lib").rglob("*.so*")) <= 10_000_000
+    original = FASHION / "model.onnx"
+    assert "uses the oneDNN helper" in run(toolchain / "bin/ingot", "inspect", original)
+    run(toolchain / "bin/ingot", "optimize", original, "-o", tmp_path / "m.ingot", "--self-test")
+    run(lean / "bin/ingot-run", "--self-test", tmp_path / "m.ingot")
 
 
 def test_an_archive_has_licences_and_the_operator_report(toolchain, runtime):

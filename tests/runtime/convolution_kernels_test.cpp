@@ -93,6 +93,24 @@ TEST(ConvolutionKernels, DirectInInt8) {
   check_large_direct(true);
 }
 
+TEST(ConvolutionKernels, GroupedOnesStandInForOneDnn) {
+  for (unsigned seed = 0; seed < 120; ++seed) {
+    Dice dice(seed);
+    const std::int64_t groups = dice.flip() ? 8 : dice.between(2, 5);
+    const std::int64_t own = dice.between(2, 9);
+    const Conv conv{{.strides = dice.several(2, 1, 2),
+                     .dilations = dice.several(2, 1, 2),
+                     .pads = dice.several(4, 0, dice.flip() ? 0 : 1)},
+                    groups};
+    const Extents data = with_spatial(dice.between(1, 2), groups * own, dice.several(2, 5, 12));
+    const Extents weights =
+        with_spatial(groups * dice.between(1, dice.flip() ? 4 : 70), own, dice.several(2, 1, 3));
+    EXPECT_TRUE(
+        kernel_matches_reference(convolution_case(dice, conv, data, weights, dice.flip()), "fast"))
+        << seed;
+  }
+}
+
 /// The transforms cost about five of f32's 24 bits.
 KernelCase winograd_case(Dice& dice, const Extents& pads, const Extents& data, std::int64_t maps) {
   KernelCase test = convolution_case(dice, {{.pads = pads}}, data, {maps, data[1], 3, 3}, false);

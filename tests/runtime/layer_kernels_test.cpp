@@ -263,6 +263,26 @@ TEST(LayerKernels, FusedBatchMatMul) {
   }
 }
 
+TEST(LayerKernels, BatchedProductsStandInForOneDnn) {
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    Dice dice(seed);
+    const Extents size = dice.several(3, 1, seed % 4 == 0 ? 200 : 9);
+    const auto matrices = [&](std::int64_t rows, std::int64_t columns) {
+      const Extents shape{dice.flip() ? 2 : 1, dice.flip() ? 3 : 1, rows, columns};
+      return dice.real(Extents(shape.begin() + dice.between(0, 2), shape.end()));
+    };
+    std::vector<Tensor> inputs{matrices(size[0], size[1]), matrices(size[1], size[2])};
+    const Dims result = matmul_shape(to_dims(inputs[0].shape()), to_dims(inputs[1].shape()));
+    const FusedBatchMatMul op{dice.epilogue(to_extents(result).value(), false, inputs)};
+    EXPECT_TRUE(kernel_matches_reference({op, inputs, inputs.size(), 1, kSummed}, "fast")) << seed;
+    for (const auto& [left, right] :
+         {std::pair(inputs[0], dice.real({size[1]})), std::pair(dice.real({size[1]}), inputs[1])}) {
+      EXPECT_TRUE(kernel_matches_reference({MatMul{}, {left, right}, 2, 1, kSummed}, "fast"))
+          << seed;
+    }
+  }
+}
+
 TEST(LayerKernels, FusedNormalization) {
   for (unsigned seed = 0; seed < 40; ++seed) {
     Dice dice(seed);

@@ -3,8 +3,8 @@
 #include "ir/convert.h"
 #include "ir/int16.h"
 #include "ir/ops/fused/layers.h"
-#include "runtime/product/int16_rounding.h"
 #include "runtime/kernels/convolution/groups.h"
+#include "runtime/product/int16_rounding.h"
 
 namespace ingot::convolution {
 namespace {
@@ -76,7 +76,8 @@ std::optional<DirectWeights> pack_grouped(const ImageLayer& layer, const Tensor&
     firsts.push_back(std::min(channel_of(panels[i].column), layer.window.channels - slice));
     first_of_map.insert(first_of_map.end(), panels[i].columns, firsts.back());
   }
-  const Tensor spread = spread_channels(weights, slice, [&](std::int64_t map) { return channel_of(map) - first_of_map[map]; });
+  const Tensor spread = spread_channels(
+      weights, slice, [&](std::int64_t map) { return channel_of(map) - first_of_map[map]; });
   std::optional<DirectWeights> packed =
       pack_direct(spread, nullptr, {layer, weights.type(), slice}, widest);
   if (!packed) return std::nullopt;

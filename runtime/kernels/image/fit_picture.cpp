@@ -21,7 +21,8 @@ void mix_lines(std::span<const PictureAxis::Window> windows, const std::uint8_t*
   // A sum also holds the higher bytes' sums, 256 times over, which are taken out here.
   const auto narrow = [&](auto sum, auto higher) HWY_ATTR {
     const auto own = hn::BitCast(sums, hn::Sub(sum, hn::ShiftLeft<8>(higher)));
-    return hn::Clamp(hn::RoundingShiftRight<PictureAxis::kWeightBits>(own), hn::Zero(sums), hn::Set(sums, UINT8_MAX));
+    return hn::Clamp(hn::RoundingShiftRight<PictureAxis::kWeightBits>(own), hn::Zero(sums),
+                     hn::Set(sums, UINT8_MAX));
   };
   for (const PictureAxis::Window& window : windows) {
     for (std::int64_t at = 0; at < length; at += hn::Lanes(bytes), target += hn::Lanes(bytes)) {
@@ -40,9 +41,10 @@ void mix_lines(std::span<const PictureAxis::Window> windows, const std::uint8_t*
         fourth = hn::MulAdd(hn::ShiftRight<24>(four), factor, fourth);
         line += length;
       }
-      const auto joined = hn::Or(hn::Or3(narrow(first, second), hn::ShiftLeft<8>(narrow(second, third)),
-                                         hn::ShiftLeft<16>(narrow(third, fourth))),
-                                 hn::ShiftLeft<24>(narrow(fourth, hn::Zero(words))));
+      const auto joined =
+          hn::Or(hn::Or3(narrow(first, second), hn::ShiftLeft<8>(narrow(second, third)),
+                         hn::ShiftLeft<16>(narrow(third, fourth))),
+                 hn::ShiftLeft<24>(narrow(fourth, hn::Zero(words))));
       hn::StoreU(hn::BitCast(bytes, joined), bytes, target);
     }
   }
@@ -151,7 +153,8 @@ class FitPictureKernel final : public Kernel {
         __builtin_prefetch(rows[y] + at + kPiece);
         __builtin_prefetch(rows[y] + at + kPiece + kTensorAlignment);
       }
-      transpose_bytes({rows.data + at, rows.stride}, count, std::min(kPiece, length - at), {scratch + (at * kBand), kBand});
+      transpose_bytes({rows.data + at, rows.stride}, count, std::min(kPiece, length - at),
+                      {scratch + (at * kBand), kBand});
     }
     INGOT_DISPATCH(mix_lines)(across().windows, scratch, kBand * channels_, mixed);
     transpose_bytes({mixed, kBand}, across().count() * channels_, count, {target, pitch_});

@@ -32,7 +32,8 @@ HWY_INLINE hn::Vec<D> load_column(D d, const T* source, std::int64_t stride) {
     return hn::LoadU(d, source);
   } else {
     const hn::Half<D> half;
-    return hn::Combine(d, load_column(half, source + (kTileSide<D> / 2 * stride), stride), load_column(half, source, stride));
+    return hn::Combine(d, load_column(half, source + (kTileSide<D> / 2 * stride), stride),
+                       load_column(half, source, stride));
   }
 }
 

@@ -4,8 +4,8 @@
 #include "ir/ops/fused/layers.h"
 #include "ir/ops/quantization/integer_sums.h"
 #include "ir/strided_copy.h"
-#include "runtime/product/exact/product.h"
 #include "runtime/kernels/convolution/groups.h"
+#include "runtime/product/exact/product.h"
 
 namespace ingot::integer {
 namespace {
@@ -93,8 +93,11 @@ class ConvolutionSums final : public NodeSums {
 
   PackedWeights pack(const Tensor& stored, const Tensor& zero_points, bool allows_bytes) const {
     const std::int64_t own = stored.shape()[1];
-    const auto first_of = [&](std::int64_t map) { return map / (channels_ / groups_ / merged_) % merged_ * own; };
-    const Tensor weights = merged_ == 1 ? stored : convolution::spread_channels(stored, merged_ * own, first_of);
+    const auto first_of = [&](std::int64_t map) {
+      return map / (channels_ / groups_ / merged_) % merged_ * own;
+    };
+    const Tensor weights =
+        merged_ == 1 ? stored : convolution::spread_channels(stored, merged_ * own, first_of);
     return {{Codes::of(weights), WeightLayout::channels_first(weights.shape()),
              to_vector<std::int32_t>(zero_points), groups_},
             allows_bytes};

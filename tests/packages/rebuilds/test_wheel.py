@@ -2,13 +2,11 @@
 
 import os
 import re
+import shutil
 import sys
-from pathlib import Path
 
 import pytest
 from installation import FASHION, ROOT, run
-
-SYSTEM_PYTHON = Path("/usr/bin/python3")
 
 MAIN_JOB = """
 import runpy, sys
@@ -36,23 +34,31 @@ def check_main_job(venv, folder, imports):
     code = MAIN_JOB.format(imports=imports, root=ROOT)
     printed = run(venv / "bin/python", "-c", code, FASHION, "int8.ingot", cwd=folder)
     assert "classes [9 2 1]" in printed
-    for library in ("libstdc++", "libdnnl", "libprotobuf"):
+    for library in ("libstdc++", "libprotobuf"):
         assert f"/ingot/lib/{library}-ingot-" in printed
     original = FASHION / "model.onnx"
     data = FASHION / "calibration.npz"
     run(venv / "bin/ingot", "verify", original, "int8.ingot", "--data", data, cwd=folder)
+    assert "uses the oneDNN helper" in run(venv / "bin/ingot", "inspect", original)
     assert run(venv / "bin/ingot-run", "--version", cwd=folder).startswith("ingot-run ")
     return printed
 
 
 @pytest.fixture(scope="module")
-def plain_venv(tmp_path_factory):
-    version = "{}.{}.".format(*sys.version_info)
-    if not SYSTEM_PYTHON.exists() or f" {version}" not in run(SYSTEM_PYTHON, "--version"):
-        pytest.skip("the system's Python is not of the wheel's version")
+def wheels():
     run("make", "wheel", cwd=ROOT, **os.environ)
-    (wheel,) = (ROOT / "build").glob("ingot-*.whl")
-    return make_venv(SYSTEM_PYTHON, tmp_path_factory.mktemp("venv"), wheel)
+    return ROOT / "build"
+
+
+@pytest.fixture(scope="module", params=[("python=3.11", "cp311-cp311"), ("python", "cp312-abi3")])
+def plain_venv(request, wheels, tmp_path_factory):
+    """Of Python 3.11, and of the newest one."""
+    python, tags = request.param
+    folder = tmp_path_factory.mktemp("venv")
+    conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))))
+    run(conda, "create", "-qy", "-p", folder / "python", "-c", "conda-forge", python, **os.environ)
+    (wheel,) = wheels.glob(f"ingot-*-{tags}-manylinux_2_28_x86_64.whl")
+    return make_venv(folder / "python/bin/python", folder / "venv", wheel)
 
 
 @pytest.mark.parametrize("imports", ["numpy, onnx, onnxruntime, ingot", "ingot, onnx, onnxruntime"])
@@ -64,7 +70,8 @@ def test_the_wheel_has_types_and_the_licence_of_each_library(plain_venv):
     (package,) = plain_venv.glob("lib/python*/site-packages/ingot")
     assert (package / "py.typed").exists()
     assert (package / "_native.pyi").exists()
-    assert all(re.search(r"-ingot-\w{8}\.so", path.name) for path in (package / "lib").iterdir())
+    names = {path.name for path in (package / "lib").iterdir()} - {"libingot_onednn.so"}
+    assert all(re.search(r"-ingot-\w{8}\.so", name) for name in names)
     licensed = {path.name for path in (package / "licenses").iterdir()}
     assert {"libstdcxx", "onednn", "libprotobuf", "nanobind"} <= licensed
 
