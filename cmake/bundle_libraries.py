@@ -59,7 +59,6 @@ def relink(binary: Path, folder: Path, names: dict[str, str], symbol_map: Path) 
     """Makes the binary use the private libraries in the folder, wherever both are moved."""
     # Stripping comes first, since it can damage a file that patchelf has rearranged.
     output_of(STRIP, "--strip-unneeded", binary)
-    output_of("patchelf", "--rename-dynamic-symbols", symbol_map, binary)
     needed = output_of("patchelf", "--print-needed", binary).split()
     replacements = [
         word for name in needed if name in names for word in ("--replace-needed", name, names[name])
@@ -68,6 +67,10 @@ def relink(binary: Path, folder: Path, names: dict[str, str], symbol_map: Path) 
         output_of("patchelf", *replacements, binary)
     search_path = Path("$ORIGIN", os.path.relpath(folder, binary.parent))
     output_of("patchelf", "--set-rpath", search_path, binary)
+    if binary.name in names.values():
+        output_of("patchelf", "--set-soname", binary.name, binary)
+    # Each step leaves a copy of the table of names behind, and this one doubles that table.
+    output_of("patchelf", "--rename-dynamic-symbols", symbol_map, binary)
 
 
 def bundle(binaries: list[Path], folder: Path) -> list[Path]:
@@ -90,7 +93,6 @@ def bundle(binaries: list[Path], folder: Path) -> list[Path]:
             copy.unlink(missing_ok=True)
             shutil.copyfile(path, copy)
             relink(copy, folder, names, symbol_map)
-            output_of("patchelf", "--set-soname", copy.name, copy)
         for binary in binaries:
             relink(binary, folder, names, symbol_map)
     return list(libraries.values())

@@ -12,6 +12,8 @@ namespace {
 
 std::optional<double> parse_feature(std::string_view cell) {
   std::string text(cell.starts_with('+') ? cell.substr(1) : cell);
+  constexpr std::string_view kMinusSign = "\u2212";
+  if (text.starts_with(kMinusSign)) text.replace(0, kMinusSign.size(), "-");
   std::ranges::replace(text, ',', '.');
   const std::string word = text.size() == 4 || text.size() == 5 ? case_folded(text) : "";
   if (word == "true" || word == "false") return word == "true";
@@ -69,6 +71,18 @@ bool is_known_header(const CsvRow& row) {
   return numbers_its_columns(row) || std::ranges::any_of(row.cells, is_known);
 }
 
+/// A spreadsheet's errors start with # too.
+bool is_remark(const CsvRow& row) {
+  return row.cell(0).starts_with('#') &&
+         (count_features(row) == 0 || row.cell(0) == "#" || row.cell(0).starts_with("# "));
+}
+
+bool is_summary(const CsvRow& row) {
+  const std::string word = case_folded(trimmed(row.cell(0), ": "));
+  return std::ranges::count(std::array{"total", "totals", "grand total", "sum", "mean", "average"},
+                            word) > 0;
+}
+
 bool heads_no_feature(std::string_view heading) {
   return heading.empty() || heading.starts_with("Unnamed: ") || heads_ids(heading) ||
          heads_row_numbers(heading) || heads_classes(heading);
@@ -108,7 +122,6 @@ FeatureTable::FeatureTable(const SharedBytes& file) {
 void FeatureTable::find_header(std::vector<CsvRow> rows) {
   std::size_t usual = 0;
   for (const CsvRow& row : rows) usual = std::max(usual, count_features(row));
-  const auto is_remark = [](const CsvRow& row) { return row.cell(0).starts_with('#'); };
   const auto has_numbers = [&](const CsvRow& row) {
     return !is_remark(row) && 2 * count_features(row) > usual;
   };
@@ -120,7 +133,11 @@ void FeatureTable::find_header(std::vector<CsvRow> rows) {
   };
   const bool has_wide_row_above = first != rows.begin() && is_as_wide(first[-1]);
   if (has_wide_row_above && count_features(first[-1]) == 0) {
-    header_ = first[-1];
+    // A row of units may follow the header.
+    const auto known = std::find_if(rows.begin(), first, [&](const CsvRow& row) {
+      return is_as_wide(row) && is_known_header(row);
+    });
+    header_ = known != first ? *known : first[-1];
   } else if (is_known_header(*first)) {
     header_ = *first++;
   } else if (has_wide_row_above && is_known_header(first[-1])) {
@@ -141,6 +158,7 @@ void FeatureTable::find_header(std::vector<CsvRow> rows) {
   }
   rows_.assign(std::make_move_iterator(first), std::make_move_iterator(rows.end()));
   std::erase_if(rows_, is_remark);
+  if (rows_.size() > 1 && is_summary(rows_.back())) rows_.pop_back();
   require(!rows_.empty(), "it holds no rows of numbers");
 }
 
@@ -203,6 +221,8 @@ PortData FeatureTable::data_for(const std::vector<Port>& inputs, const Notes& no
   const auto column_of = [&](const Port& input) {
     return std::ranges::find(header_.cells, composed(input.name), composed) - header_.cells.begin();
   };
+  if (notes && count_features(header_) > 0)
+    notes(formatted("line {} of the table is taken as its header", header_.line));
   PortData data(inputs.size());
   if (std::ranges::count_if(inputs, &Port::is_required) > 1) {
     for (std::size_t i = 0; i < inputs.size(); ++i) {

@@ -46,8 +46,11 @@ struct Groups {
         free.insert(group);
         if (mentions(group, "batch")) batch.insert(group);
         if (axis == 0) leading.insert(group);
-        is_spatial = is_spatial || (dims->size() == 4 && axis == 2 && (*dims)[1].is_number() &&
-                                    (*dims)[1].number() <= 4);
+        const auto counts_channels = [](const Dim& dim) {
+          return dim.is_number() && dim.number() <= 4;
+        };
+        is_spatial = is_spatial || (dims->size() == 4 && axis == 2 &&
+                                    (counts_channels((*dims)[1]) || (*dims)[3] == 3));
       }
     }
     is_spatial = is_spatial && decoder.tokens() == nullptr;

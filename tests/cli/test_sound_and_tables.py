@@ -72,6 +72,7 @@ def test_bad_sound_is_refused(ingot, identity, sound, flac):
         ",0,1,2\n0,1.5,-2,300\n1,0.25,0.005,6\n2,7,8,9\n",
         "0,1,2\n1.5,-2,300\n0.25,0.005,6\n7,8,9\n",
         'My data\n\nname\ta\tb\tc\n"x, y"\t1.5\t-2\t300\nz\t0.25\t0.005\t6\nw\t7\t8\t9\n',
+        "id,a,b,c\n,m,kg,s\n1,1.5,\u22122,300\n2,.25,.005,6\n3,7,8,9\nTotal,8.75,6.005,315\n",
         "# a b c\n1.5  -2 300\n0.25 0.005 6\n7 8 9\n",
     ],
 )
@@ -86,6 +87,7 @@ def test_tables_as_people_save_them(text, read, tmp_path):
         ("a,b,c\n1,2,3\n4,,6\n", "line 3 has nothing in the column 'b'"),
         ("a,b,c\n1,,\n4,5,6\n7,8,9\n", "line 2"),
         ("a,b,c\nNA,NA,3\n4,5,6\n7,8,9\n", "line 2"),
+        ("#DIV/0!,2,3\n4,5,6\n", "line 1 has '#DIV/0!'"),
         ("1,2,3\n4,5,6,7\n", "line 2 has more than 3 cells"),
         ('a,b,c\n"1,234",2,3\n', "decimal one or set thousands apart"),
         ("a,b,c,d\n1,2,3,4\n", "has 4 columns of features; head a column 'id' or 'label'"),

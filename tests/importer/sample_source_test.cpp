@@ -220,6 +220,11 @@ TEST(ImageRecipe, SurvivesItsTextForm) {
   EXPECT_EQ(ImageRecipe::parse(to_string(recipe)), recipe);
 }
 
+TEST(ImageRecipe, AStoredOneNamesNoFile) {
+  EXPECT_TRUE(
+      raises(ErrorKind::Invalid, "malformed", [] { ImageRecipe::parse("preprocess=a.json"); }));
+}
+
 TEST(ImageRecipe, RefusesBadValuesByTheirFlag) {
   for (const auto& [flag, value] : std::map<std::string, std::string>{{"resize", "0"},
                                                                       {"crop", "1x2x3"},
@@ -227,7 +232,7 @@ TEST(ImageRecipe, RefusesBadValuesByTheirFlag) {
                                                                       {"mean", "1,2"},
                                                                       {"std", "1,0,1"},
                                                                       {"pixel-scale", "nan"},
-                                                                      {"preprocess", "coco"}}) {
+                                                                      {"pad-colour", "256"}}) {
     EXPECT_TRUE(
         raises(ErrorKind::Invalid, "--" + flag, [&] { ImageRecipe::parse(flag + "=" + value); }));
   }
