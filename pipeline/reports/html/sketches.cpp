@@ -85,7 +85,8 @@ std::optional<Mask> mask_of(const Tensor& output, const OutputRole& role) {
 }
 
 std::array<Sketch, 2> sketch_boxes(const std::array<std::vector<Box>, 2>& boxes) {
-  constexpr std::size_t kMostLabelled = 12;
+  constexpr double kLabelWidth = 42;
+  constexpr double kLabelHeight = 9;
   std::array<float, 2> extent{FLT_MIN, FLT_MIN};
   for (const Box& box : boxes | std::views::join)
     extent = {std::max(extent[0], box.corners[2]), std::max(extent[1], box.corners[3])};
@@ -99,10 +100,13 @@ std::array<Sketch, 2> sketch_boxes(const std::array<std::vector<Box>, 2>& boxes)
       sketch.shapes.push_back(
           {rectangle(scale * left, scale * top, scale * (right - left), scale * (bottom - top)),
            has_match(box, boxes[1 - side]) ? hue_of(box.label) : kChangedHue});
-      if (sketch.labels.size() == kMostLabelled) continue;
-      sketch.labels.push_back({std::clamp(scale * left, 0.0, Sketch::kWidth - 36) + 2,
-                               std::max(scale * top, 0.0) + 8,
-                               formatted("{}: {:.2f}", box.label, box.score)});
+      const Sketch::Label label{std::clamp(scale * left, 0.0, Sketch::kWidth - kLabelWidth) + 2,
+                                std::max(scale * top, 0.0) + kLabelHeight,
+                                formatted("{}: {:.2f}", box.label, box.score)};
+      const auto collides = [&](const Sketch::Label& it) {
+        return std::abs(it.x - label.x) < kLabelWidth && std::abs(it.y - label.y) < kLabelHeight;
+      };
+      if (std::ranges::none_of(sketch.labels, collides)) sketch.labels.push_back(label);
     }
   }
   return sides;

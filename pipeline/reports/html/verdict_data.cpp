@@ -91,7 +91,7 @@ json tiles_of(std::vector<HeadlineTile> tiles, const Study& study) {
     HeadlineTile tile{"Latency", duration_text(times->latency_ms.median), "median, on " + threads};
     if (const std::optional<Timing>& speed = study.speed) {
       tile = {"Speed against fp32", formatted("{:.2f}×", speed->float_ms / speed->model_ms),
-              formatted("{} from {}, on {}", duration_text(speed->model_ms),
+              formatted("{} from {}; {}", duration_text(speed->model_ms),
                         duration_text(speed->float_ms), threads),
               speed->model_ms / speed->float_ms};
     }
