@@ -114,6 +114,8 @@ std::array<Sketch, 2> sketch_boxes(const std::array<std::vector<Box>, 2>& boxes)
 
 std::array<Sketch, 2> sketch_masks(const std::array<Mask, 2>& masks) {
   constexpr std::int64_t kMostCells = 100;
+  // Rounding would leave hairlines between the rows.
+  constexpr double kOverlap = 0.1;
   const std::int64_t height = masks[0].height;
   const std::int64_t width = masks[0].width;
   const std::int64_t step = ceil_divide(std::max(height, width), kMostCells);
@@ -134,7 +136,8 @@ std::array<Sketch, 2> sketch_masks(const std::array<Mask, 2>& masks) {
         const std::string hue = hue_at(first);
         while (end < columns && hue_at(end) == hue) ++end;
         if (!hue.empty())
-          paths[hue] += rectangle(cell * first, sides[side].height, cell * (end - first), cell);
+          paths[hue] +=
+              rectangle(cell * first, sides[side].height, cell * (end - first), cell + kOverlap);
       }
       sides[side].height += cell;
     }
