@@ -66,7 +66,8 @@ def language_model(files: Files, arguments: argparse.Namespace) -> str:
                 name: partial(loops.decode, *it, prompt, {}) for name, it in runners.items()
             }
             if arguments.llama:
-                contenders[LLAMA] = partial(loops.llama_cpp, *arguments.llama, threads, prompt)
+                program, model = arguments.llama
+                contenders[LLAMA] = partial(loops.llama_cpp, program, model, threads, prompt)
             times[prompt] = loops.in_turn(contenders, arguments.rounds)
         for name, long in times[LONG].items():
             speeds = [f"{1 / it.step:.0f}" for it in (times[SHORT][name], long)]
@@ -124,10 +125,10 @@ def translators(files: Files, arguments: argparse.Namespace) -> str:
 def peers_files(files: Files, arguments: argparse.Namespace) -> str:
     random = np.random.default_rng(0)
     ids = random.integers(1000, 20000, (1, 128))
-    text = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+    text: Tensors = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
     cases = {f"MiniLM {name}": (path, text) for name, path in files.minilm_forms().items()}
     kokoro = hf_hub_download("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model_quantized.onnx")
-    speech = {
+    speech: Tensors = {
         "input_ids": random.integers(16, 150, (1, 40)),
         "style": random.standard_normal((1, 256), np.float32) / 10,
         "speed": np.ones(1, np.float32),

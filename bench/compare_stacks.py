@@ -136,7 +136,16 @@ def peers_throughput(model: Any, image: Array) -> loops.Times:
 
 
 def own_throughput(model: Path, count: int) -> loops.Times:
-    command = [PROGRAM, "bench", model, "--json", "--threads", "1", "--streams", str(count)]
+    command = [
+        str(PROGRAM),
+        "bench",
+        str(model),
+        "--json",
+        "--threads",
+        "1",
+        "--streams",
+        str(count),
+    ]
     result = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
     seconds = 1 / result["throughput"]["requests_per_second"]
     return loops.Times(seconds, seconds)

@@ -37,7 +37,8 @@ def _array_at(address: int, element_type: DTypeLike | int, shape: Sequence[int])
     size = math.prod(shape) * dtype.itemsize
     if size == 0:
         return np.empty(shape, dtype)
-    return np.frombuffer((ctypes.c_byte * size).from_address(address), dtype).reshape(shape)
+    memory = np.ctypeslib.as_array((ctypes.c_uint8 * size).from_address(address))
+    return memory.view(dtype).reshape(shape)
 
 
 def _copy_into(target: Array, values: Array, what: str) -> None:

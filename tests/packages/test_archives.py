@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import shlex
 import shutil
 import tarfile
