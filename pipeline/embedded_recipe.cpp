@@ -1,5 +1,7 @@
 #include "pipeline/embedded_recipe.h"
 
+#include <utility>
+
 #include "importer/samples/image_tensor.h"
 #include "ir/inference.h"
 #include "ir/input_conversion.h"

@@ -1,5 +1,7 @@
 #include "apps/ingot/summaries.h"
 
+#include <utility>
+
 #include "apps/table.h"
 #include "apps/verdicts.h"
 #include "ir/precision.h"

@@ -107,7 +107,7 @@ Tensor decode_tiff(std::span<const std::uint8_t> file) {
 }
 
 Tensor decode_bmp(std::span<const std::uint8_t> file) {
-  [[maybe_unused]] static const int kSilenced = setMsgSeverity(L_SEVERITY_NONE);
+  [[maybe_unused]] static const int silenced = setMsgSeverity(L_SEVERITY_NONE);
   const auto destroy = [](PIX* it) { pixDestroy(&it); };
   const auto stored = owning(pixReadMemBmp(file.data(), file.size()), destroy);
   require(stored != nullptr,

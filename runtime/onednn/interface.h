@@ -21,7 +21,7 @@ namespace dnnl {
 // NOLINTNEXTLINE(cppcoreguidelines-macro-usage)
 #define INGOT_CALL(name) \
   inline constexpr ingot::onednn::TableCall<&ingot::onednn::Functions::name> name;
-INGOT_ONEDNN_FUNCTIONS(INGOT_CALL)
+INGOT_ONEDNN_FUNCTIONS(INGOT_CALL)  // NOLINT(readability-identifier-naming)
 #undef INGOT_CALL
 }  // namespace dnnl
 

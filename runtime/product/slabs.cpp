@@ -21,7 +21,8 @@ Tensor words_in_slab(std::int64_t count) {
   if (bytes < kLeastBytes || bytes > kSlabBytes / 4 || !has_memory_to_spare())
     return Tensor::uninitialized(ElementType::F32, {count});
   std::shared_ptr<std::byte> slab = shelf.slab.lock();
-  if (!slab && (shelf.bytes_without += bytes) < kSlabBytes / 2)
+  if (!slab) shelf.bytes_without += bytes;
+  if (!slab && shelf.bytes_without < kSlabBytes / 2)
     return Tensor::uninitialized(ElementType::F32, {count});
   if (!slab || shelf.used + bytes > kSlabBytes) {
     slab = allocate_aligned(kSlabBytes);

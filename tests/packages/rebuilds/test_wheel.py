@@ -12,10 +12,11 @@ MAIN_JOB = """
 import runpy, sys
 import {imports}
 import numpy as np
+from onnx.reference import ReferenceEvaluator
 runpy.run_path("{root}/examples/python/quantize_and_run.py")
 model = onnx.load("{root}/models/fashion/model.onnx")
 feed = dict(image=np.full((2, 1, 28, 28), 9, np.float32))
-expected = onnxruntime.InferenceSession(model.SerializeToString()).run(None, feed)
+expected = ReferenceEvaluator(model).run(None, feed)
 np.testing.assert_allclose(ingot.Session(model).run(None, feed), expected, atol=1e-4)
 try:
     ingot.Session(b"no model")
@@ -26,7 +27,7 @@ except ingot.InvalidError:
 
 def make_venv(python, folder, *requirements):
     run(python, "-m", "venv", folder)
-    run(folder / "bin/pip", "install", "numpy", "onnx", "onnxruntime", *requirements, **os.environ)
+    run(folder / "bin/pip", "install", "numpy", "onnx", *requirements, **os.environ)
     return folder
 
 
@@ -50,20 +51,28 @@ def wheels():
     return ROOT / "build"
 
 
-@pytest.fixture(scope="module", params=[("python=3.11", "cp311-cp311"), ("python", "cp312-abi3")])
-def plain_venv(request, wheels, tmp_path_factory):
-    """Of Python 3.11, and of the newest one."""
-    python, tags = request.param
-    folder = tmp_path_factory.mktemp("venv")
+def venv_with_wheel(python, wheels, tags, folder, *requirements):
     conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))))
     run(conda, "create", "-qy", "-p", folder / "python", "-c", "conda-forge", python, **os.environ)
     (wheel,) = wheels.glob(f"ingot-*-{tags}-manylinux_2_28_x86_64.whl")
-    return make_venv(folder / "python/bin/python", folder / "venv", wheel)
+    return make_venv(folder / "python/bin/python", folder / "venv", wheel, *requirements)
+
+
+@pytest.fixture(scope="module")
+def plain_venv(wheels, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("venv")
+    return venv_with_wheel("python=3.11", wheels, "cp311-cp311", folder, "onnxruntime")
 
 
 @pytest.mark.parametrize("imports", ["numpy, onnx, onnxruntime, ingot", "ingot, onnx, onnxruntime"])
 def test_the_wheel_needs_no_environment(plain_venv, tmp_path, imports):
     assert os.path.realpath(sys.prefix) not in check_main_job(plain_venv, tmp_path, imports)
+
+
+def test_the_newest_python_takes_the_stable_wheel(wheels, tmp_path):
+    # ONNX Runtime may have no wheel for it yet.
+    venv = venv_with_wheel("python", wheels, "cp312-abi3", tmp_path)
+    check_main_job(venv, tmp_path, "onnx, ingot")
 
 
 def test_the_wheel_has_types_and_the_licence_of_each_library(plain_venv):
@@ -77,5 +86,7 @@ def test_the_wheel_has_types_and_the_licence_of_each_library(plain_venv):
 
 
 def test_pip_installs_the_last_commit_from_git(tmp_path):
-    venv = make_venv(sys.executable, tmp_path / "venv", "--no-cache-dir", f"git+{ROOT.as_uri()}")
+    venv = make_venv(
+        sys.executable, tmp_path / "venv", "onnxruntime", "--no-cache-dir", f"git+{ROOT.as_uri()}"
+    )
     check_main_job(venv, tmp_path, "numpy, onnx, onnxruntime, ingot")
